@@ -1,0 +1,87 @@
+"""The result of tiling."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, NoReturn, TypeVar
+
+from opsviz.chip import Chip
+from opsviz.draw import cards
+
+Layout = TypeVar("Layout", covariant=True)
+
+
+@dataclass(frozen=True)
+class Defect:
+    """A fault in upstream's code that this particular input triggers."""
+
+    id: str
+    sentence: str
+    effect: Literal["crash", "out_of_bounds", "wrong_result"]
+
+
+class _ReadOnly(dict[str, Any]):
+    """Still a dict, unlike MappingProxyType, so that it prints, pickles and converts to JSON."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TypeError("a Plan is frozen; call the tiler again with other arguments")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return type(self), (dict(self),)
+
+
+@dataclass(frozen=True, repr=False)
+class Plan(Generic[Layout]):
+    """What the host decided: `layout` in readable names, `fields` in upstream's own."""
+
+    op: str
+    args: Mapping[str, Any]
+    chip: Chip
+    template: str
+    key: int
+    block_dim: int
+    workspace_bytes: int | None
+    layout: Layout
+    fields: Mapping[str, Any]
+    why: tuple[str, ...]
+    defects: tuple[Defect, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "args", _ReadOnly(self.args))
+        object.__setattr__(self, "fields", _ReadOnly(self.fields))
+
+    @property
+    def call(self) -> str:
+        """The Python call that makes this plan again."""
+        args = "".join(f"{name}={value!r}, " for name, value in self.args.items())
+        return f"tiling.{self.op}({args}chip={self.chip!r})"
+
+    def __repr__(self) -> str:
+        defects = f", defects {[defect.id for defect in self.defects]}" if self.defects else ""
+        summary = f"template {self.template}, key {self.key}, block_dim {self.block_dim}"
+        return f"<Plan for {self.op}: {summary}{defects}>"
+
+    def _repr_html_(self) -> str:
+        facts = {"template": self.template, "key": self.key, "block_dim": self.block_dim}
+        if self.workspace_bytes is not None:
+            facts["workspace bytes"] = f"{self.workspace_bytes:,}"
+        return cards.card(
+            f"Plan for {self.op}",
+            *(
+                cards.alert(f"Upstream defect ({defect.effect.replace('_', ' ')})", defect.sentence)
+                for defect in self.defects
+            ),
+            cards.facts(facts),
+            cards.numbered(self.why),
+            cards.folded("Arguments and chip", cards.table({**self.args, "chip": str(self.chip)})),
+            cards.folded(f"Upstream's {len(self.fields)} fields", cards.table(self.fields))
+            if self.fields
+            else "",
+        )
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """'1 core', '1,024 cores': for the sentences in `why`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

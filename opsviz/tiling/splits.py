@@ -1,0 +1,186 @@
+"""The ways to split work: equal shares with a tail, big and small cores, a grid stride, tiles."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from opsviz import arguments
+
+Box = tuple[range, ...]
+
+
+def ceil_div(amount: int, unit: int) -> int:
+    return -(-amount // unit)
+
+
+def round_up(amount: int, unit: int) -> int:
+    return ceil_div(amount, unit) * unit
+
+
+def round_down(amount: int, unit: int) -> int:
+    return amount // unit * unit
+
+
+def largest(low: int, high: int, holds: Callable[[int], bool]) -> int:
+    """The last number in low..high that `holds`, by bisection. It must hold for `low`."""
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if holds(middle) else (low, middle - 1)
+    return low
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`items` cut into `count` pieces of `size`. The last piece, the tail, may be shorter."""
+
+    items: int
+    size: int
+
+    @property
+    def count(self) -> int:
+        return ceil_div(self.items, self.size)
+
+    @property
+    def tail(self) -> int:
+        return self.items - (self.count - 1) * self.size
+
+    def piece(self, index: int) -> range:
+        return range(min(index * self.size, self.items), min((index + 1) * self.size, self.items))
+
+    def pieces(self, start: int = 0) -> Iterator[range]:
+        """Every piece in order, with the first item numbered `start`."""
+        stop = start + self.items
+        return (range(at, min(at + self.size, stop)) for at in range(start, stop, self.size))
+
+    def owner(self, item: int) -> int:
+        return item // self.size
+
+    def loads(self) -> np.ndarray:
+        return np.minimum(self.size, self.items - self.size * np.arange(self.count))
+
+
+@dataclass(frozen=True)
+class BigAndSmall:
+    """`items` over `count` cores. The first `big_cores` take one item more than the others."""
+
+    items: int
+    count: int
+
+    @property
+    def small(self) -> int:
+        return self.items // self.count
+
+    @property
+    def big_cores(self) -> int:
+        return self.items % self.count
+
+    def piece(self, core: int) -> range:
+        start = core * self.small + min(core, self.big_cores)
+        return range(start, start + self.small + (core < self.big_cores))
+
+    def owner(self, item: int) -> int:
+        if item < self.big_cores * (self.small + 1):
+            return item // (self.small + 1)
+        return (item - self.big_cores) // self.small
+
+    def loads(self) -> np.ndarray:
+        return self.small + (np.arange(self.count) < self.big_cores)
+
+
+@dataclass(frozen=True)
+class GridStride:
+    """`items` dealt like cards to `count` cores, `threads` items at a time."""
+
+    items: int
+    count: int
+    threads: int
+
+    @property
+    def stride(self) -> int:
+        return self.count * self.threads
+
+    @property
+    def rounds(self) -> int:
+        return ceil_div(self.items, self.stride)
+
+    def turns(self, core: int) -> Iterator[range]:
+        """The items that this core's threads take in each round."""
+        starts = range(core * self.threads, self.items, self.stride)
+        return (range(at, min(at + self.threads, self.items)) for at in starts)
+
+    def owner(self, item: int) -> int:
+        return item // self.threads % self.count
+
+    def loads(self) -> np.ndarray:
+        full_rounds, left = divmod(self.items, self.stride)
+        last_round = np.clip(left - self.threads * np.arange(self.count), 0, self.threads)
+        return full_rounds * self.threads + last_round
+
+
+def equal_shares(items: int, cores: int) -> Cut:
+    """Every core takes ⌈items / cores⌉ until the items run out, so some cores may get none."""
+    items, cores = _work(items, cores)
+    return Cut(items, max(1, ceil_div(items, cores)))
+
+
+def big_and_small(items: int, cores: int) -> BigAndSmall:
+    return BigAndSmall(*_work(items, cores))
+
+
+def grid_stride(items: int, cores: int, threads: int) -> GridStride:
+    """Starts only as many cores as have an item in the first round."""
+    items, cores = _work(items, cores)
+    threads = arguments.whole("threads", threads, 1)
+    return GridStride(items, max(1, min(cores, ceil_div(items, threads))), threads)
+
+
+def _work(items: int, cores: int) -> tuple[int, int]:
+    return arguments.whole("items", items, 0), arguments.whole("cores", cores, 1)
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """A tensor cut into boxes, numbered with the last axis fastest."""
+
+    shape: tuple[int, ...]
+    tile: tuple[int, ...]
+
+    @cached_property
+    def cuts(self) -> tuple[Cut, ...]:
+        return tuple(map(Cut, self.shape, self.tile))
+
+    @cached_property
+    def count(self) -> int:
+        return math.prod(cut.count for cut in self.cuts)
+
+    def box(self, number: int) -> Box:
+        sides = []
+        for cut in reversed(self.cuts):
+            number, index = divmod(number, cut.count)
+            sides.append(cut.piece(index))
+        return tuple(reversed(sides))
+
+    def number(self, cell: tuple[int, ...]) -> int:
+        """The tile that holds a cell. The coordinates may be arrays."""
+        number = 0
+        for cut, index in zip(self.cuts, cell, strict=True):
+            number = number * cut.count + cut.owner(index)
+        return number
+
+    def elements_before(self, number: int) -> int:
+        """The elements in tiles 0 .. number - 1, without visiting them."""
+        if number >= self.count:
+            return math.prod(self.shape)
+        total, outer = 0, 1
+        for axis, side in enumerate(self.box(number)):
+            total += outer * side.start * math.prod(self.shape[axis + 1 :])
+            outer *= len(side)
+        return total
+
+    def loads(self, shares: Cut) -> np.ndarray:
+        """The elements in each share of consecutive tiles."""
+        edges = [self.elements_before(core * shares.size) for core in range(shares.count + 1)]
+        return np.diff(np.array(edges, np.int64))
