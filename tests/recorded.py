@@ -1,0 +1,73 @@
+"""Reads the recorded cases and checks a call against one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from opsviz import Chip, ops, tiling
+from opsviz.arguments import DTYPES
+
+CASES = Path(__file__).parent / "cases"
+
+
+def cases(file, *operators):
+    """The cases of one file as pytest parameters, named by their line."""
+    lines = (CASES / f"{file}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [
+        pytest.param(case, id=f"{file}:{number}")
+        for number, case in enumerate(map(json.loads, lines), 1)
+        if not operators or case["op"] in operators
+    ]
+
+
+def has_plan(case):
+    """Where upstream plans no cores at all, we refuse."""
+    return "fields" in case and case["block_dim"] > 0
+
+
+def plan_of(case):
+    return getattr(tiling, case["op"])(**case["args"], chip=Chip(**case["chip"]))
+
+
+def plans(file):
+    """The plan of every recorded case that has one."""
+    return [plan_of(case.values[0]) for case in cases(file) if has_plan(case.values[0])]
+
+
+def check_tiling(case):
+    if not has_plan(case):
+        with pytest.raises(ValueError):
+            plan_of(case)
+        return
+    plan = plan_of(case)
+    for name in ("template", "key", "block_dim", "workspace_bytes"):
+        assert getattr(plan, name) == case.get(name), name
+    assert json.loads(json.dumps(plan.fields)) == case["fields"]
+    assert ("crashes" in case) <= any(defect.effect == "crash" for defect in plan.defects)
+    assert plan.why
+
+
+def _array(value):
+    if not isinstance(value, dict):
+        return value
+    return np.array(value["data"], DTYPES.get(value["dtype"], value["dtype"])).reshape(
+        value["shape"]
+    )
+
+
+def check_maths(case):
+    args = {name: _array(value) for name, value in case["args"].items()}
+    if "refused" in case:
+        with pytest.raises(ValueError):
+            getattr(ops, case["op"])(**args)
+        return
+    got = getattr(ops, case["op"])(**args)
+    for result, expected in zip(
+        got if isinstance(got, tuple) else [got], case["expect"], strict=True
+    ):
+        assert (list(result.shape), result.dtype.name) == (expected["shape"], expected["dtype"])
+        np.testing.assert_allclose(
+            result.astype(np.float64).ravel(), expected["data"], case["rtol"], case["atol"]
+        )
