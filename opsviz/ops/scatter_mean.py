@@ -69,8 +69,9 @@ def scatter_mean_grad(grad_out: ArrayLike, index: ArrayLike, dim: int = 0) -> np
     groups = fold(shape, index.ndim, dim)
     targets = groups.target(np.arange(groups.lines), in_range(index, buckets).ravel(), buckets)
     lines = arguments.widened(dy).reshape(math.prod(dy.shape[: index.ndim]), groups.tail)
-    counts = np.bincount(targets).astype(lines.dtype)
-    return (lines[targets] / counts[targets, None]).reshape(shape).astype(dy.dtype, copy=False)
+    counts = np.bincount(targets, minlength=len(lines)).astype(lines.dtype)
+    shares = (lines / np.maximum(counts, 1)[:, None]).astype(dy.dtype, copy=False)
+    return shares.take(targets, axis=0).reshape(shape)
 
 
 class Groups(NamedTuple):
