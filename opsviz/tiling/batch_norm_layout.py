@@ -1,0 +1,159 @@
+"""A BatchNormGradV3 call as the tiler sees it, and the three ways its work is laid out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.tiling.plan import Defect
+from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles
+
+
+class Tile(NamedTuple):
+    """The sides of a box in the view (R1, A, R0). A run is one channel's part of one row."""
+
+    rows: int
+    channels: int
+    run: int
+
+    def __str__(self) -> str:
+        return "×".join(map(str, self))
+
+
+@dataclass(frozen=True)
+class NormProblem:
+    """`rows`, `channels` and `run` are R1, A and R0."""
+
+    rows: int
+    channels: int
+    run: int
+    element_bytes: int
+    weight_bytes: int
+
+    @property
+    def shape(self) -> Tile:
+        return Tile(self.rows, self.channels, self.run)
+
+    @property
+    def values_per_channel(self) -> int:
+        return self.rows * self.run
+
+    @property
+    def block(self) -> int:
+        return BLOCK_BYTES // self.element_bytes
+
+    @property
+    def register(self) -> int:
+        return REGISTER_BYTES // self.element_bytes
+
+
+@dataclass(frozen=True)
+class WholeChannels:
+    """Each core owns some channels from end to end, so cores never meet."""
+
+    problem: NormProblem
+    shares: Cut | BigAndSmall
+    """The channels of each core."""
+    passes: int
+    """How often a core reads dy and x: 1 if they stay in UB between the sums and dx, else 2."""
+
+    def owner(self, cell: tuple[int, ...]) -> np.intp:
+        """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
+        return np.searchsorted(self.shares.loads().cumsum(), cell[1], side="right")
+
+
+@dataclass(frozen=True)
+class SplitRows:
+    """Each core owns some rows of every channel, so the cores must meet to finish the sums."""
+
+    problem: NormProblem
+    shares: Cut
+    """The rows of each core."""
+    chunk: Tile
+    """What stage 0 holds in UB at once."""
+    combine: GridStride
+    """The channels that each core totals in stage 1."""
+    dx_tile: Tile
+    """What stage 2 holds in UB at once, unless `fused`."""
+    table_width: int
+    """The workspace holds two float32 tables, dbias then dweight, with a row for each core."""
+    fused: bool = False
+    """dy and x stay in UB from stage 0 to stage 2."""
+
+    @property
+    def passes(self) -> int:
+        return 1 if self.fused else 2
+
+    def chunk_count(self, core: int) -> int:
+        """The chunks that one core folds into each of its partial sums."""
+        own = len(self.shares.piece(core)), self.problem.run
+        return Tiles(own, (self.chunk.rows, self.chunk.run)).count
+
+    def boxes(self, core: int, tile: Tile) -> Iterator[Box]:
+        """One core's rows in tiles: channels slowest, then rows, then the run."""
+        own = self.shares.piece(core)
+        for channels in Cut(self.problem.channels, tile.channels).pieces():
+            for rows in Cut(len(own), tile.rows).pieces(own.start):
+                for run in Cut(self.problem.run, tile.run).pieces():
+                    yield rows, channels, run
+
+    def owner(self, cell: tuple[int, ...]) -> int:
+        """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
+        return self.shares.owner(cell[0])
+
+
+@dataclass(frozen=True)
+class InferenceTiles:
+    """Inference has no sums, so any core can take any tile. One channel is seen as (1, 1, M)."""
+
+    problem: NormProblem
+    tile: Tile
+    shares: Cut
+    """The tile numbers of each core."""
+    passes: int = 1
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        """Upstream numbers tiles in the order (A, R1, R0)."""
+        return Tiles(_swapped(self.problem.shape), _swapped(self.tile))
+
+    def box(self, number: int) -> Box:
+        channels, rows, run = self.tiles.box(number)
+        return rows, channels, run
+
+    def owner(self, cell: tuple[int, ...]) -> int:
+        """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
+        return self.shares.owner(self.tiles.number(_swapped(cell)))
+
+
+NormLayout = WholeChannels | SplitRows | InferenceTiles
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a template returns when it applies. One that does not returns its objection."""
+
+    key: int
+    layout: NormLayout
+    why: list[str]
+    fields: Mapping[str, int] = field(default_factory=dict)
+    workspace_bytes: int | None = None
+    defects: tuple[Defect, ...] = ()
+
+
+def power_of_two_below(count: int) -> int:
+    """The largest power of two strictly below `count`, or 0 if there is none."""
+    return 1 << (count - 1).bit_length() >> 1
+
+
+def fold_width(chunks: int) -> int:
+    """The values left after the fold has added the later chunks onto the earlier ones."""
+    return max(1, power_of_two_below(chunks))
+
+
+def _swapped(sides: tuple[int, ...]) -> tuple[int, ...]:
+    rows, channels, run = sides
+    return channels, rows, run
