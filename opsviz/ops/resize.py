@@ -1,0 +1,123 @@
+"""What nearest and bilinear resizing share: their arguments, and working one axis at a time."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from opsviz import arguments
+from opsviz.arguments import Numbers, Shape
+
+MAX_AXIS = 2**40
+# Keeps a scale, its reciprocal and their products with a position inside float32's range.
+MAX_SCALE = 2.0**60
+
+
+class Axis(Protocol):
+    def forward(self, x: np.ndarray, axis: int) -> np.ndarray: ...
+    def backward(self, dy: np.ndarray, axis: int) -> np.ndarray: ...
+
+
+AxisMaker = Callable[[int, int, float, np.dtype], Axis]
+"""(inputs, outputs, scale, the dtype of sums) -> how that axis is resized."""
+
+
+@np.errstate(all="ignore")
+def resize(
+    x: ArrayLike, output_size: Numbers | None, scales_h: Any, scales_w: Any, make_axis: AxisMaker
+) -> np.ndarray:
+    x = arguments.floats("x", x, ranks=(4,))
+    scales = read_scales(scales_h, scales_w)
+    sides = _image_sides("x", x.shape)
+    if output_size is None:
+        if not all(scales.values()):
+            raise ValueError("give output_size, or both scales_h and scales_w")
+        output_size = [math.floor(n * f) for n, f in zip(sides, scales.values(), strict=True)]
+    shape = arguments.allocatable("y", x.shape[:2] + read_output_size(output_size, least=1))
+    y = arguments.widened(x)
+    for axis in _shrinking_first(x.shape, shape):
+        along = make_axis(x.shape[axis], shape[axis], scales[_SCALE_OF[axis]], y.dtype)
+        y = along.forward(y, axis)
+    return y.astype(x.dtype, copy=False)
+
+
+@np.errstate(all="ignore")
+def resize_grad(
+    grad_output: ArrayLike, input_size: Numbers, scales_h: Any, scales_w: Any, make_axis: AxisMaker
+) -> np.ndarray:
+    dy = arguments.floats("grad_output", grad_output, ranks=(4,))
+    scales = read_scales(scales_h, scales_w)
+    shape = arguments.allocatable("input_size", arguments.shape("input_size", input_size, (4,), 0))
+    _image_sides("input_size", shape)
+    expected = shape[:2] + _image_sides("grad_output", dy.shape)
+    arguments.shaped("grad_output", dy, expected, "its N and C are those of input_size")
+    dx = arguments.widened(dy)
+    for axis in _shrinking_first(dy.shape, shape):
+        along = make_axis(shape[axis], dy.shape[axis], scales[_SCALE_OF[axis]], dx.dtype)
+        dx = along.backward(dx, axis)
+    return dx.astype(dy.dtype, copy=False)
+
+
+def add_runs(values: np.ndarray, targets: np.ndarray, length: int, axis: int) -> np.ndarray:
+    """sums[targets[j]] += values[j] along `axis`. Equal targets must be neighbours."""
+    sums = np.zeros((*values.shape[:axis], length, *values.shape[axis + 1 :]), values.dtype)
+    starts = np.flatnonzero(np.diff(targets, prepend=-1))
+    sums.swapaxes(0, axis)[targets[starts]] = np.add.reduceat(values, starts, axis).swapaxes(
+        0, axis
+    )
+    return sums
+
+
+def read_output_size(output_size: Any, least: int | None = None) -> Shape:
+    """(height, width) of y. A bare number serves both."""
+    both = [output_size] * 2 if isinstance(output_size, Real) else output_size
+    return arguments.wholes("output_size", both, lengths=(2,), least=least)
+
+
+def read_scales(scales_h: Any, scales_w: Any) -> dict[str, float]:
+    return {
+        "scales_h": read_scale("scales_h", scales_h),
+        "scales_w": read_scale("scales_w", scales_w),
+    }
+
+
+def read_scale(name: str, value: Any) -> float:
+    """A scale, or 0.0 for none. PyTorch and upstream both take a negative one as absent."""
+    scale = 0.0 if value is None else max(0.0, arguments.real(name, value))
+    if scale and not 1 / MAX_SCALE <= scale <= MAX_SCALE:
+        raise ValueError(f"{name} must lie between 2**-60 and 2**60, or be 0 for none; got {scale}")
+    return scale
+
+
+def clean_axis(axis: Any) -> None:
+    """Check and tidy the `inputs`, `outputs` and `scale` of a frozen dataclass."""
+    for name in ("inputs", "outputs"):
+        object.__setattr__(axis, name, arguments.whole(name, getattr(axis, name), 1, MAX_AXIS))
+    object.__setattr__(axis, "scale", read_scale("scale", axis.scale))
+
+
+def every(name: str, count: int) -> np.ndarray:
+    """0, 1, ... count - 1, if that fits in memory."""
+    return np.arange(*arguments.allocatable(name, (count,)))
+
+
+def capped(whole_floats: Any, most: int) -> Any:
+    """Rounded positions as integers. Capping in float32 would round `most` itself."""
+    return np.minimum(np.asarray(whole_floats, np.float64), most).astype(np.int64)
+
+
+_SCALE_OF = {2: "scales_h", 3: "scales_w"}
+
+
+def _image_sides(name: str, shape: Shape) -> Shape:
+    if 0 in shape[2:]:
+        raise ValueError(f"{name} needs a height and a width of at least 1, got {list(shape)}")
+    return shape[2:]
+
+
+def _shrinking_first(before: Shape, after: Shape) -> list[int]:
+    """In this order, the half-resized tensor is no larger than the larger of the two ends."""
+    return sorted(_SCALE_OF, key=lambda axis: after[axis] / before[axis])

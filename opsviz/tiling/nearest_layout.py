@@ -1,0 +1,36 @@
+"""UpsampleNearest2dGrad's layout: one thread for each pixel of one image of dx."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from opsviz.arguments import Shape
+from opsviz.ops.nearest import NearestAxis
+from opsviz.tiling.splits import GridStride
+
+
+@dataclass(frozen=True)
+class SimtNearest:
+    """An item is one (channel, row, column). Its thread serves that pixel in every image."""
+
+    images: int
+    channels: int
+    rows: NearestAxis
+    columns: NearestAxis
+    share: int
+    """The items a core is meant to get. It decides the number of cores and nothing else."""
+    items: GridStride
+    """The items that each core really gets."""
+    index_bits: int
+
+    @property
+    def dx_shape(self) -> Shape:
+        return self.images, self.channels, self.rows.inputs, self.columns.inputs
+
+    @property
+    def dy_shape(self) -> Shape:
+        return self.images, self.channels, self.rows.outputs, self.columns.outputs
+
+    def owner(self, cell: tuple[Any, ...]) -> Any:
+        """The core that writes dx at (n, c, h, w). The coordinates may be arrays."""
+        _, channel, row, column = cell
+        return self.items.owner((channel * self.rows.inputs + row) * self.columns.inputs + column)
