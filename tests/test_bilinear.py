@@ -154,6 +154,11 @@ def test_a_long_axis_rounds_its_positions_as_the_kernel_does():
         (((1, 1, 1, 4), (1, 8), False, 1 / 1.2, 0), 2, {}),
         (((1, 1, 2**23 + 1, 1), (2**23 + 1, 1)), 2, {"same_size_resampled": "wrong_result"}),
         (((1, 1, 2**23, 1), (2**23, 1)), 2, {}),
+        (
+            ((1, 1, 2**24, 1), (2**24, 1)),
+            2,
+            {"same_size_resampled": "wrong_result", "beyond_edge_dropped": "wrong_result"},
+        ),
         (((1, 1, 1, 2), (1, 8), False, 0, 0.5), 2, {"beyond_edge_dropped": "wrong_result"}),
         (((1, 1, 1, 2), (1, 982)), 2, {"ub_overflow": "out_of_bounds"}),
         (((1, 1, 1, 2), (1, 981)), 2, {}),

@@ -74,8 +74,8 @@ def ub_request(layout: CubeBilinear, element_bytes: int) -> int:
 def _wrong_weights(one: Pass) -> Iterator[Defect]:
     axis, line = one.axis, LINES[one.name]
     if axis.inputs == axis.outputs:
-        # A step that is not 1 shows in the first two outputs, and rounding in the last two.
-        probes = np.clip([0, 1, axis.outputs - 2, axis.outputs - 1], 0, axis.outputs - 1)
+        # A step that is not 1 shows in the first two outputs, and rounding in the last three.
+        probes = np.clip([0, 1, *range(axis.outputs - 3, axis.outputs)], 0, axis.outputs - 1)
         left, share = axis.neighbours(axis.position(probes))
         if (left != probes).any() or share.any():
             yield Defect(
