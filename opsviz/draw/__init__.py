@@ -1,1 +1,55 @@
-"""Plain data in, a picture out."""
+"""Plain data in, a picture out. Nothing here knows an operator."""
+
+from opsviz.draw import palette
+from opsviz.draw.bars import buffer_bar, timeline
+from opsviz.draw.charts import chart
+from opsviz.draw.cores import NOBODY, box_map, core_tag, load_bars, owner_boxes
+from opsviz.draw.figure import Figure, Key
+from opsviz.draw.grid import Grid, grid
+from opsviz.draw.layout import (
+    HATCH,
+    PAGE_WIDTH,
+    add_title,
+    arrow,
+    column,
+    headline,
+    legend,
+    paragraph,
+    row,
+)
+from opsviz.draw.panels import callout, chain, table
+from opsviz.draw.picture import Picture
+from opsviz.draw.tensors import show
+from opsviz.draw.text import fraction, number
+
+__all__ = [
+    "HATCH",
+    "NOBODY",
+    "PAGE_WIDTH",
+    "Figure",
+    "Grid",
+    "Key",
+    "Picture",
+    "add_title",
+    "arrow",
+    "box_map",
+    "buffer_bar",
+    "callout",
+    "chain",
+    "chart",
+    "column",
+    "core_tag",
+    "fraction",
+    "grid",
+    "headline",
+    "legend",
+    "load_bars",
+    "number",
+    "owner_boxes",
+    "palette",
+    "paragraph",
+    "row",
+    "show",
+    "table",
+    "timeline",
+]

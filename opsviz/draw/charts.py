@@ -1,0 +1,94 @@
+"""Charts with axes: matplotlib, shown like every other picture and in the colours of the theme."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from opsviz.draw import palette
+from opsviz.draw.figure import Figure, as_markup
+from opsviz.draw.layout import PAGE_WIDTH
+from opsviz.draw.picture import Picture
+from opsviz.draw.text import number
+
+# matplotlib knows no CSS, so it draws in stand-in colours that we swap afterwards. It is given
+# 72 dots to the inch, which makes its points our pixels.
+_INK, _PAPER = "#000000", "#fefefd"
+_SERIES = [palette.X, palette.Y, palette.SCRATCH, palette.WEIGHT, palette.BAD]
+_STYLE: dict[Any, Any] = {
+    "figure.dpi": 72,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 144,
+    "font.size": 13,
+    "axes.titlesize": 14,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": palette.NEUTRAL,
+    "axes.facecolor": _PAPER,
+    "figure.facecolor": _PAPER,
+    "grid.color": palette.NEUTRAL,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "lines.linewidth": 2,
+    "image.interpolation": "none",
+    "svg.fonttype": "none",
+}
+
+
+@contextmanager
+def chart(
+    alt: str, columns: int = 1, *, size: tuple[int, int] = (PAGE_WIDTH, 300), **subplots: Any
+) -> Iterator[Any]:
+    """`with chart("the point it makes") as ax:` draws on matplotlib axes, then shows them."""
+    import matplotlib.figure
+    import matplotlib.style
+    from IPython.display import display
+    from matplotlib.rcsetup import cycler
+
+    style = _STYLE | {"axes.prop_cycle": cycler(color=_SERIES), "svg.hashsalt": alt}
+    with matplotlib.style.context(style, after_reset=True):
+        canvas = matplotlib.figure.Figure(figsize=(size[0] / 72, size[1] / 72))
+        yield canvas.subplots(ncols=columns, **subplots)
+        _spell_out_powers(canvas)
+        document = io.StringIO()
+        canvas.savefig(document, format="svg", metadata={"Date": None})
+    figure = Figure(*size)
+    figure.parts.append(f"<desc>{as_markup(_summary(canvas))}</desc>")
+    figure.parts.append(f'<g class="ov-chart" stroke-linejoin="round">{_inlined(document)}</g>')
+    display(Picture(figure, alt))
+
+
+def _spell_out_powers(canvas: Any) -> None:
+    """The exponents on a logarithmic axis would be too small to read."""
+    from matplotlib import ticker
+
+    for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
+            axis.set_major_formatter(lambda v, _: f"{v:,.10g}" if 1e-3 <= v < 1e7 else number(v))
+            axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def _inlined(document: io.StringIO) -> str:
+    body = document.getvalue().split("</metadata>")[1].removesuffix("</svg>\n")
+    body = re.sub(r"<style.*?</style>", "", body, flags=re.DOTALL)
+    body = re.sub(r'<g id="[^"]*"', "<g", body).replace("xlink:href", "href")
+    body = re.sub(r"font-family: [^;\"]*", "font-family: inherit", body)
+    return body.replace(_INK, palette.INK).replace(_PAPER, palette.PAPER)
+
+
+def _summary(canvas: Any) -> str:
+    """What is plotted, in a form that no font or matplotlib version changes."""
+    words = []
+    for axes in canvas.axes:
+        words += [axes.get_title("left"), axes.get_xlabel(), axes.get_ylabel()]
+        series = [line.get_xydata() for line in axes.lines]
+        series += [image.get_array() for image in axes.images]
+        series += [dots.get_offsets() for dots in axes.collections]
+        series += [[bar.get_height() for bar in bars] for bars in axes.containers]
+        words += [f"{np.abs(np.ma.masked_invalid(data).filled(0)).sum():.5e}" for data in series]
+    return "; ".join(filter(None, words))

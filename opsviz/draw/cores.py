@@ -1,0 +1,164 @@
+"""Who does what: core maps and load bars. Both offer ("core", number) spots to link through."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from opsviz.draw.figure import SMALL_SIZE, Figure, Rect, outline
+from opsviz.draw.grid import MAX_SIDE, MAX_SPOTS, Grid, add_seams, runs
+from opsviz.draw.layout import PAGE_WIDTH, add_title
+from opsviz.draw.palette import INK, NEUTRAL, PAPER, core_colour
+from opsviz.draw.text import text_width
+
+NOBODY = -1
+MAX_BARS = 128
+
+
+def box_map(
+    shape: tuple[int, int],
+    boxes: Iterable[tuple[range, range, int]],
+    name: str = "",
+    *,
+    title: str = "",
+    subtitle: str = "",
+    cell: float | tuple[float, float] = 36,
+    fit: tuple[float, float] = (PAGE_WIDTH - 60, 320),
+    axes: tuple[str, str] = ("", ""),
+    ticks: bool = True,
+    bars: str = "core",
+) -> Grid:
+    """Boxes (rows, columns, core) of a 2-D view of any size. A core of NOBODY is hatched.
+
+    Each axis is scaled on its own to `fit`. With a `name`, box i is the spot (name, i), linked to
+    its core in the load bars named `bars`.
+    """
+    rows, columns = shape
+    width, height = cell if isinstance(cell, tuple) else (cell, cell)
+    figure = Grid(rows, columns, min(width, fit[0] / columns), min(height, fit[1] / rows))
+    placed = [(figure.box(down, across), int(core)) for down, across, core in boxes]
+    by_colour: dict[str, list[Rect]] = defaultdict(list)
+    for rect, core in placed:
+        if core != NOBODY:
+            by_colour[core_colour(core)].append(rect)
+    figure.hatch(rect for rect, core in placed if core == NOBODY)
+    for colour, rects in by_colour.items():
+        figure.path(outline(rects), colour, 0.5)
+    if min(figure.cell_width, figure.cell_height) >= 9:
+        add_seams(figure)
+    roomy = [(rect, core) for rect, core in placed if min(rect[2:]) >= 4]
+    figure.path(outline(rect for rect, _ in roomy), stroke=INK, weight=0.8)
+    _number_boxes(figure, roomy)
+    if name and len(placed) <= MAX_SPOTS:
+        for place, (rect, core) in enumerate(placed):
+            figure.spot((name, place), rect)
+            figure.links.append(((name, place), (bars, core)))
+    down = range(rows) if ticks and rows > 1 else None
+    across = range(columns) if ticks else None
+    figure.add_ticks(down, across, axes)
+    add_title(figure, title, subtitle)
+    return figure
+
+
+def _number_boxes(figure: Grid, boxes: list[tuple[Rect, int]]) -> None:
+    labels, backings = [], []
+    for (x, y, width, height), core in boxes:
+        needed = text_width(str(core), SMALL_SIZE) + 2
+        if core != NOBODY and width >= needed and height >= 13:
+            labels.append(((x + width / 2, y + height / 2), str(core)))
+            if width >= needed + 8 and height >= 20:
+                backings.append((x + (width - needed) / 2 - 2, y + height / 2 - 8, needed + 4, 16))
+    figure.path(outline(backings), PAPER, 0.85)
+    figure.labels(labels, SMALL_SIZE)
+
+
+def owner_boxes(owners: ArrayLike) -> list[tuple[range, range, int]]:
+    """The boxes of a 1-D or 2-D array of core numbers, for `box_map`.
+
+    Past MAX_SIDE cells a side, each block of cells goes to the owner of its first.
+    """
+    table = np.atleast_2d(owners)
+    down, across = (-(-side // MAX_SIDE) for side in table.shape)
+
+    def stretched(blocks: range, step: int, axis: int) -> range:
+        return range(blocks.start * step, min(blocks.stop * step, table.shape[axis]))
+
+    return [
+        (stretched(rows, down, 0), stretched(columns, across, 1), core)
+        for rows, columns, core in runs(table[::down, ::across])
+    ]
+
+
+def load_bars(
+    loads: ArrayLike,
+    cores: int = 0,
+    name: str = "core",
+    *,
+    unit: str = "elements",
+    title: str = "",
+    subtitle: str = "",
+    size: tuple[float, float] = (PAGE_WIDTH - 150, 96),
+    top: float = 0,
+    even_share: bool = True,
+) -> Figure:
+    """One bar for each of `cores`, idle ones hatched. Pass one `top` to charts that are compared.
+
+    Past MAX_BARS cores, a bar shows the busiest of several.
+    """
+    amounts = np.asarray(loads).tolist()
+    amounts += [0] * (cores - len(amounts))
+    group = -(-len(amounts) // MAX_BARS)
+    bars = {core: max(amounts[core : core + group]) for core in range(0, len(amounts), group)}
+    height = size[1]
+    figure = Grid(1, len(bars), min(64, size[0] / len(bars)), height)
+    pitch, width, busiest = figure.cell_width, figure.width, max(amounts)
+    scale = (height - 16) / (max(top, busiest) or 1)
+    gap = min(6, pitch / 6)
+    by_colour: dict[str, list[Rect]] = defaultdict(list)
+    idle = []
+    for place, (core, amount) in enumerate(bars.items()):
+        x, tall = place * pitch + gap / 2, max(1, amount * scale)
+        if amount:
+            by_colour[core_colour(core)].append((x, height - tall, pitch - gap, tall))
+        else:
+            idle.append((x, height - 9, pitch - gap, 9))
+        who = f"Core {core}" if group == 1 else f"Busiest of cores {core} to {core + group - 1}"
+        note = f"{who}: {amount:,} {unit}." if amount else f"{who}: idle."
+        figure.spot((name, core), figure.box(0, place), note)
+    for colour, rects in by_colour.items():
+        figure.path(outline(rects), colour, 0.75)
+    figure.hatch(idle, step=4)
+    figure.line((0, height), (width, height))
+
+    texts = [f"{amount:,}" if amount else "idle" for amount in bars.values()]
+    if max(text_width(text, SMALL_SIZE) for text in texts) + 3 <= pitch:
+        tops = (height - (amount * scale if amount else 9) - 8 for amount in bars.values())
+        at = (((place + 0.5) * pitch, y) for place, y in enumerate(tops))
+        figure.labels(zip(at, texts, strict=True), SMALL_SIZE)
+    else:
+        y = height - busiest * scale
+        figure.line((-4, y), (0, y), (0, height))
+        figure.text((-7, min(y, height - 14)), f"{busiest:,}", "end", SMALL_SIZE)
+        figure.text((-7, height), "0", "end", SMALL_SIZE, muted=True)
+        if even_share:
+            y = height - sum(amounts) / len(amounts) * scale
+            figure.line((0, y), (width + 4, y), colour=INK, dashed=True)
+            figure.text((width + 7, y), "even share", size=SMALL_SIZE, muted=True)
+    figure.text(
+        (figure.left - 11, height / 2), unit, "middle", SMALL_SIZE, muted=True, upright=True
+    )
+    numbers = Grid(1, len(bars), pitch, 0)
+    numbers.add_ticks(None, list(bars))
+    numbers.text((width / 2, 6), "core", "middle", SMALL_SIZE, muted=True)
+    figure.place(numbers, 0, height + 19)
+    return add_title(figure, title, subtitle)
+
+
+def core_tag(figure: Figure, at: tuple[float, float], core: int) -> None:
+    """Write 'core 3' in that core's colour, starting at `at`."""
+    text = "no core" if core == NOBODY else f"core {core}"
+    x, y = at
+    colour = NEUTRAL if core == NOBODY else core_colour(core)
+    figure.rect((x, y - 9, text_width(text, SMALL_SIZE) + 12, 18), colour, 0.5, radius=9)
+    figure.text((x + 6, y), text, size=SMALL_SIZE)
