@@ -1,0 +1,5 @@
+import sys
+
+from opsviz.course.cli import main
+
+sys.exit(main())

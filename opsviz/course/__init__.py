@@ -1,0 +1,1 @@
+"""The `opsviz` command."""

@@ -1,0 +1,41 @@
+"""The command line. Each command imports what it needs, so that `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from opsviz.course.lab import DEFAULT_FOLDER, lab
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="opsviz", description="A course on Ascend NPU operators.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser(
+        "lab",
+        help="open a working copy of the course in JupyterLab",
+        usage="opsviz lab [FOLDER] [JupyterLab options]",
+        description=f"Copy missing notebooks to FOLDER (default: {DEFAULT_FOLDER}) and open "
+        "lesson 00. No file is overwritten: delete a notebook to get a fresh one.",
+    )
+    refresh = commands.add_parser("refresh", help="rebuild the saved outputs (for authors)")
+    refresh.add_argument("names", nargs="*", metavar="NAME", help="such as 05; default: all")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    args, rest = parser.parse_known_args(argv)
+    if rest and args.command != "lab":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        if args.command == "lab":
+            # Only the first word can be the folder: a later one may be an option's value.
+            folder = rest.pop(0) if rest and not rest[0].startswith("-") else DEFAULT_FOLDER
+            return lab(Path(folder).expanduser(), rest)
+        from opsviz.course.refresh import refresh
+
+        return refresh(args.names)
+    except (ValueError, OSError) as error:
+        print(f"opsviz {args.command}: {error}", file=sys.stderr)
+        return 1
