@@ -1,0 +1,79 @@
+"""Calling a learner's function so that nothing it does can harm the check or stop the notebook."""
+
+import ast
+import contextlib
+import copy
+import inspect
+import io
+import textwrap
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+Case = Mapping[str, Any]
+
+MAX_PRINTED = 2000
+MAX_YIELDED = 1_000_000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    value: Any = None
+    error: BaseException | None = None
+    printed: str = ""
+
+
+class _Head(io.StringIO):
+    """Keeps only the start of what is printed, so that a runaway loop cannot fill the memory."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: MAX_PRINTED - self.tell()])
+        return len(text)
+
+
+def attempt(function: Callable[..., Any], case: Case) -> Attempt:
+    """Call it on a copy of the case. Only an interrupt gets through."""
+    inputs, printed = copy.deepcopy(list(case.values())), _Head()
+    try:
+        with contextlib.redirect_stdout(printed), np.errstate(all="ignore"):
+            value = function(*inputs)
+            if isinstance(value, Iterator):
+                value = list(islice(value, MAX_YIELDED))
+    except (Exception, SystemExit) as error:
+        return Attempt(error=error, printed=printed.getvalue())
+    return Attempt(value, printed=printed.getvalue())
+
+
+def describe(error: BaseException, function: Callable[..., Any]) -> str:
+    """The exception, with the learner's own line rather than one inside NumPy."""
+    own_file = getattr(getattr(function, "__code__", None), "co_filename", None)
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == own_file]
+    where = f" on line {frames[-1].lineno}, `{frames[-1].line}`" if frames else ""
+    return f"Your code raised {type(error).__name__}{where}: {str(error)[:MAX_PRINTED]}"
+
+
+def has_gap(function: Callable[..., Any]) -> bool:
+    """Whether a stub's `...` still stands for a value, or for the whole of a block."""
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, TypeError, SyntaxError):
+        return False
+    harmless: set[ast.AST] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Subscript):
+            harmless.update(ast.walk(node.slice))
+        for block in (getattr(node, "body", None), getattr(node, "orelse", None)):
+            if isinstance(block, list) and not all(map(_is_bare_constant, block)):
+                harmless.update(line.value for line in block if _is_bare_constant(line))
+    return any(
+        isinstance(node, ast.Constant) and node.value is ... and node not in harmless
+        for node in ast.walk(tree)
+    )
+
+
+def _is_bare_constant(line: ast.stmt) -> bool:
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)

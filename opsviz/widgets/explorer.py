@@ -1,0 +1,189 @@
+"""The one class behind every explorer: a function from control values to a picture."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import ipywidgets
+import traitlets
+from IPython.display import HTML, display
+
+from opsviz.draw import Key, Picture, cards
+from opsviz.draw.picture import STYLE, spot_name
+
+Limits = Mapping[str, Callable[..., tuple[int, int]]]
+
+ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
+PLAY_INTERVAL_MS = 900
+
+# A saved widget reopens as "model not found". So a still follows each widget, and these rules show
+# whichever of the two works.
+ONE_OF_TWO = (
+    ".jp-OutputArea:has(.ov-live) .jp-OutputArea-child:has(.ov-still),"
+    ".jp-OutputArea:has(.ov-still):not(:has(.ov-live)) .jp-OutputArea-child:has(.jupyter-widgets)"
+    "{display:none}"
+)
+_HERE = Path(__file__).parent
+
+
+class Canvas(anywidget.AnyWidget):
+    _esm = (_HERE / "canvas.js").read_text(encoding="utf-8")
+    _css = STYLE + (_HERE / "canvas.css").read_text(encoding="utf-8")
+    markup = traitlets.Unicode().tag(sync=True)
+
+
+class Explorer:
+    """Redraws `view(**control values)` whenever a control moves or a cell is picked.
+
+    Every callback is given, by name, the values that it has parameters for. `selected`, the spot
+    last picked by click or arrow key, is one of them.
+
+    - `limits`: slider name -> function giving its (least, most). They are applied in order.
+    - `play`: the slider that gets play and pause buttons.
+    - `on_click`: called when a spot is clicked or Enter is pressed on it. It may set controls.
+    - `extras`: widgets that stand with the controls but are no input to the picture.
+    """
+
+    def __init__(
+        self,
+        view: Callable[..., Picture],
+        controls: Mapping[str, ipywidgets.Widget],
+        *,
+        limits: Limits | None = None,
+        play: str = "",
+        on_click: Callable[..., None] | None = None,
+        extras: tuple[ipywidgets.Widget, ...] = (),
+    ) -> None:
+        self.controls = dict(controls)
+        self.selected: Key | None = None
+        self.error: str | None = None
+        self._view, self._limits, self._on_click = view, limits or {}, on_click
+        self._updating = False
+        self._canvas = Canvas()
+        self._message = ipywidgets.HTML().add_class("ov-message")
+        self.picture = self._draw()
+
+        shown = list(self.controls.values())
+        if play:
+            shown.insert(list(self.controls).index(play) + 1, _player(self.controls[play]))
+        panel = ipywidgets.HBox([*shown, *extras]).add_class("ov-controls")
+        self.widget = ipywidgets.VBox([panel, self._message, self._canvas]).add_class("ov-live")
+        for control in self.controls.values():
+            control.observe(lambda change: self._update(), "value")
+        self._canvas.on_msg(self._receive)
+
+    @property
+    def svg(self) -> str:
+        return self.picture.svg
+
+    def set(self, **values: Any) -> "Explorer":
+        """Move several controls, in the order given, and redraw once."""
+        if unknown := values.keys() - self.controls.keys():
+            raise ValueError(f"no control {min(unknown)!r}; there are {list(self.controls)}")
+
+        def move() -> None:
+            for name, value in values.items():
+                self._apply_limits()
+                try:
+                    self.controls[name].value = value
+                except traitlets.TraitError:
+                    raise ValueError(f"{name} cannot be {value!r}") from None
+
+        self._update(move)
+        return self
+
+    def click(self, spot: Key) -> None:
+        def pick() -> None:
+            self.selected = spot
+            if self._on_click:
+                self._call(self._on_click)
+
+        self._update(pick)
+
+    def press(self, key: str) -> None:
+        """An arrow key moves to the next spot in that direction; Enter and Space click."""
+        spots, here = self.picture.figure.spots, self.picture.pinned
+        if here is None or here not in spots:
+            self._select(next(iter(spots), None))
+        elif key in ARROWS:
+            self._select(_neighbour(self.picture, here, *ARROWS[key]))
+        else:
+            self.click(here)
+
+    def _select(self, spot: Key | None) -> None:
+        self._update(lambda: setattr(self, "selected", spot))
+
+    def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
+        if "key" in message:
+            self.press(message["key"])
+        for spot in list(self.picture.figure.spots):
+            if spot_name(spot) == message.get("spot"):
+                self.click(spot)
+
+    def _update(self, change: Callable[[], None] = lambda: None) -> None:
+        """The guard round every callback. Jupyter would hide a failure; we show it in place."""
+        if self._updating:
+            return
+        self._updating = True
+        try:
+            change()
+            self.picture, self.error = self._draw(), None
+        except Exception as error:
+            expected = isinstance(error, ValueError)
+            self.error = str(error) if expected else f"{type(error).__name__}: {error}"
+        finally:
+            self._updating = False
+        self._message.value = cards.alert("Not redrawn", self.error) if self.error else ""
+
+    def _draw(self) -> Picture:
+        self._apply_limits()
+        picture = self._call(self._view)
+        if self.selected in picture.figure.spots:
+            picture.pinned = self.selected
+        self._canvas.markup = picture.markup()
+        return picture
+
+    def _apply_limits(self) -> None:
+        for name, limit in self._limits.items():
+            slider, (least, most) = self.controls[name], self._call(limit)
+            with slider.hold_sync():
+                slider.min = min(least, slider.min)
+                slider.max, slider.min = most, least
+
+    def _call(self, function: Callable[..., Any]) -> Any:
+        values = {name: control.value for name, control in self.controls.items()}
+        parameters = inspect.signature(function).parameters
+        takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+        wanted = {name: v for name, v in values.items() if takes_all or name in parameters}
+        if "selected" in parameters:
+            wanted["selected"] = self.selected
+        return function(**wanted)
+
+    def _ipython_display_(self) -> None:
+        display(self.widget)
+        still = f'<div class="ov-still">{self.picture._repr_html_()}</div>'
+        display(HTML(f"<style>{ONE_OF_TWO}</style>{still}"))
+
+
+def _player(slider: ipywidgets.IntSlider) -> ipywidgets.Play:
+    shared = {name: getattr(slider, name) for name in ("value", "min", "max", "step")}
+    player = ipywidgets.Play(**shared, interval=PLAY_INTERVAL_MS, show_repeat=False)
+    ipywidgets.jsdlink((slider, "min"), (player, "min"))
+    ipywidgets.jsdlink((slider, "max"), (player, "max"))
+    ipywidgets.jslink((slider, "value"), (player, "value"))
+    return player
+
+
+def _neighbour(picture: Picture, here: Key, right: int, down: int) -> Key:
+    """The nearest spot in a direction, preferring those straight ahead."""
+    x, y = picture.figure.centre(here)
+    distances = {}
+    for spot in picture.figure.spots:
+        other_x, other_y = picture.figure.centre(spot)
+        ahead = (other_x - x) * right + (other_y - y) * down
+        aside = abs((other_x - x) * down + (other_y - y) * right)
+        if ahead > 0.5:
+            distances[spot] = ahead + 4 * aside
+    return min(distances, key=distances.__getitem__, default=here)

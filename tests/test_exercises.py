@@ -1,0 +1,134 @@
+"""Every checker accepts its solution, and rejects each known mistake and junk."""
+
+import numpy as np
+import pytest
+
+from opsviz.exercises import EXERCISES, Exercise
+
+JUNK = [
+    None,
+    ...,
+    "junk",
+    -987.25,
+    float("nan"),
+    [],
+    {},
+    object(),
+    np.full((2, 7), np.nan),
+    [[1], 2],
+]
+every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
+
+
+@every_exercise
+def test_accepts_the_solution(exercise):
+    assert exercise.check(exercise.reference).passed
+    assert len(exercise.hints) >= 2
+    assert exercise.explanation in exercise.solution().data
+
+
+@every_exercise
+def test_names_each_known_mistake(exercise):
+    assert exercise.mistakes
+    for explanation, answer in exercise.mistakes.items():
+        result = exercise.check(answer)
+        assert (result.status, result.mistake) == ("failed", explanation)
+        assert "Not right yet" in result._repr_html_()
+    if exercise.starter:
+        result = exercise.check(exercise.starter)
+        assert (result.status, result.mistake) == ("not attempted yet", "")
+
+
+@every_exercise
+def test_rejects_junk(exercise):
+    for junk in JUNK:
+        for answer in (junk, lambda *args, junk=junk: junk):
+            result = exercise.check(answer)
+            assert not result.passed, junk
+            assert result._repr_html_()
+
+
+def doubled(x):
+    return 2 * x
+
+
+@pytest.fixture
+def toy():
+    def cases(rng):
+        return [{"x": rng.normal(size=shape)} for shape in (3, (2, 3), (2, 3, 4))]
+
+    return Exercise("toy", doubled, ["first", "second"], "Twice.", {"Squared.": np.square}, cases)
+
+
+def test_an_untouched_stub_is_not_attempted(toy):
+    def empty(x):
+        # your code
+        ...
+
+    def one_gap(x):
+        factor = ...
+        return factor * x
+
+    def in_a_loop(x):
+        for _ in x:
+            ...
+        return x
+
+    def tried(x):
+        return x[...] + 1
+
+    statuses = [toy.check(f).status for f in (empty, one_gap, in_a_loop, tried)]
+    assert statuses == ["not attempted yet"] * 3 + ["failed"]
+
+
+def test_an_exception_is_shown_with_the_learners_line(toy):
+    def answer(x):
+        print("<b>" * 10_000)
+        return np.reshape(x, 77)
+
+    result = toy.check(answer)
+    assert "ValueError" in result.sentence
+    assert "np.reshape(x, 77)" in result.sentence
+    assert len(result.printed) == 2000
+    assert "<b><b>" not in result._repr_html_()
+
+
+def test_mutating_the_input_harms_nothing(toy):
+    def in_place(x):
+        x *= 2
+        return x.tolist()
+
+    assert toy.check(in_place).passed
+    assert toy.check(doubled).passed
+
+
+def test_the_smallest_failing_case_is_drawn(toy):
+    result = toy.check(lambda x: 2 * x if x.ndim == 1 else np.where(x == x[1, 2], np.nan, 2 * x))
+    assert "nan at [1, 2]" in result.sentence
+    assert "yours" in result.picture.svg
+
+
+def test_an_interrupt_gets_through_but_exit_does_not(toy, capsys):
+    def interrupted(x):
+        raise KeyboardInterrupt
+
+    def leaves(x):
+        raise SystemExit
+
+    with pytest.raises(KeyboardInterrupt):
+        toy.check(interrupted)
+    print("still here")
+    assert capsys.readouterr().out == "still here\n"
+    assert "SystemExit" in toy.check(leaves).sentence
+
+
+def test_hints_open_one_at_a_time(toy):
+    assert "second" not in toy.hint().data
+    assert "second" in toy.hint().data
+
+
+def test_a_wrong_prediction_does_not_reveal_the_answer():
+    exercise = Exercise("toy", (51000000, 7), [], "Because.", {})
+    assert exercise.check([51000000.0, np.int8(7)]).passed
+    assert "51000000" not in exercise.check((51000001, 7))._repr_html_()
+    assert not exercise.check((51000001, 7)).passed

@@ -1,0 +1,88 @@
+"""Every explorer, driven directly: running a notebook would hide a callback's errors."""
+
+import random
+from xml.etree import ElementTree
+
+import ipywidgets
+import pytest
+
+from opsviz import draw
+from opsviz.widgets import EXPLORERS, Explorer, controls, explore
+from opsviz.widgets.explorer import ARROWS
+from tests.extremes import extremes
+
+
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_extremes(name):
+    seen = set()
+    for setting, explorer in extremes(name):
+        assert explorer.error is None, setting
+        assert ElementTree.fromstring(explorer.svg).get("aria-label")
+        assert len(explorer.svg) < 400_000, setting
+        seen.add(explorer.svg)
+    assert len(seen) > 1
+
+
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_random_use(name):
+    explorer, untouched = EXPLORERS[name](), EXPLORERS[name]()
+    at_first, rng = untouched.svg, random.Random(1)
+    sliders = [c for c in explorer.controls.values() if isinstance(c, ipywidgets.IntSlider)]
+    for _ in range(25):
+        if sliders:
+            slider = rng.choice(sliders)
+            slider.value = rng.randrange(slider.min, slider.max + 1, slider.step)
+        assert explorer.error is None
+        if spots := list(explorer.picture.figure.spots):
+            explorer.click(rng.choice(spots))
+            assert explorer.error is None
+            explorer.press(rng.choice([*ARROWS, "Enter"]))
+            assert explorer.error is None
+    assert untouched.set().svg == at_first
+
+
+def toy():
+    def view(length, mark):
+        if length == 5:
+            raise ValueError("<five> is unlucky")
+        return draw.Picture(draw.grid([range(length)] * 2, "x"), f"{length} cells, mark {mark}")
+
+    return Explorer(
+        view,
+        {"length": controls.slider("n", 4, 1, 9), "mark": controls.slider("mark", 3, 0, 3)},
+        limits={"mark": lambda length: (length - 1, length + 1)},
+        play="mark",
+    )
+
+
+def test_limits_follow_in_both_directions():
+    explorer = toy()
+    assert explorer.set(length=9).picture.alt == "9 cells, mark 8"
+    assert explorer.set(length=1).picture.alt == "1 cells, mark 2"
+    assert explorer.set(length=7, mark=8).picture.alt == "7 cells, mark 8"
+
+
+def test_a_failure_shows_as_text_and_keeps_the_last_picture():
+    explorer = toy()
+    before = explorer.svg
+    explorer.controls["length"].value = 5
+    assert (explorer.error, explorer.svg) == ("<five> is unlucky", before)
+    assert "&lt;five&gt;" in explorer.widget.children[1].value
+    explorer.controls["length"].value = 6
+    assert (explorer.error, explorer.widget.children[1].value) == (None, "")
+
+
+def test_arrow_keys_walk_the_cells_and_stop_at_the_edge():
+    explorer = toy()
+    for key in ("ArrowRight", "ArrowRight", "ArrowDown", "ArrowDown"):
+        explorer.press(key)
+    assert explorer.picture.pinned == ("x", 1, 1)
+
+
+def test_unknown_names_are_named():
+    with pytest.raises(ValueError, match="did you mean 'windows_1d'"):
+        explore("window_1d")
+    with pytest.raises(ValueError, match="no control 'colour'"):
+        explore("windows_1d", colour=2)
+    with pytest.raises(ValueError, match="padding cannot be 'FULL'"):
+        explore("windows_1d", padding="FULL")
