@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz.arguments import DTYPES, Shape
-from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, planned_input
+from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, enclosing_box, planned_input
 from opsviz.ops.avg_pool import divided
 from opsviz.tiling.avg_pool_layout import PoolLayout, SimtPool, TiledPool
 from opsviz.tiling.avg_pool_problem import PoolProblem
@@ -69,7 +69,7 @@ def _threads(layout: SimtPool) -> Stage:
 
     def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
         for cells in layout.cells.turns(core):
-            yield {"dy": dy_box(problem, _enclosing_box(cells, problem.shape))}, {"dx": (cells,)}
+            yield {"dy": dy_box(problem, enclosing_box(cells, problem.shape))}, {"dx": (cells,)}
 
     def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
         (cells,), (images, down, across, channels) = task.writes["dx"], task.reads["dy"]
@@ -86,14 +86,3 @@ def _threads(layout: SimtPool) -> Stage:
         writes["dx"][...] = sums
 
     return Stage("dx", "dx", boxes, layout.cells.loads, compute)
-
-
-def _enclosing_box(cells: range, shape: Shape) -> Box:
-    """The smallest box that holds a run of flat positions."""
-    box = []
-    for axis, length in enumerate(shape):
-        inner = math.prod(shape[axis + 1 :])
-        first, last = cells[0] // inner, cells[-1] // inner
-        wraps = first // length != last // length
-        box.append(range(length) if wraps else range(first % length, last % length + 1))
-    return tuple(box)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels import avg_pool
+from opsviz.kernels import avg_pool, batch_norm, bilinear, nearest, scatter_mean
 from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, volume
 from opsviz.tiling.plan import Plan
 
@@ -17,6 +17,11 @@ MAX_RUN_STEPS = 500_000
 
 PROGRAMS: dict[str, Callable[[Plan], Program]] = {
     "avg_pool_grad": avg_pool.program,
+    "upsample_nearest2d_grad": nearest.program,
+    "upsample_bilinear2d_grad": bilinear.program,
+    "batch_norm_grad": batch_norm.program,
+    "scatter_mean": scatter_mean.program,
+    "scatter_mean_div": scatter_mean.div_program,
 }
 
 

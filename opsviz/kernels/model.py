@@ -66,6 +66,17 @@ def whole_box(shape: Shape) -> Box:
     return tuple(map(range, shape))
 
 
+def enclosing_box(cells: range, shape: Shape) -> Box:
+    """The smallest box that holds a run of flat positions."""
+    box = []
+    for axis, length in enumerate(shape):
+        inner = math.prod(shape[axis + 1 :])
+        first, last = cells[0] // inner, cells[-1] // inner
+        wraps = first // length != last // length
+        box.append(range(length) if wraps else range(first % length, last % length + 1))
+    return tuple(box)
+
+
 def planned_input(name: str, value: ArrayLike, shape: Shape, dtype: str) -> np.ndarray:
     """An input as a core computes with it: rounded to the plan's dtype, then made float32."""
     tensor = arguments.shaped(name, arguments.floats(name, value), tuple(shape), "as planned")

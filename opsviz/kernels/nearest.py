@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz.arguments import DTYPES
-from opsviz.kernels.avg_pool import _enclosing_box
 from opsviz.kernels.magic_division import MagicDivisor
-from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, planned_input
+from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, enclosing_box, planned_input
 from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.nearest_layout import SimtNearest
 from opsviz.tiling.plan import Plan
@@ -21,7 +20,7 @@ def program(plan: Plan[SimtNearest]) -> Program:
 
     def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
         for turn in items.turns(core):
-            channels, rows, columns = _enclosing_box(turn, layout.dx_shape[1:])
+            channels, rows, columns = enclosing_box(turn, layout.dx_shape[1:])
             copies = _copies(layout.rows, rows), _copies(layout.columns, columns)
             yield {"dy": (images, channels, *copies)}, {"dx": (images, turn)}
 

@@ -2,11 +2,20 @@
 
 from opsviz.tiling.avg_pool import avg_pool_grad
 from opsviz.tiling.avg_pool_shape import infer_avg_pool_grad
+from opsviz.tiling.batch_norm import batch_norm_grad
+from opsviz.tiling.bilinear import upsample_bilinear2d_grad
+from opsviz.tiling.nearest import upsample_nearest2d_grad
 from opsviz.tiling.plan import Defect, Plan
+from opsviz.tiling.scatter_mean import scatter_mean, scatter_mean_div
 
 __all__ = [
     "Defect",
     "Plan",
     "avg_pool_grad",
+    "batch_norm_grad",
     "infer_avg_pool_grad",
+    "scatter_mean",
+    "scatter_mean_div",
+    "upsample_bilinear2d_grad",
+    "upsample_nearest2d_grad",
 ]
