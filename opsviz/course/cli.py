@@ -1,10 +1,12 @@
-"""The command line. Each command imports what it needs, so that `--help` is instant."""
+"""The command line. It imports no dependency itself, so that `doctor` can report a missing one."""
 
 import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from opsviz.course.doctor import doctor
+from opsviz.course.export import export
 from opsviz.course.lab import DEFAULT_FOLDER, lab
 
 
@@ -18,6 +20,10 @@ def _parser() -> argparse.ArgumentParser:
         description=f"Copy missing notebooks to FOLDER (default: {DEFAULT_FOLDER}) and open "
         "lesson 00. No file is overwritten: delete a notebook to get a fresh one.",
     )
+    commands.add_parser("doctor", help="check the installation and say how to mend it")
+    export = commands.add_parser("export", help="write the course as a static site")
+    export.add_argument("folder", type=Path, metavar="FOLDER")
+    export.add_argument("--instructor", action="store_true", help="add the solutions")
     refresh = commands.add_parser("refresh", help="rebuild the saved outputs (for authors)")
     refresh.add_argument("names", nargs="*", metavar="NAME", help="such as 05; default: all")
     return parser
@@ -33,6 +39,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Only the first word can be the folder: a later one may be an option's value.
             folder = rest.pop(0) if rest and not rest[0].startswith("-") else DEFAULT_FOLDER
             return lab(Path(folder).expanduser(), rest)
+        if args.command == "doctor":
+            return doctor()
+        if args.command == "export":
+            return export(args.folder.expanduser(), args.instructor)
         from opsviz.course.refresh import refresh
 
         return refresh(args.names)

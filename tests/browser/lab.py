@@ -43,6 +43,7 @@ SETTINGS = {
     # Otherwise cells that are off screen may be missing from the page.
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
 }
+OPSVIZ = (sys.executable, "-m", "opsviz")
 PANEL = "window.jupyterapp.shell.currentWidget"
 PROBE = (Path(__file__).parent / "probe.js").read_text(encoding="utf-8")
 
@@ -99,7 +100,7 @@ def offline_page(browser, blocked, width=1280, height=1000):
 class Lab:
     """`opsviz lab FOLDER` and one page on it. Use it as a context manager."""
 
-    def __init__(self, browser, folder, command=(sys.executable, "-m", "opsviz", "lab")):
+    def __init__(self, browser, folder, command=OPSVIZ):
         self.browser, self.folder, self.command = browser, Path(folder).resolve(), command
         self.blocked, self.page_errors = [], []
 
@@ -131,7 +132,7 @@ class Lab:
             "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
             "IPYTHONDIR": str(home / "ipython"),
         }
-        command = [*self.command, str(self.folder), f"--port={port}", *SERVER_FLAGS]
+        command = [*self.command, "lab", str(self.folder), f"--port={port}", *SERVER_FLAGS]
         log_path = home / "server.log"
         log = stack.enter_context(log_path.open("w"))
         self.server = subprocess.Popen(command, cwd=home, env=env, stdout=log, stderr=log)
