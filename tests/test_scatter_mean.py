@@ -8,6 +8,7 @@ from opsviz import Chip, kernels, ops, tiling
 from opsviz.kernels.scatter_mean_traffic import traffic
 from opsviz.ops.scatter_mean import resized, sums_and_counts
 from opsviz.tiling.scatter_mean_layout import BucketRanges, PackedHeads, SourceLines, StreamedHeads
+from opsviz.tiling.splits import BigAndSmall
 from tests import properties, recorded
 
 TOY = Chip(4, 2, 8704)
@@ -318,3 +319,11 @@ def test_huge_plans_are_counted_but_not_run():
         kernels.run(plan, [0.0], [0])
     with pytest.raises(ValueError, match="limit"):
         kernels.workload(tiling.scatter_mean(10**18, 10**18, 10**18))
+
+
+def test_big_and_small_names_the_owners_of_a_whole_array():
+    for items, cores in itertools.product(range(1, 20), range(1, 9)):
+        shares = BigAndSmall(items, cores)
+        owners = np.repeat(np.arange(cores), shares.loads())
+        assert shares.owner(np.arange(items)).tolist() == owners.tolist()
+        assert type(shares.owner(items - 1)) is int

@@ -47,7 +47,7 @@ class Lines:
         return Cut(len(mine), MAX_TASK_LINES).pieces(mine.start)
 
     def owner(self, line: Any) -> Any:
-        return _owner(self.shares, line)
+        return self.shares.owner(line)
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ class WholeHeads(NoTail):
         return self.shares.count
 
     def owner(self, head: Any, bucket: Any) -> Any:
-        return _owner(self.shares, head)
+        return self.shares.owner(head)
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,3 @@ ScatterLayout = SourceLines | NoTail
 
 def _bytes(values: int) -> int:
     return VALUE_BYTES * round_up(values, BLOCK)
-
-
-def _owner(shares: BigAndSmall, items: Any) -> Any:
-    return np.searchsorted(np.cumsum(shares.loads()), items, side="right")

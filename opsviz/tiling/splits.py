@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -81,10 +82,10 @@ class BigAndSmall:
         start = core * self.small + min(core, self.big_cores)
         return range(start, start + self.small + (core < self.big_cores))
 
-    def owner(self, item: int) -> int:
-        if item < self.big_cores * (self.small + 1):
-            return item // (self.small + 1)
-        return (item - self.big_cores) // self.small
+    def owner(self, item: Any) -> Any:
+        """Arrays work too. Past the big cores, take away their extra items and divide by small."""
+        past = item >= self.big_cores * (self.small + 1)
+        return (item - past * self.big_cores) // (self.small + 1 - past)
 
     def loads(self) -> np.ndarray:
         return self.small + (np.arange(self.count) < self.big_cores)
