@@ -1,0 +1,79 @@
+"""Lesson 14: the numbers that its prose states, and its editable index."""
+
+import numpy as np
+import pytest
+
+from opsviz import ops
+from opsviz.exercises import exercise
+from opsviz.ops.scatter_mean import fold, sums_and_counts
+from opsviz.widgets import explore
+from opsviz.widgets.scatter_mean_shapes import METRES, street
+
+
+def test_the_prediction_and_the_worked_cases():
+    y = ops.scatter_mean([4.0, 10, 1, 7], [2, 0, 2, 2], out=[5.0, 6, 3])
+    assert exercise("mean_with_out").reference == tuple(y)
+    assert ops.scatter_mean([1.0, 3, 5], [0, 0, 2], out=[10.0, 20, 30]).tolist() == [7, 20, 35]
+    task = exercise("mean_by_head")
+    cases = list(task.cases(np.random.default_rng(1)))
+    assert task.reference(**cases[0]).tolist() == [[3, 9], [1, 6]]
+    assert task.check(lambda x, index, buckets: ops.scatter_mean(x, index, 1, buckets)).passed
+
+
+def test_centring_has_the_gradient_that_we_ask_for():
+    gradient = exercise("centred_grad").reference
+    assert gradient(np.array([[1.0], [5], [3]]), [0, 1, 0]).tolist() == [[-1], [0], [1]]
+    rng = np.random.default_rng(0)
+    (x, dy), index = rng.normal(size=(2, 9, 3)), rng.integers(0, 5, 9)
+    y = x - ops.scatter_mean(x, index)[index]
+    assert np.vdot(y, dy) == pytest.approx(np.vdot(x, gradient(dy, index)))
+
+
+@pytest.mark.parametrize("name", ["rows_to_buckets", "buckets_to_rows"])
+def test_the_index_is_edited_by_click_and_by_enter(name):
+    explorer = explore(name)
+    explorer.press("Enter")
+    explorer.click(("index", 3))
+    explorer.press("ArrowDown")
+    explorer.press("Enter")
+    explorer.click(("bucket", 1))
+    assert explorer.controls["index"].value == "3 0 2 0 1 2"
+    assert explorer.controls["buckets"].min == 4
+
+
+def test_a_typed_index():
+    tidy = explore("rows_to_buckets", index="5 0 1")
+    assert explore("rows_to_buckets", index=" [5, 0,1] ").svg == tidy.svg
+    assert tidy.controls["buckets"].value == 6
+    for text in ("", "0 -1", "6", "1.5", "one", "0 " * 9):
+        with pytest.raises(ValueError, match="index"):
+            explore("rows_to_buckets", index=text)
+
+
+@pytest.mark.parametrize(
+    ("rule", "empty", "single"),
+    [
+        ("no out", "(0, 0)", "(7, 5)"),
+        ("out given", "(20, 20)", "(47, 45)"),
+        ("include_self=True", "(20, 20)", "(23.5, 22.5)"),
+        ("include_self=False", "(20, 20)", "(7, 5)"),
+    ],
+)
+def test_the_rules(rule, empty, single):
+    notes = explore("rows_to_buckets", rule=rule).picture.notes
+    assert notes["bucket", 1].endswith(empty)
+    assert notes["bucket", 3].endswith(single)
+
+
+def test_things_to_try():
+    def empty_share(size):
+        return 1 - len(np.unique(street(120) // size, axis=0)) / (METRES // size) ** 2
+
+    shares = [empty_share(size) for size in (6, 4, 3, 2, 1)]
+    assert shares == sorted(shares)
+    assert shares[0] == 0
+    assert shares[-1] > 2 / 3
+    assert fold((6, 2), 1, 0) == (1, 6, 1, 2)
+    assert explore("buckets_to_rows").picture.notes["row", 0] == "dx[0] = dy[2] / 3 = (4, 1)"
+    sums, counts = sums_and_counts(np.zeros((8, 1000, 64)), np.zeros((8, 1000), int), 1, 50)
+    assert (sums.shape, counts.shape) == ((8, 50, 64), (8, 50))
