@@ -1,0 +1,139 @@
+"""Lesson 15: owning inputs and owning outputs."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.checker import Exercise, register
+
+
+def contested(index: np.ndarray, loads: list[int]) -> set[int]:
+    core_of = np.repeat(np.arange(len(loads)), loads)
+    return {int(bucket) for bucket in index if len(set(core_of[index == bucket])) > 1}
+
+
+def _runs(rng: np.random.Generator) -> Iterator[Case]:
+    yield {"index": np.array([0, 0, 1, 1, 2]), "loads": [3, 2]}
+    yield {"index": np.array([3, 1, 0, 0, 2, 2, 3]), "loads": [3, 2, 2]}
+    yield {"index": np.array([1, 1, 0]), "loads": [3]}
+    for loads, buckets in [([4, 3, 3], 6), ([5, 5, 4, 4], 12), ([4, 4, 4], 3), ([6, 6, 5, 5], 20)]:
+        index = rng.integers(0, buckets, sum(loads))
+        yield from ({"index": order, "loads": loads} for order in (index, np.sort(index)))
+
+
+def _neighbours_only(index: np.ndarray, loads: list[int]) -> set[int]:
+    runs = [set(run.tolist()) for run in np.split(index, np.cumsum(loads)[:-1])]
+    return {bucket for one, other in zip(runs, runs[1:], strict=False) for bucket in one & other}
+
+
+register(
+    Exercise(
+        "contested_buckets",
+        reference=contested,
+        cases=_runs,
+        hints=[
+            "First find the core of each line. `np.repeat` can do it, or a running start.",
+            "For each bucket, collect the cores that name it in a set. How large must that set be?",
+        ],
+        explanation=(
+            "Repeats within one core are harmless, because that core makes them one after another. "
+            "Only a bucket with two different cores can lose an add. Finding those buckets needs "
+            "the values of the index, which the tiler never sees: so every add is atomic."
+        ),
+        mistakes={
+            "A bucket that one core names twice is safe. Count cores, not lines.": (
+                lambda index, loads: set(np.flatnonzero(np.bincount(index) > 1).tolist())
+            ),
+            "Any two cores can meet, not only neighbours.": _neighbours_only,
+        },
+    )
+)
+
+register(
+    Exercise(
+        "scatter_reads",
+        reference=(30, 30_000),
+        hints=[
+            "How many cores may each head have? How many buckets does each of them then take?",
+            "With that many buckets to a core, how many cores does a head really need?",
+            "A core reads every index of its own head, and none of the other heads.",
+        ],
+        explanation=(
+            "A head may have `48 // 3 = 16` cores. Equal shares of 20 buckets are then 2 each, so "
+            "10 cores are enough. That is 30 cores, and each reads its head's 1,000 indices."
+        ),
+        mistakes={
+            "These are equal shares, rounded up. Some of a head's 16 cores get nothing.": (
+                48,
+                48_000,
+            ),
+            "That reads each index once. A core cannot know which are its own until it looks.": (
+                30,
+                3000,
+            ),
+            "A core reads the indices of its own head only.": (30, 90_000),
+            "Whole heads go to single cores only when there are more heads than cores.": (3, 3000),
+        },
+    )
+)
+
+
+def window_sums(
+    x: np.ndarray, index: np.ndarray, out: np.ndarray, first: int, size: int
+) -> np.ndarray:
+    sums = out[first : first + size].copy()
+    for value, bucket in zip(x, index, strict=True):
+        slot = bucket - first
+        if 0 <= slot < size:
+            sums[slot] += value
+    return sums
+
+
+def _faulty_window(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarray]:
+    def window(
+        x: np.ndarray, index: np.ndarray, out: np.ndarray, first: int, size: int
+    ) -> np.ndarray:
+        sums, slots = out[first : first + size] * loads_out, index - first
+        taken = (slots < size) & ((slots >= 0) | (not tests_below))
+        np.add.at(sums, slots[taken], x[taken])
+        return sums
+
+    return window
+
+
+def _windows(rng: np.random.Generator) -> Iterator[Case]:
+    small = {"x": np.array([1.0, 2, 4, 8]), "index": np.array([2, 1, 3, 2])}
+    yield small | {"out": np.array([10.0, 20, 30, 40]), "first": 2, "size": 2}
+    for length, buckets, first, size in [(6, 5, 0, 3), (9, 7, 2, 3), (12, 10, 9, 1), (20, 9, 3, 4)]:
+        x, out = (rng.integers(1, 30, n).astype(float) for n in (length, buckets))
+        index = rng.permutation(length) % buckets
+        yield {"x": x, "index": index, "out": out, "first": first, "size": size}
+
+
+register(
+    Exercise(
+        "bucket_window",
+        reference=window_sums,
+        cases=_windows,
+        starter=_faulty_window(loads_out=False, tests_below=False),
+        hints=[
+            "In the worked case, which slot does bucket 1 get? Whose bucket is it?",
+            "This core's result will overwrite its part of `out`. What must it hold before the "
+            "first add?",
+        ],
+        explanation=(
+            "A bucket before the window has a negative slot, so the test needs both ends. And an "
+            "owner overwrites its buckets in GM instead of adding to them, so it must load their "
+            "old values first. Upstream's kernel does both."
+        ),
+        mistakes={
+            "`out` is kept now. But buckets before the window still get in.": _faulty_window(
+                True, False
+            ),
+            "The test is right now. But the old values of `out` are lost.": _faulty_window(
+                False, True
+            ),
+        },
+    )
+)

@@ -1,0 +1,111 @@
+"""Lesson 15: the order in which cores reach one bucket decides the last bits of its sum."""
+
+from functools import cache
+from itertools import permutations
+
+import numpy as np
+
+from opsviz import draw
+from opsviz.draw import Figure, Key, Picture, palette
+from opsviz.kernels.scatter_mean_traffic import traffic
+from opsviz.tiling.plan import counted
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.widgets.scatter_mean_tiling import plan_for
+
+CORES = 4
+ORDERS = list(permutations(range(CORES)))
+VALUES = {
+    "decimals": (0.1, 0.7, 0.3, 0.2, 9.1, 8.3, 7.7, 9.6, 2.4, 1.1, 3.3, 1.9, 0.6, 4.8, 5.2, 0.9),
+    "whole": (1, 7, 3, 2, 91, 83, 77, 96, 24, 11, 33, 19, 6, 48, 52, 9),
+    "cancelling": (1e8, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1e8, 1, 1, 1, 1),
+}
+CELL, CHIPS_A_ROW = 46, 12
+
+
+@cache
+def arrivals(values: str, tail: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """With every input sent to bucket 0: who adds each, and each order's sequence and sum."""
+    x = np.array(VALUES[values], np.float32)
+    adder = traffic(plan_for(len(x), 1, CORES, tail, CORES), np.zeros((1, len(x)), int)).adder[0]
+    turns = np.argsort(ORDERS)[:, adder]
+    sequences = np.argsort(turns, kind="stable")
+    return adder, sequences, np.cumsum(x[sequences], axis=1)[:, -1]
+
+
+def _sequence(x: np.ndarray, adders: np.ndarray) -> Figure:
+    figure, running = Figure(), np.cumsum(x)
+    for place, core in enumerate(adders.tolist()):
+        rect = (place * CELL + 1, 0, CELL - 2, 30)
+        figure.rect(rect, palette.core_colour(core), 0.4)
+        figure.text(((place + 0.5) * CELL, 15), draw.number(x[place]), "middle")
+        figure.spot(("add", place), rect, f"After this add the bucket holds {running[place]:.9g}.")
+        if place == 0 or core != adders[place - 1]:
+            draw.core_tag(figure, (place * CELL + 1, -13), core)
+    return draw.add_title(figure, "The adds, in the order in which they reach the bucket")
+
+
+def _bits(total: np.float32, first: np.float32) -> Figure:
+    bits, others = (
+        np.array(list(f"{value.view(np.uint32):032b}"), int) for value in (total, first)
+    )
+    title = f"The 32 bits of the sum, {total:.9g} (framed: not as in order 0123)"
+    figure = draw.grid(bits, title=title, colour=palette.Y, cell=(CELL / 2, 26), ticks=False)
+    for place in np.flatnonzero(bits != others).tolist():
+        figure.frame(0, place, palette.BAD)
+    return figure
+
+
+def _outcomes(sums: np.ndarray, current: int) -> Figure:
+    figure, top = Figure(), 0
+    for total in np.unique(sums):
+        orders = np.flatnonzero(sums == total).tolist()
+        figure.text((0, top + 11), f"{total:.9g}", mono=True)
+        for place, order in enumerate(orders):
+            line, column = divmod(place, CHIPS_A_ROW)
+            x, y = 112 + column * 52, top + line * 25
+            name, now = "".join(map(str, ORDERS[order])), order == current
+            fill, stroke = (palette.FOCUS, palette.INK) if now else (palette.NEUTRAL, "none")
+            figure.rect((x, y, 48, 22), fill, 0.25, stroke)
+            figure.text((x + 24, y + 11), name, "middle", bold=now)
+            figure.spot(("order", order), (x, y, 48, 22), f"Order {name} gives {total:.9g}.")
+        top = y + 31
+    return draw.add_title(figure, "Every order of the four cores, beside the sum that it gives")
+
+
+def order_picture(order: int, tail: int, values: str) -> Picture:
+    adder, sequences, sums = arrivals(values, tail)
+    x, sequence = np.array(VALUES[values], np.float32), sequences[order]
+    point = (
+        f"The same {len(x)} values in {len(ORDERS)} core orders: {counted(len(set(sums)), 'sum')}"
+    )
+    figure = draw.column(
+        draw.headline(point),
+        _sequence(x[sequence], adder[sequence]),
+        _bits(sums[order], sums[0]),
+        _outcomes(sums, order),
+    )
+    return Picture(
+        figure, point, prompt="Click an order, or point at an add to see the sum so far."
+    )
+
+
+@register
+def atomic_order() -> Explorer:
+    order = controls.slider("order", 9, 0, len(ORDERS) - 1)
+
+    def choose(selected: Key) -> None:
+        if selected[0] == "order":
+            order.value = selected[1]
+
+    return Explorer(
+        order_picture,
+        {
+            "order": order,
+            "tail": controls.choice("cores own", 3, {"inputs": 3, "outputs": 1}),
+            "values": controls.choice("values", "decimals", list(VALUES)),
+        },
+        play="order",
+        on_click=choose,
+    )
