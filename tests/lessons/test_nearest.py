@@ -1,0 +1,100 @@
+"""Lesson 07: its pictures, and the numbers that its prose states but no cell shows."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from opsviz import ops
+from opsviz.draw.sample import sample_image
+from opsviz.exercises import exercise
+from opsviz.ops.nearest import NearestAxis
+from opsviz.tiling.nearest_defects import credited, misplaced_output
+from opsviz.tiling.nearest_rounding import LARGEST, slips
+from opsviz.widgets import explore
+from opsviz.widgets.nearest import drift
+
+
+def grad(dy, inputs, factor=0.0, exact=False):
+    row = np.reshape(dy, (1, 1, 1, -1)).astype(float)
+    return ops.upsample_nearest2d_grad(row, (1, 1, 1, inputs), 0, factor, exact).ravel().tolist()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 30), (64, 64)])
+def test_the_sample_is_grey_at_any_size(shape):
+    image = sample_image(*shape)
+    assert image.shape == shape
+    assert 0 <= image.min() <= image.max() <= 1
+
+
+@pytest.mark.parametrize("height", [0, 2.5, 10**6])
+def test_the_sample_refuses_a_bad_size(height):
+    with pytest.raises(ValueError, match="height"):
+        sample_image(height, 4)
+
+
+def test_the_prediction_and_the_worked_cases():
+    task, enlarged = exercise("nearest_send_back"), range(1, 7)
+    assert task.reference == (grad(enlarged, 4), grad([10, 20], 5))
+    exact = grad(enlarged, 4, exact=True), grad([10, 20], 5, exact=True)
+    assert "exact mode" in task.check(exact).mistake
+    assert grad([1, 2, 4], 2) == [3, 4]
+    assert grad([1, 2, 3, 4], 3, 1.6) == [3, 7, 0]
+    assert NearestAxis(3, 7, exact=True).edges().tolist() == [0, 2, 5, 7]
+    assert (NearestAxis(2, 5).edges().tolist(), grad([1] * 5, 2)) == ([0, 3, 5], [3, 2])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda n, m: NearestAxis(n, m, exact=True).edges(),
+        lambda n, m: [math.ceil(i * (m / n) - 0.5) for i in range(n + 1)],
+        lambda n, m: [-((n - 2 * i * m) // (2 * n)) for i in range(n + 1)],
+    ],
+)
+def test_other_right_edges_pass(answer):
+    assert exercise("nearest_exact_edges").check(answer).passed
+
+
+def test_the_mended_gradient_is_that_of_ops():
+    assert exercise("nearest_grad_by_factor").check(grad).passed
+
+
+def test_the_rulers():
+    def sources(*sizes):
+        return [NearestAxis(*sizes, exact=exact).sources().tolist() for exact in (False, True)]
+
+    assert [m for m in range(4, 13) if sources(3, m)[0] == sources(3, m)[1]] == [6, 9, 12]
+    assert sources(9, 3) == [[0, 3, 6], [1, 4, 7]]
+
+
+def test_the_boat():
+    assert drift(NearestAxis(16, 21)) * 21 / 16 == pytest.approx(0.5, abs=0.05)
+    row = sample_image(60, 60)[30]
+    plain, exact = (NearestAxis(60, 12, exact=mode).forward(row, 0) for mode in (False, True))
+    mast_widths = [(line < 0.1).mean() for line in (exact, row, plain)]
+    assert 0 == mast_widths[0] < mast_widths[1] < mast_widths[2]
+    assert "dx, plain: 1, 2 or 4" in explore("nearest_image", gradient=True).svg
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_the_map_agrees_with_the_search_on_every_pair(exact):
+    for pair in itertools.product(range(1, LARGEST + 1), repeat=2):
+        axis, slip = NearestAxis(*pair, exact=exact), slips(exact).get(pair)
+        output = misplaced_output(axis)
+        assert (slip is None) == (output is None)
+        if slip:
+            assert slip[:3] == (output, axis.sources(output), credited(axis, output))
+            assert (output + exact / 2) * pair[0] == slip.unrounded * pair[1]
+            assert slip.unrounded in (slip.copied, slip.credited)
+            assert not math.log2(pair[1] / pair[0]).is_integer()
+
+
+def test_things_to_try_on_the_map():
+    assert slips(False)[26, 22] == (11, 12, 13, 13)
+    assert {(28, 4), (28, 8), (28, 16), (56, 4)} <= slips(False).keys()
+    explorer = explore("nearest_rounding_map")
+    explorer.click(("pair", 26, 22))
+    assert "✗ Forward: y[11] copies x[12]" in explorer.svg
+    assert explorer.set(inputs=28, outputs=4).picture.pinned == ("pair", 28, 4)
