@@ -1,4 +1,4 @@
-// Shows the SVG that Python sends, and sends back clicks and key presses.
+// Shows the SVG that Python sends, and sends back clicks and key presses. Saves it on request.
 const KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
 
 function render({ model, el }) {
@@ -32,4 +32,13 @@ function render({ model, el }) {
   return () => model.off("change:markup", show);
 }
 
-export default { render };
+// Once for the widget, however many views of it there are.
+function initialize({ model }) {
+  model.on("msg:custom", ({ download, svg }) => {
+    const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+    Object.assign(document.createElement("a"), { href, download }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  });
+}
+
+export default { initialize, render };

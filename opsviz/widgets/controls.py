@@ -28,3 +28,10 @@ def switch(label: str, value: bool = False) -> ipywidgets.Checkbox:
 
 def text(label: str, value: str, width: int = 300) -> ipywidgets.Text:
     return ipywidgets.Text(value, description=label, layout={"width": f"{width}px"})
+
+
+def text_area(label: str, value: str, placeholder: str = "") -> ipywidgets.Textarea:
+    """For pasted text of several lines."""
+    return ipywidgets.Textarea(
+        value, description=label, placeholder=placeholder, rows=3, layout={"width": "760px"}
+    )

@@ -1,7 +1,7 @@
 """The one class behind every explorer: a function from control values to a picture."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,10 @@ class Explorer:
     - `play`: the slider that gets play and pause buttons.
     - `on_click`: called when a spot is clicked or Enter is pressed on it. It may set controls.
     - `extras`: widgets that stand with the controls but are no input to the picture.
+    - `on_change`: control name -> called when that control changes. It may set other controls,
+      and their own `on_change` is then not called.
+    - `rows`: the controls and any other widgets, line by line, if one run of them is not tidy.
+    - `below`: widgets that stand under the picture.
     """
 
     def __init__(
@@ -55,12 +59,16 @@ class Explorer:
         play: str = "",
         on_click: Callable[..., None] | None = None,
         extras: tuple[ipywidgets.Widget, ...] = (),
+        on_change: Mapping[str, Callable[..., None]] | None = None,
+        rows: Sequence[Sequence[ipywidgets.Widget]] = (),
+        below: Sequence[ipywidgets.Widget] = (),
     ) -> None:
         self.controls = dict(controls)
         self.selected: Key | None = None
         self.error: str | None = None
         self._view, self._limits, self._on_click = view, limits or {}, on_click
-        self._updating = False
+        self._on_change = on_change or {}
+        self._updating = self._reacting = False
         self._canvas = Canvas()
         self._message = ipywidgets.HTML().add_class("ov-message")
         self.picture = self._draw()
@@ -68,10 +76,12 @@ class Explorer:
         shown = list(self.controls.values())
         if play:
             shown.insert(list(self.controls).index(play) + 1, _player(self.controls[play]))
-        panel = ipywidgets.HBox([*shown, *extras]).add_class("ov-controls")
-        self.widget = ipywidgets.VBox([panel, self._message, self._canvas]).add_class("ov-live")
-        for control in self.controls.values():
-            control.observe(lambda change: self._update(), "value")
+        lines = [ipywidgets.HBox(list(row)).add_class("ov-row") for row in rows]
+        panel = ipywidgets.HBox(lines or [*shown, *extras]).add_class("ov-controls")
+        parts = [panel, self._message, self._canvas, *below]
+        self.widget = ipywidgets.VBox(parts).add_class("ov-live")
+        for name, control in self.controls.items():
+            control.observe(lambda change, name=name: self._changed(name), "value")
         self._canvas.on_msg(self._receive)
 
     @property
@@ -111,6 +121,24 @@ class Explorer:
             self._select(_neighbour(self.picture, here, *ARROWS[key]))
         else:
             self.click(here)
+
+    def download(self, file_name: str) -> None:
+        """Hand the picture to the browser as a download, which replaces no file."""
+        self._canvas.send({"download": file_name, "svg": self.svg})
+
+    def _changed(self, name: str) -> None:
+        def react() -> None:
+            if name in self._on_change and not self._reacting:
+                self._reacting = True
+                try:
+                    self._call(self._on_change[name])
+                finally:
+                    self._reacting = False
+
+        if self._updating:
+            react()
+        else:
+            self._update(react)
 
     def _select(self, spot: Key | None) -> None:
         self._update(lambda: setattr(self, "selected", spot))

@@ -1,0 +1,59 @@
+"""The workbench: any tiler, typed shapes and any chip."""
+
+import contextlib
+from typing import Any
+
+import ipywidgets
+
+from opsviz.draw import Picture, cards
+from opsviz.tiling.plan import Plan
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.widgets.workbench import operators, report
+from opsviz.widgets.workbench.form import Form
+from opsviz.widgets.workbench.picture import plans_picture
+
+
+class Workbench(Explorer):
+    """`plans` holds what is on show: one plan, or the kept one and then the current one."""
+
+    def __init__(self) -> None:
+        form = Form()
+        self.plans: tuple[Plan, ...] = ()
+        self._kept: tuple[Plan, ...] = ()
+        self.call_box, self.fields_box = ipywidgets.HTML(), ipywidgets.HTML()
+        self._fold = ipywidgets.Accordion([self.fields_box]).add_class("ov-below")
+        compare = controls.switch("keep this plan as A, and compare")
+        self.save_button = ipywidgets.Button(description="Save as SVG")
+        self.save_button.on_click(self._save)
+        super().__init__(
+            self._show,
+            {**form.controls, "compare": compare},
+            on_change={**form.on_change, "compare": self._keep},
+            rows=[*form.rows, [compare, self.save_button]],
+            below=[self.call_box.add_class("ov-below"), self._fold],
+        )
+
+    def _save(self, button: ipywidgets.Button) -> None:
+        self.download(f"{'_and_'.join(plan.op for plan in self.plans)}.svg")
+
+    def _keep(self, compare: bool, **settings: Any) -> None:
+        """Keep the plan of the controls as they stand, or the last good one if they are refused."""
+        self._kept = self.plans[-1:] if compare else ()
+        if compare:
+            with contextlib.suppress(ValueError):
+                self._kept = (operators.plan_of(settings),)
+
+    def _show(self, **settings: Any) -> Picture:
+        plans = (*self._kept, operators.plan_of(settings))
+        picture, (title, fields) = plans_picture(plans), report.fields(plans)
+        self.plans = plans
+        self.call_box.value = cards.code(report.calls(plans))
+        self._fold.titles, self.fields_box.value = (title,), fields
+        return picture
+
+
+@register
+def workbench() -> Explorer:
+    return Workbench()

@@ -1,0 +1,97 @@
+"""Between a tiler's arguments and the values of the workbench's controls."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from opsviz import tiling, typed
+from opsviz.chip import CHIPS, MAX_UB_BYTES, Chip
+from opsviz.tiling.plan import Plan
+
+CUSTOM = "custom"
+MAX_CORES = 256
+# Looking for nearest's rounding defect walks a whole side.
+MAX_NEAREST_SIDE = 2**20
+
+
+@cache
+def defaults(operator: str) -> dict[str, Any]:
+    """The tiler's arguments in order, with None for those that must be given."""
+    parameters = inspect.signature(getattr(tiling, operator)).parameters
+    return {name: None if p.default is p.empty else p.default for name, p in parameters.items()}
+
+
+@cache
+def control_names(operator: str) -> dict[str, str]:
+    """Argument -> its control. Whatever a tiler calls its first argument, that is `shape`."""
+    first, *others = defaults(operator)
+    return {first: "shape"} | {name: name for name in others if name != "chip"}
+
+
+def core_kind(operator: str) -> str:
+    return "cube_cores" if operator == "upsample_bilinear2d_grad" else "vector_cores"
+
+
+def as_text(value: Any) -> str:
+    """A shape or a number as it would be typed."""
+    return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
+
+def settings_of(operator: str, preset: Mapping[str, Any]) -> dict[str, Any]:
+    """Control -> its value, for every argument of the tiler."""
+    settings = {}
+    for name, control in control_names(operator).items():
+        value = preset.get(name, defaults(operator)[name])
+        if name in ("grad_shape", "scales_h", "scales_w") and not value:
+            value = ""
+        if name == "data_format":
+            value = value.replace("D", "")  # the shape's rank brings the depth back
+        settings[control] = value if isinstance(value, bool) else as_text(value)
+    return settings
+
+
+def plan_of(settings: Mapping[str, Any]) -> Plan:
+    """Read the controls that the chosen operator uses, and call its tiler."""
+    operator = settings["operator"]
+    args = {name: _read(name, settings[own]) for name, own in control_names(operator).items()}
+    if operator == "batch_norm_grad":
+        if len(args["shape"]) == 5:
+            args["data_format"] = args["data_format"].replace("HW", "DHW")
+        if args["weight_dtype"] != "float32":
+            args["weight_dtype"] = args["dtype"]
+    if len(args.get("output_size", ())) == 1:
+        args["output_size"] *= 2
+    if operator == "upsample_nearest2d_grad":
+        for name in ("input_size", "output_size"):
+            if (side := max(args[name][-2:])) > MAX_NEAREST_SIDE:
+                raise ValueError(
+                    f"{name} has a side of {side:,}, and the workbench's limit is "
+                    f"{MAX_NEAREST_SIDE:,}; call tiling.{operator} for more"
+                )
+    return getattr(tiling, operator)(**args, chip=_chip(settings))
+
+
+def _read(name: str, value: Any) -> Any:
+    if name in ("scales_h", "scales_w"):
+        return typed.decimal(name, value) if value.strip() else None
+    if name == "grad_shape" and not value.strip():
+        return None
+    if name == "dim":
+        return typed.whole(name, value)
+    if name.endswith(("shape", "size", "strides")):
+        return typed.shape(name, value)
+    return value
+
+
+def _chip(settings: Mapping[str, Any]) -> Chip:
+    if settings["chip"] != CUSTOM:
+        return CHIPS[settings["chip"]]
+    kind = core_kind(settings["operator"])
+    cores = {
+        "vector_cores": 0,
+        "cube_cores": 0,
+        kind: typed.whole(kind, settings[kind], 1, MAX_CORES),
+    }
+    ub_bytes = typed.whole("ub_bytes", settings["ub_bytes"], 1, MAX_UB_BYTES)
+    return Chip(cores["vector_cores"], cores["cube_cores"], ub_bytes, "a custom chip")

@@ -1,0 +1,113 @@
+"""One plan, or two side by side: defects, the reasons, the core map and each stage's loads."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from opsviz import draw, kernels
+from opsviz.draw import Figure, Picture, palette
+from opsviz.draw.figure import SMALL_SIZE
+from opsviz.draw.text import text_width
+from opsviz.kernels.machine import program
+from opsviz.tiling.plan import Plan, counted
+from opsviz.widgets.workbench import operators
+from opsviz.widgets.workbench.core_map import core_map
+
+GAP = 28
+LETTERS = "AB"
+
+
+def plans_picture(plans: Sequence[Plan]) -> Picture:
+    width = (draw.PAGE_WIDTH + GAP) / len(plans) - GAP
+    loads = [kernels.workload(plan) for plan in plans]
+    tops: dict[str, int] = {}
+    for own in loads:
+        tops |= {stage: max(tops.get(stage, 0), int(each.max())) for stage, each in own.items()}
+    points = [_point(plan) for plan in plans]
+    if len(plans) > 1:
+        points = [f"{letter} · {point}" for letter, point in zip(LETTERS, points, strict=True)]
+    columns = [
+        [
+            _summary(plan, point, width),
+            _why(plan, width),
+            _section("Who has what", core_map(plan, letter, width)),
+            _loads(plan, own, tops, letter, width),
+        ]
+        for plan, own, point, letter in zip(plans, loads, points, LETTERS, strict=False)
+    ]
+    figure = Figure(draw.PAGE_WIDTH)
+    for level in zip(*columns, strict=True):
+        top = figure.bottom + 16 * bool(figure.parts)
+        for place, part in enumerate(level):
+            figure.place(part, place * (width + GAP) - part.left, top - part.top)
+    prompt = "Point at a box or a bar to see what that core has."
+    return Picture(figure, ". ".join(points), prompt=prompt)
+
+
+def _cores(plan: Plan) -> int:
+    return getattr(plan.chip, operators.core_kind(plan.op))
+
+
+def _point(plan: Plan) -> str:
+    cores = counted(_cores(plan), operators.core_kind(plan.op).replace("_cores", " core"))
+    defects = f"; {counted(len(plan.defects), 'upstream defect')}" if plan.defects else ""
+    return f"{plan.template}, key {plan.key}, on {plan.block_dim} of {cores}{defects}"
+
+
+def _section(title: str, *parts: Figure, gap: float = 4) -> Figure:
+    return draw.column(draw.paragraph(title, size=14, bold=True), *parts, gap=gap)
+
+
+def _summary(plan: Plan, point: str, width: float) -> Figure:
+    args = ", ".join(f"{name}={value}".replace(", ", ",") for name, value in plan.args.items())
+    facts = f"{plan.op}: {args}.\nThe tiler of {operators.defaults(plan.op)['chip']}, "
+    facts += f"planning for {plan.chip.name} with {plan.chip.ub_bytes:,} bytes of UB."
+    if plan.workspace_bytes is not None:
+        facts += f" Workspace: {plan.workspace_bytes:,} bytes."
+    defects = (
+        draw.callout(
+            f"Upstream defect ({defect.effect.replace('_', ' ')})",
+            defect.sentence,
+            palette.BAD,
+            width,
+        )
+        for defect in plan.defects
+    )
+    details = draw.paragraph(facts, width, SMALL_SIZE, muted=True)
+    return draw.column(draw.headline(point, width), *defects, details, gap=6)
+
+
+def _why(plan: Plan, width: float) -> Figure:
+    steps = Figure()
+    for number, sentence in enumerate(plan.why, 1):
+        top = steps.bottom + 4
+        steps.text((18, top + 9), f"{number}.", "end", muted=True)
+        steps.place(draw.paragraph(sentence, width - 26), 26, top)
+    return _section("Why", steps, gap=0)
+
+
+def _loads(
+    plan: Plan, loads: Mapping[str, np.ndarray], tops: Mapping[str, int], name: str, width: float
+) -> Figure:
+    """Stages of one name share a scale. The bars of every stage are linked to the core map."""
+    parts, cores = [], _cores(plan)
+    labels = max(text_width(f"{int(own.max()):,}", SMALL_SIZE) for own in loads.values())
+    roomy = width > draw.PAGE_WIDTH / 2
+    for place, stage in enumerate(program(plan).stages):
+        own, spots = loads[stage.name], f"{name} core" + f" {place}" * bool(place)
+        bars = draw.load_bars(
+            own,
+            cores,
+            spots,
+            size=(width - labels - 34 - 74 * roomy, 72),
+            top=tops[stage.name],
+            even_share=roomy,
+        )
+        if place:
+            bars.links += [(spot, (f"{name} core", spot[1])) for spot in bars.spots]
+        caption = (
+            f"Stage “{stage.name}”: {np.count_nonzero(own)} of {counted(cores, 'core')} at work. "
+            f"The busiest has {counted(int(own.max()), 'element')} of {stage.counted}."
+        )
+        parts += [draw.paragraph(caption, width, SMALL_SIZE, muted=True), bars]
+    return _section("Loads", *parts)
