@@ -1,0 +1,71 @@
+"""Lesson 10: the numbers that its prose states but no cell shows."""
+
+import numpy as np
+import pytest
+
+from opsviz import tiling
+from opsviz.exercises import exercise
+from opsviz.ops.bilinear import BilinearAxis
+from opsviz.tiling.bilinear_layout import Pass
+from opsviz.widgets import explore
+
+
+def width_pass(strips, rows, cores):
+    return Pass("width", BilinearAxis(16 * strips, 32 * strips), rows, cores)
+
+
+def test_the_prediction_and_the_recall():
+    one = tiling.upsample_bilinear2d_grad((1, 2, 10, 464), (20, 928)).layout.width
+    answer = one.leftovers, one.group.count, one.group.tail
+    assert exercise("bilinear_leftover_groups").reference == answer
+    assert list(width_pass(10, 400, 8).jobs(5)) == [
+        (range(80, 96), range(400)),
+        (range(144, 160), range(100, 200)),
+    ]
+
+
+def test_the_owner_solution_follows_the_plan():
+    owner, rng = exercise("bilinear_strip_owner").reference, np.random.default_rng(10)
+    assert owner(5, 300, 6, 480, 4) == 3
+    for strips, rows, cores in rng.integers(1, (60, 200, 25), (200, 3)).tolist():
+        strip, row = rng.integers((strips, rows)).tolist()
+        planned = width_pass(strips, rows, cores).owner(16 * strip, row)
+        assert owner(strip, row, strips, rows, cores) == planned
+
+
+def test_windows():
+    task = exercise("bilinear_strip_window")
+    assert task.reference([0, 0.25, 0.75, 1.25, 1.75, 2.25], 2, 3) == [3, 4, 5]
+    assert task.check(lambda at, start, stop: np.flatnonzero((at >= start - 1) & (at < stop)))
+    first, end = width_pass(8, 1, 1).windows(range(8))
+    assert (end - first).max() == 34
+    assert (end[:-1] - first[1:] == 2).all()
+
+
+def test_what_groups_gain():
+    loads = width_pass(25, 480, 24).loads()
+    assert loads.min() == loads.max()
+    assert [r for r in range(1, 24) if width_pass(24 + r, 480, 24).group.count == 1] == [
+        *range(13, 24)
+    ]
+
+
+def test_things_to_try():
+    def cores_with_leftovers(name, **values):
+        notes = explore("bilinear_strips", **values).picture.notes
+        return sum(key[0] == name and "is a leftover" in note for key, note in notes.items())
+
+    assert [cores_with_leftovers("height", planes=planes) for planes in (3, 4)] == [3, 4]
+    assert cores_with_leftovers("width", width=112) == 3
+    alone = {"cores": 24, "planes": 1}
+    assert [cores_with_leftovers(name, **alone) for name in ("width", "height")] == [24, 5]
+    note = explore("bilinear_strips", cores=8, height=32).picture.notes["height", 3]
+    assert note.startswith("Core 3: rows 16 to 31, plane 0.")
+    assert "offered 4 cores" in note
+
+
+@pytest.mark.parametrize(("width", "listed"), [(64, True), (96, False), (128, True)])
+def test_a_defect_is_mentioned_but_not_explained(width, listed):
+    svg = explore("bilinear_strips", width=width).svg
+    assert ("defect" in svg) == listed
+    assert "divide" not in svg
