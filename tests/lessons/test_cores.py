@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from opsviz import Chip, kernels, tiling
 from opsviz.exercises import exercise
 from opsviz.tiling.splits import big_and_small, equal_shares, grid_stride, round_up
 from opsviz.widgets import explore
@@ -14,6 +15,12 @@ def test_the_prediction():
 
     assert answer(equal_shares(50, 16)) == exercise("equal_shares_by_hand").reference
     assert answer(equal_shares(9, 4)) == (3, 3, 3)
+
+
+def test_upstream_gives_three_whole_channels_to_three_cores():
+    plan = tiling.avg_pool_grad((1, 9, 12, 12), 2, 2, data_format="NCHW", chip=Chip(4, 0, 6144))
+    assert plan.layout.tile == (1, 12, 12, 1)
+    assert kernels.workload(plan)["dx"].tolist() == [3 * 144] * 3
 
 
 def test_the_range_of_a_core():
