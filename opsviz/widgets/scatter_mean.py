@@ -1,7 +1,7 @@
 """Lesson 14: rows on their way to buckets, and gradients on their way back."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import ipywidgets
 import numpy as np
@@ -49,9 +49,9 @@ def _column(
     return figure
 
 
-def _signs(sign: str, rows: int) -> Figure:
+def _signs(sign: str, rows: int, without: Container[int] = ()) -> Figure:
     figure = Figure(14, rows * ROW)
-    figure.labels((((7, (row + 0.5) * ROW), sign) for row in range(rows)), 15)
+    figure.labels((((7, (row + 0.5) * ROW), sign) for row in range(rows) if row not in without), 15)
     return figure
 
 
@@ -108,7 +108,7 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
     y = (sums + out * keeps_out[:, None]) / divisors[:, None]
 
     parts = [
-        _column(sums, "sums", palette.SCRATCH),
+        _column(sums, "sums", palette.Y),
         _signs("÷", buckets),
         _column(divisors, "divisor", palette.WEIGHT),
         _signs("=", buckets),
@@ -147,9 +147,9 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
     empty, shares = counts == 0, dy / np.maximum(counts, 1)[:, None]
     parts = [
         _column(shares, "share", palette.SCRATCH, unused=empty),
-        _signs("=", buckets),
+        _signs("=", buckets, without=np.flatnonzero(empty)),
         _column(dy, "dy", palette.Y),
-        _signs("÷", buckets),
+        _signs("÷", buckets, without=np.flatnonzero(empty)),
         _column(counts, "count", palette.WEIGHT),
     ]
     lit = _lit_row(selected, len(dx))
@@ -176,13 +176,13 @@ def _editable(figure: Figure, point: str, index: np.ndarray, buckets: int, lit: 
 
 
 def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> Explorer:
-    box = controls.text("index", "2 0 2 3 0 2", width=230)
+    box = controls.text("index", "2, 0, 2, 3, 0, 2", width=230)
 
     def move_row(selected: Key, index: str, buckets: int) -> None:
         if selected[0] == "index":
             targets, row = typed_index(index), int(selected[1])
             targets[row] = (targets[row] + 1) % buckets
-            box.value = " ".join(map(str, targets))
+            box.value = ", ".join(map(str, targets))
 
     return Explorer(
         view,

@@ -103,7 +103,7 @@ def atomic_order() -> Explorer:
         order_picture,
         {
             "order": order,
-            "tail": controls.choice("cores own", 3, {"inputs": 3, "outputs": 1}),
+            "tail": controls.choice("own the", 3, {"inputs": 3, "outputs": 1}),
             "values": controls.choice("values", "decimals", list(VALUES)),
         },
         play="order",

@@ -75,7 +75,7 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     np.add.at(totals, (adder, targets), 1)
 
     upper = _lanes(
-        index.ravel(), "index", np.where(adds, "+", np.where(reads, "·", "")), adds, heads
+        index.ravel(), "index", np.where(adds, "+", np.where(reads, "○", "")), adds, heads
     )
     numbers = np.tile(np.arange(buckets), heads)
     lower = _lanes(numbers, "bucket", np.where(totals, totals.astype(str), ""), totals > 0, heads)
@@ -86,16 +86,19 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     for target, count in enumerate(meeting.tolist()):
         note = f"Bucket {target % buckets} of head {target // buckets} gets adds from "
         note += _cores(totals[:, target]) + (": they must be atomic." if count > 1 else ".")
-        lower.spot(("bucket", target), (target * CELL, -28, CELL, cores * LANE + 28), note)
-        if count > 1:
-            lower.rect(lower.box(range(cores), target, 1), stroke=palette.BAD, dashed=True)
-    draw.add_title(upper, "Who reads each input?", "+ read and added    · read and skipped")
+        lower.spot(("bucket", target), (target * CELL, -28, CELL, cores * LANE + 56), note)
+        colour, weight = (palette.BAD, 2) if count > 1 else (palette.NEUTRAL, 0.5)
+        lower.rect((target * CELL + 2, cores * LANE + 5, CELL - 4, 21), colour, 0.2, colour, weight)
+        lower.text(((target + 0.5) * CELL, cores * LANE + 16), str(count), "middle", bold=count > 1)
+    lower.text((-10, cores * LANE + 16), "cores", "end", bold=True)
+    draw.add_title(upper, "Who reads each input?", "+ is read and added; ○ is read and skipped")
     draw.add_title(
-        lower, "How many adds does each bucket get, and from whom?", "dashed: cores meet"
+        lower, "Who adds to each bucket?", "adds from each core, then the number of cores that meet"
     )
+    shared = int((meeting > 1).sum())
     point = (
         f"Own the {OWNS[plan.template]} ({plan.template}): {seen.reads.sum()} reads of {INPUTS} "
-        f"indices; cores meet in {counted(int((meeting > 1).sum()), 'bucket')}"
+        f"indices; cores meet in {counted(shared, 'bucket') if shared else 'no bucket'}"
     )
     figure = draw.column(draw.headline(point), draw.column(upper, lower, align="origin"), gap=12)
     return Picture(figure, point, prompt="Point at an input or at a bucket.")
@@ -106,7 +109,7 @@ def scatter_modes() -> Explorer:
     return Explorer(
         modes_picture,
         {
-            "tail": controls.slider("tail", 3, 1, 3),
+            "tail": controls.choice("tail", 3, {"3 values": 3, "none (1)": 1}),
             "heads": controls.scale("heads", 1, (1, 2, 3, 4, 6)),
             "buckets": controls.slider("buckets", 8, 2, 12),
             "cores": controls.slider("cores", 4, 2, 6),

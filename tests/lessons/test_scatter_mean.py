@@ -37,7 +37,7 @@ def test_the_index_is_edited_by_click_and_by_enter(name):
     explorer.press("ArrowDown")
     explorer.press("Enter")
     explorer.click(("bucket", 1))
-    assert explorer.controls["index"].value == "3 0 2 0 1 2"
+    assert explorer.controls["index"].value == "3, 0, 2, 0, 1, 2"
     assert explorer.controls["buckets"].min == 4
 
 
