@@ -1,0 +1,65 @@
+"""Lesson 11: the numbers that its prose states but no cell shows."""
+
+import numpy as np
+import pytest
+
+from opsviz import ops
+from opsviz.exercises import exercise
+from opsviz.ops.batch_norm import channel_view
+from opsviz.widgets import explore
+from opsviz.widgets.batch_norm import PATTERNS, X_HAT, X
+
+DY = np.array(PATTERNS["mixed"], float)
+
+
+def dx_of(dy, x=X, eps=0):
+    batch = (len(x), 1, 1, 1)
+    return ops.batch_norm_grad(np.reshape(dy, batch), np.reshape(x, batch), 3, eps=eps)[0].ravel()
+
+
+def test_the_prediction():
+    assert dx_of(DY) == pytest.approx([1.65, -3.45, 3, -2.55, 1.35])
+    assert exercise("dx_without_the_line").check(dx_of(2 * DY + 7 - X, eps=1e-5)).passed
+
+
+def test_dx_is_what_the_best_line_misses():
+    line = np.polynomial.Polynomial.fit(X_HAT, DY, 1)
+    assert dx_of(DY) == pytest.approx(1.5 * (DY - line(X_HAT)))
+    assert dx_of(PATTERNS["one value"]).all()
+    assert dx_of(PATTERNS["all ones"]) == pytest.approx(0)
+    assert dx_of([5, -2], x=[1, 4], eps=1e-5) == pytest.approx(0, abs=1e-4)
+
+
+def test_lift_and_tilt_move_dx_in_inference_only():
+    def last_dx(**settings):
+        return explore("batch_norm_terms", **settings).picture.notes["dx", 4].split()[-1]
+
+    assert last_dx() == last_dx(lift=3, tilt=-2) == "1.35."
+    assert (last_dx(training=False), last_dx(training=False, lift=2)) == ("9.", "12.")
+
+
+def test_the_faulty_function_passes_both_weak_tests():
+    faulty = exercise("batch_norm_weak_tests").starter
+    assert faulty(np.ones(5), X, 3) == pytest.approx(0)
+    assert faulty(DY, X, 3).sum() == pytest.approx(0)
+    assert exercise("batch_norm_weak_tests").check(
+        lambda dy, x, weight: weight / 3 * dx_of(dy, x, 1e-5)
+    )
+
+
+def test_the_layout_exercise_agrees_with_ops():
+    def by_ops(dy, x, weight, axis):
+        view = (-1, len(weight), int(np.prod(x.shape[axis + 1 :])), 1)
+        return ops.batch_norm_grad(dy.reshape(view), x.reshape(view), weight)[0].reshape(x.shape)
+
+    assert exercise("batch_norm_any_layout").check(by_ops).passed
+
+
+def test_the_views():
+    assert channel_view((32, 64, 56, 56)) == (32, 64, 3136)
+    assert channel_view((32, 56, 56, 64), "NHWC") == (100352, 64, 1)
+    assert channel_view((2, 1, 3, 2), "NHWC") == (6, 2, 1)
+    assert channel_view((2, 3, 1, 1)) == channel_view((2, 1, 1, 3), "NHWC") == (2, 3, 1)
+    notes = explore("batch_norm_view").picture.notes
+    assert "[1, 2, 2]" in notes["NCHW", 1, 2, 1, 0]
+    assert "[6, 2, 0]" in notes["NHWC", 1, 2, 1, 0]
