@@ -1,0 +1,128 @@
+"""Lesson 12: sharing out batch norm's gradient."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.checker import Exercise, register
+
+
+def line_from_shares(dy: np.ndarray, x_hat: np.ndarray, share: int) -> np.ndarray:
+    table = []
+    for start in range(0, len(dy), share):
+        rows = slice(start, start + share)
+        table.append([dy[rows].sum(), (dy[rows] * x_hat[rows]).sum()])
+    return np.sum(table, axis=0) / dy.size
+
+
+def _faulty_line(
+    part: Callable[..., float], divisor: Callable[[np.ndarray, int], int]
+) -> Callable[..., np.ndarray]:
+    def line(dy: np.ndarray, x_hat: np.ndarray, share: int) -> np.ndarray:
+        edges = range(share, len(dy), share)
+        totals = [sum(map(part, np.split(terms, edges))) for terms in (dy, dy * x_hat)]
+        return np.array(totals) / divisor(dy, len(edges) + 1)
+
+    return line
+
+
+def _shared_channels(rng: np.random.Generator) -> Iterator[Case]:
+    for rows, run, share in [(4, 1, 2), (3, 1, 2), (4, 2, 2), (5, 3, 2), (3, 2, 4), (19, 4, 3)]:
+        x = rng.normal(size=(rows, run))
+        dy = rng.integers(1, 10, x.shape).astype(float)
+        yield {"dy": dy, "x_hat": (x - x.mean()) / x.std(), "share": share}
+
+
+register(
+    Exercise(
+        "mean_of_core_means",
+        reference=line_from_shares,
+        cases=_shared_channels,
+        starter=_faulty_line(np.mean, lambda dy, cores: cores),
+        hints=[
+            "In the failing case, how many rows does each core have? How much does each row count?",
+            "Sums can be added whatever their sizes. Divide only once, at the end.",
+        ],
+        explanation=(
+            "A mean of means gives every core the same vote, so a row on the short tail core "
+            "counts for more than the others. Publish sums, and divide their total by M."
+        ),
+        mistakes={
+            "The table holds sums now, but their total is divided by the number of cores, not M.": (
+                _faulty_line(np.sum, lambda dy, cores: cores)
+            ),
+            "M is R1 × R0, which is `dy.size`. `len(dy)` is only R1.": (
+                _faulty_line(np.sum, lambda dy, cores: len(dy))
+            ),
+        },
+    )
+)
+
+register(
+    Exercise(
+        "batch_norm_core_counts",
+        reference=(50, 20, 8),
+        hints=[
+            "Test the three conditions of `rar_split_core_r1` on each shape. If one fails, each "
+            "core takes whole channels.",
+            "When 100 rows are split, a share is ⌈100 / 64⌉ rows. How many such shares are there?",
+        ],
+        explanation=(
+            "The first splits its rows: shares of 2 rows make 50 cores. The second has more than "
+            "16 channels and the third has fewer than 64 rows, so both use one core a channel."
+        ),
+        mistakes={
+            "The first shape does split its rows, but equal shares of 2 rows run out early.": (
+                (64, 20, 8)
+            ),
+            "Rows are split only if the channels would use at most a quarter of the cores.": (
+                (50, 50, 8)
+            ),
+            "Rows are split only if there are at least as many rows as cores.": (50, 20, 48),
+            "The first shape meets all three conditions, so its rows are split.": (8, 20, 8),
+        },
+    )
+)
+
+
+def chunk_shape(share: int, run: int, room: int) -> tuple[int, int]:
+    blocks = room // 8
+    along = min(blocks, -(-run // 8))
+    return min(blocks // along, share), along * 8
+
+
+def _rooms(rng: np.random.Generator) -> Iterator[Case]:
+    chosen = [(3, 16, 32), (3, 100, 296), (5, 500, 296), (2, 8, 296), (4, 50, 45), (9, 9, 50)]
+    for share, run, room in [*chosen, *rng.integers((1, 2, 8), (9, 200, 600), (12, 3)).tolist()]:
+        yield {"share": share, "run": run, "room": room}
+
+
+register(
+    Exercise(
+        "batch_norm_chunk",
+        reference=chunk_shape,
+        cases=_rooms,
+        hints=[
+            "Count in blocks. The room holds `room // 8` of them, and a run needs `-(-run // 8)`.",
+            "A run gets what it needs or all there is, whichever is less. Then see how many such "
+            "runs fit, and remember that the core has only `share` rows.",
+        ],
+        explanation=(
+            "The room is rounded down to blocks and the run is rounded up. If a run does not fit, "
+            "it takes all the room and the chunk has one row. Upstream cuts the tiles of stage 2 "
+            "by the same rule, with a different room."
+        ),
+        mistakes={
+            "In UB a run fills whole blocks, so its length must be a multiple of 8.": (
+                lambda share, run, room: (min(room // min(run, room), share), min(run, room))
+            ),
+            "The chunk has more rows than the core owns.": (
+                lambda share, run, room: chunk_shape(room, run, room)
+            ),
+            "A run that is longer than the room must be cut to fit it.": (
+                lambda share, run, room: chunk_shape(share, run, max(room, run + 7))
+            ),
+        },
+    )
+)

@@ -1,0 +1,68 @@
+"""Lesson 12: the numbers that its prose states but no cell shows."""
+
+import numpy as np
+import pytest
+
+from opsviz import Chip, kernels, tiling
+from opsviz.exercises import exercise
+from opsviz.widgets import explore
+from opsviz.widgets.batch_norm_tiling import TOY_SHAPES, Meeting, toy_inputs, toy_plan
+
+plan_for = tiling.batch_norm_grad
+
+
+def test_the_prediction():
+    shapes = [(100, 8, 32, 32), (100, 20, 32, 32), (48, 8, 64, 64)]
+    cores = tuple(plan_for(shape).block_dim for shape in shapes)
+    assert exercise("batch_norm_core_counts").reference == cores
+
+
+def test_the_limits_in_the_prose():
+    templates = [plan_for((1, 64, 1, values)).template for values in (15_500, 16_000)]
+    assert templates == ["rar_full_load", "rar_recompute"]
+    assert plan_for((32, 64, 1, 1)).block_dim == 8
+    assert [plan_for((rows, 1024, 1, 1)).block_dim for rows in (1024, 1025)] == [64, 17]
+    keys = [plan_for((4160, channels, 1, 1)).key for channels in (64, 65, 128, 129)]
+    assert keys == [51000000, 52000000, 52000000, 50000000]
+    large = plan_for((64, 256, 224, 224)).layout
+    assert (set(large.shares.loads()), large.passes) == ({4}, 2)
+
+
+def test_the_map_follows_a_click():
+    explorer = explore("batch_norm_templates")
+    for images, channels, cores in [(64, 16, 64), (64, 17, 17), (64, 3, 64), (65, 3, 33)]:
+        explorer.click(("shape", images, channels))
+        assert explorer.picture.alt.endswith(f"on {cores} of 64 cores")
+
+
+@pytest.mark.parametrize("template", TOY_SHAPES)
+def test_the_stepper_shows_the_kernels_totals(template):
+    plan, partial_sums = toy_plan(template)
+    _, dweight, dbias = kernels.run(plan, *toy_inputs(template), [1, 1], [0, 0], [1, 1], eps=0)
+    assert (plan.template, plan.defects, plan.layout.combine.owner(1)) == (template, (), 0)
+    assert Meeting(partial_sums, 1, 0).workspace(7)[0].tolist() == [*dbias, *dweight]
+
+
+@pytest.mark.parametrize("template", TOY_SHAPES)
+def test_what_a_missing_barrier_spoils(template):
+    _, partial_sums = toy_plan(template)
+    cores = list(range(len(partial_sums)))
+    for slow in cores:
+        meetings = (Meeting(partial_sums, slow, missing) for missing in range(3))
+        right = [list(filter(meeting.reads_totals, cores)) for meeting in meetings]
+        assert right == [cores, [] if slow else cores, [0]]
+
+
+def test_the_chunk_exercise_is_the_tilers_rule():
+    toy, chunk_shape = Chip(8, 4, 8192), exercise("batch_norm_chunk").reference
+    for rows, run in np.random.default_rng(0).integers((19, 90), (90, 700), (40, 2)).tolist():
+        layout = plan_for((rows, 2, 1, run), chip=toy).layout
+        assert chunk_shape(layout.shares.size, run, 296) == (layout.chunk.rows, layout.chunk.run)
+    assert plan_for((19, 2, 10, 10), chip=toy).workspace_bytes == 32 * 2**20 + 448
+
+
+def test_the_worked_line():
+    dy, x_hat = np.array([[2, 0, 5, 2, 6], [-1.5, -0.5, 0, 0.5, 1.5]])[..., None]
+    task = exercise("mean_of_core_means")
+    assert task.reference(dy, x_hat, 2) == pytest.approx([3, 1.4])
+    assert task.starter(dy[:4], x_hat[:4], 2) == pytest.approx(task.reference(dy[:4], x_hat[:4], 2))
