@@ -1,0 +1,32 @@
+"""Files in their folders, as an indented listing."""
+
+from collections.abc import Collection, Sequence
+
+from opsviz.draw.figure import SMALL_SIZE, Figure
+from opsviz.draw.palette import FOCUS
+
+LINE = 18
+INDENT = 14
+
+
+def folder_listing(
+    paths: Sequence[str], name: str, marked: Collection[str], width: float
+) -> Figure:
+    """File i is the spot (name, i). Files of one folder must follow one another in `paths`."""
+    figure, y = Figure(width), 0.0
+    opened: list[str] = []
+    for place, path in enumerate(paths):
+        *folders, file = path.split("/")
+        for depth, folder in enumerate(folders):
+            if folders[: depth + 1] != opened[: depth + 1]:
+                at = (depth * INDENT, y + LINE / 2)
+                figure.text(at, f"{folder}/", size=SMALL_SIZE, muted=True, mono=True)
+                y += LINE
+        opened, x = folders, len(folders) * INDENT
+        rect = (x - 4, y, width - x + 4, LINE)
+        if path in marked:
+            figure.rect(rect, FOCUS, 0.3, radius=0)
+        figure.text((x, y + LINE / 2), file, size=SMALL_SIZE, bold=path in marked, mono=True)
+        figure.spot((name, place), rect)
+        y += LINE
+    return figure

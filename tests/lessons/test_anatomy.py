@@ -1,0 +1,68 @@
+"""Lesson 04: where each call stops, and the numbers in the prose."""
+
+import pytest
+
+from opsviz import tiling
+from opsviz.exercises import exercise
+from opsviz.widgets import explore
+from opsviz.widgets.anatomy import CALLS, CHIP, STAGES, journey
+
+OURS = CALLS["our 75 images"]
+
+
+def refuser(call, dtype="float32", chip=CHIP):
+    reports = journey(call, dtype, chip, known=True)
+    for stage in ("definition", "inference", "tiler"):
+        try:
+            next(reports)
+        except ValueError:
+            return stage
+    assert len(list(reports)) == len(STAGES) - 3
+    return "nobody"
+
+
+def test_the_prediction():
+    sent = OURS | {"grad_shape": (75, 4, 4, 16)}
+    assert exercise("who_refuses").reference == (
+        refuser(sent | {"strides": (1, -2, 2, 1)}),
+        refuser(sent, "int32"),
+        refuser(sent | {"ksize": (1, 11, 11, 1), "padding": "SAME"}),
+        refuser(sent | {"ksize": (2, 2, 2, 1)}),
+    )
+
+
+def test_where_the_explorers_calls_stop():
+    stops = ["nobody", "nobody", "nobody", "tiler", "inference", "tiler"]
+    assert [refuser(call) for call in CALLS.values()] == stops
+    assert refuser(OURS, "float64") == refuser(OURS, chip="ascend910b") == "definition"
+    with pytest.raises(ValueError, match="float64"):
+        tiling.avg_pool_grad(**OURS, dtype="float64")
+
+
+def test_the_explorer_reaches_every_template():
+    winners = [explore("operator_journey", call=call).picture.alt for call in list(CALLS)[:3]]
+    assert [alt.split()[1] for alt in winners] == ["nhwc", "nchw", "simt"]
+
+
+def test_an_unknown_shape_changes_only_inference():
+    early, late = (list(journey(OURS, "float32", CHIP, known)) for known in (True, False))
+    assert [stage for stage in range(len(STAGES)) if early[stage] != late[stage]] == [1]
+    assert "[-1, -1, -1, -1]" in late[1].verdict
+
+
+def test_clicking_a_file_goes_to_its_stage():
+    explorer = explore("operator_journey")
+    explorer.click(("file", 2))
+    assert explorer.picture.alt.startswith("Shape inference")
+
+
+def test_each_fact_takes_its_own_road():
+    changes = [{"orig_input_shape": (n, 8, 8, 16)} for n in (75, 300, 10**6)]
+    changes += [{"dtype": "float16"}, {"ksize": (1, 8, 8, 1)}]
+    plans = [tiling.avg_pool_grad(**OURS | change) for change in changes]
+    assert [(plan.key, len(plan.fields)) for plan in plans] == [(273, 35)] * 4 + [(274, 16)]
+    assert plans[0].workspace_bytes == 16 * 2**20
+
+
+def test_the_worked_case():
+    assert exercise("infer_y_shape").reference((-1, 9, 7, 3), 2, 2, "VALID") == (-1, 4, 3, 3)
