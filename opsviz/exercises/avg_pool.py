@@ -1,0 +1,167 @@
+"""Lesson 05: the gradient of average pooling."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.compare import shown
+from opsviz.exercises.result import Fault
+from opsviz.ops import Windows
+
+register(
+    Exercise(
+        "pool_grad_by_hand",
+        reference=(3, 7, 4, 13, 9),
+        hints=[
+            "The windows start at cells -1, 1 and 3. Which real cells does each hold?",
+            "Their divisors are 2, 3 and 2. Write each share under its cells, then add.",
+        ],
+        explanation=(
+            "The windows hold cells 0 and 1, cells 1 to 3, and cells 3 and 4. Their shares are "
+            "6/2 = 3, 12/3 = 4 and 18/2 = 9. Cells 1 and 3 each lie in two windows. The total is "
+            "36, as in dy."
+        ),
+        mistakes={
+            "Every window was divided by 3, but the outer two hold padding.": (2, 6, 4, 10, 6),
+            "Where two windows overlap, their shares add up.": (3, 4, 4, 9, 9),
+            "A window shares its dy out. It does not give all of it to each cell.": (
+                (6, 18, 12, 30, 18)
+            ),
+        },
+    )
+)
+
+
+def windows_touching(low: int, high: int, windows: Windows) -> tuple[int, int]:
+    before = windows.pads[0]
+    first = max(0, (low + before - windows.size) // windows.stride + 1)
+    end = min(windows.count, (high + before) // windows.stride + 1)
+    return first, end
+
+
+def _runs(rng: np.random.Generator) -> Iterator[Case]:
+    yield {"low": 2, "high": 3, "windows": Windows(7, 3, 1, "SAME")}
+    for windows in (
+        Windows(7, 3, 1, "SAME"),
+        Windows(8, 3, 2),
+        Windows(9, 1, 3),
+        Windows(11, 5, 2, "SAME"),
+        Windows(14, 4, 3, "SAME"),
+    ):
+        last = windows.length - 1
+        drawn = np.sort(rng.integers(0, windows.length, (3, 2))).tolist()
+        for low, high in [(0, 1), (1, 2), (last, last), *drawn]:
+            yield {"low": low, "high": high, "windows": windows}
+
+
+def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Fault | None:
+    """Any pair with end <= first says "no window"."""
+    first, end = answer
+    right = windows.touching(range(low, high + 1))
+    if range(first, end) == right:
+        return None
+    return Fault(
+        f"`{shown(answer)}` means the windows {shown(list(range(first, end)[:30]))}; "
+        f"the cells lie in {list(right)}."
+    )
+
+
+def _unclipped(low: int, high: int, windows: Windows) -> tuple[int, int]:
+    before, stride = windows.pads[0], windows.stride
+    return (low + before - windows.size) // stride + 1, (high + before) // stride + 1
+
+
+register(
+    Exercise(
+        "windows_touching",
+        reference=windows_touching,
+        cases=_runs,
+        judge=_judge_run,
+        hints=[
+            "A window misses the run if it ends before `low`, or starts after `high`.",
+            "So one of the two formulas needs `low`, and the other needs `high`.",
+        ],
+        explanation=(
+            "The first window to reach the run is the first that reaches `low`. The last is the "
+            "last that starts at or before `high`. If the run lies in a gap, `end` is not above "
+            "`first`, and the range is empty."
+        ),
+        mistakes={
+            "These windows hold all of the run. We want those that hold any of it.": (
+                lambda low, high, windows: windows_touching(high, low, windows)
+            ),
+            "Near a border, the formulas name windows that do not exist. Clip them.": _unclipped,
+            "`high` belongs to the run, and its windows count too.": (
+                lambda low, high, windows: windows_touching(low, high - 1, windows)
+            ),
+        },
+    )
+)
+
+
+def image_grad(dy: np.ndarray, rows: Windows, columns: Windows) -> np.ndarray:
+    dx = np.zeros((rows.length, columns.length))
+    for i, j in np.ndindex(dy.shape):
+        down, across = rows.cells(i), columns.cells(j)
+        share = dy[i, j] / (len(down) * len(across))
+        dx[np.ix_(down, across)] += share
+    return dx
+
+
+def _faulty_grad(adds: bool, divisor: Callable[[int, int, int], int]) -> Callable[..., np.ndarray]:
+    """`divisor` is given a window's real height, its real width and its full area."""
+
+    def grad(dy: np.ndarray, rows: Windows, columns: Windows) -> np.ndarray:
+        dx, area = np.zeros((rows.length, columns.length)), rows.size * columns.size
+        for (i, j), value in np.ndenumerate(dy):
+            box = np.ix_(rows.cells(i), columns.cells(j))
+            dx[box] = dx[box] * adds + value / divisor(box[0].size, box[1].size, area)
+        return dx
+
+    return grad
+
+
+def _images(rng: np.random.Generator) -> Iterator[Case]:
+    for down, across, padding in [
+        ((3, 2, 1), (3, 2, 1), "VALID"),
+        ((3, 2, 2), (4, 2, 2), "SAME"),
+        ((5, 2, 2), (7, 3, 2), "VALID"),
+        ((5, 3, 2), (6, 4, 1), "SAME"),
+        ((4, 1, 3), (3, 7, 1), "SAME"),
+    ]:
+        rows, columns = Windows(*down, padding), Windows(*across, padding)
+        dy = 12.0 * rng.integers(1, 9, (rows.count, columns.count))
+        yield {"dy": dy, "rows": rows, "columns": columns}
+
+
+register(
+    Exercise(
+        "pool_image_grad",
+        reference=image_grad,
+        cases=_images,
+        starter=_faulty_grad(False, lambda height, width, area: height**2),
+        hints=[
+            "In the test that passed, no two windows share a cell. What happens here if they do?",
+            "In that test every window is also square. Is a window on the border always square?",
+        ],
+        explanation=(
+            "Shares must be added, because windows can overlap. And a window's divisor is its real "
+            "rows times its real columns: even a square window is not square once the border has "
+            "cut it."
+        ),
+        mistakes={
+            "The shares add up now. But not every window has as many columns as rows.": (
+                _faulty_grad(True, lambda height, width, area: height**2)
+            ),
+            "The divisor is right now. But a later window overwrites an earlier one's share.": (
+                _faulty_grad(False, lambda height, width, area: height * width)
+            ),
+            "This divisor counts padding. Count the real cells only.": (
+                _faulty_grad(True, lambda height, width, area: area)
+            ),
+        },
+    )
+)
