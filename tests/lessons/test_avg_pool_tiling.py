@@ -1,0 +1,96 @@
+"""Lesson 06: the numbers that its prose states but no cell shows."""
+
+import itertools
+
+import numpy as np
+
+from opsviz import Chip, kernels, tiling
+from opsviz.exercises import exercise
+from opsviz.kernels.model import volume
+from opsviz.tiling.avg_pool_layout import TiledPool
+from opsviz.tiling.avg_pool_problem import Tile
+from opsviz.widgets import explore
+from opsviz.widgets.avg_pool_key import BITS, objection, unpacked
+from opsviz.widgets.avg_pool_tiling import CORE_COUNTS, SEARCHES, UB_SIZES, WINDOWS
+
+
+def split(images, side=8, ub_bytes=253952):
+    """The tile, the working cores, and the busiest core's cells."""
+    plan = tiling.avg_pool_grad((images, side, side, 1), 2, 2, chip=Chip(64, 0, ub_bytes))
+    return plan.layout.tile, plan.block_dim, kernels.workload(plan)["dx"].max()
+
+
+def test_the_prediction():
+    tile, cores, cells = split(200)
+    assert exercise("pool_200_images").reference == (tile.images, cores, cells // 64)
+
+
+def test_things_to_try_in_the_core_map():
+    assert split(65) == ((1, 8, 8, 1), 33, 2 * 64)
+    assert [split(130, 16, ub)[2] for ub in UB_SIZES.values()] == [640, 1024, 1024]
+    explorer = explore("pool_core_map", images=1, cores=4)
+    assert explorer.picture.alt.endswith("read 1×")
+    assert explorer.set(window="3, stride 1, SAME").picture.alt.endswith("read 1.75×")
+    alt = explorer.set(cores=64).picture.alt
+    assert alt.startswith("64 tiles of 1×1×1×1") and alt.endswith("read 7.56×")
+
+
+def test_things_to_try_in_the_search():
+    shape, window = SEARCHES["one image, overlap"]
+    layout = tiling.avg_pool_grad(shape, *window, chip=Chip(16, 0, 16384)).layout
+    assert ({trial.rung for trial in layout.trials}, layout.tile) == ({1, 5}, (1, 1, 6, 8))
+    shape, window = SEARCHES["DenseNet"]
+    layout = tiling.avg_pool_grad(shape, *window).layout
+    assert round(layout.trials[0].ub_bytes / 1e6) == 4
+    assert (layout.tile.height, layout.tiles.count, layout.shares.size) == (2, 896, 14)
+
+
+def test_every_setting_draws():
+    chips = list(itertools.product(CORE_COUNTS, UB_SIZES.values()))
+    search, core_map = explore("pool_tile_search"), explore("pool_core_map")
+    for (cores, ub_bytes), case in itertools.product(chips, SEARCHES):
+        assert search.set(case=case, cores=cores, ub_bytes=ub_bytes, step=9).error is None
+    for (cores, ub_bytes), window, images in itertools.product(chips, WINDOWS, (2, 9, 129)):
+        assert not core_map.set(images=images, window=window, cores=cores, ub_bytes=ub_bytes).error
+
+
+def test_reads_equal_those_of_the_tasks():
+    rng, tiled = np.random.default_rng(6), 0
+    for _ in range(30):
+        shape, (size, stride) = rng.integers((1, 7, 7, 1), (4, 14, 14, 80)), rng.integers(1, 4, 2)
+        plan = tiling.avg_pool_grad(shape, size, stride, "SAME", chip=Chip(8, 0, 16384))
+        if isinstance(plan.layout, TiledPool):
+            tiled += 1
+            reads = sum(volume(task.reads["dy"]) for task in kernels.tasks(plan))
+            assert (
+                exercise("pool_dy_reads").reference(plan.layout.problem, plan.layout.tile) == reads
+            )
+    assert tiled > 20
+
+
+def test_costs():
+    task, band = exercise("nchw_ub_bytes"), Tile(1, 2, 8, 1)
+    assert task.check(lambda problem, tile: problem.ub_bytes(tile)).passed
+    nchw = tiling.avg_pool_grad((1, 1, 40, 50), 3, (1, 2), "SAME", "NCHW").layout.problem
+    assert (nchw.windows_of(band), nchw.dx_bytes(band), nchw.dy_bytes(band)) == ((4, 5), 64, 128)
+    assert nchw.ub_bytes(band) == 3456
+    nhwc = tiling.avg_pool_grad((1, 8, 8, 1), 3, 1, "SAME").layout.problem
+    assert nhwc.windows_of(band) == (4, 10)
+    assert nhwc.ub_bytes(band) == nhwc.ub_bytes(band._replace(channels=8)) == 7168
+
+
+def test_the_decoder_accepts_exactly_the_keys_that_occur():
+    keys = set()
+    for images, (size, stride, padding) in itertools.product(
+        (64, 2**20), [(2, 2, "VALID"), (3, 1, "SAME"), (100, 1, "VALID")]
+    ):
+        for shape, layout in [((images, 100, 100, 1), "NHWC"), ((images, 1, 100, 100), "NCHW")]:
+            keys.add(tiling.avg_pool_grad(shape, size, stride, padding, layout).key)
+    assert keys == {key for key in range(2**BITS) if not objection(unpacked(key))}
+    assert (len(keys), 2**BITS) == (12, 8192)
+
+
+def test_clicking_a_bit_flips_it():
+    explorer = explore("pool_key_decoder")
+    explorer.click(("bit", 10))
+    assert explorer.controls["key"].value == tiling.avg_pool_grad((130, 8, 8, 1), 2, 2).key == 273
