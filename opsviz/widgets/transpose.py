@@ -197,7 +197,8 @@ def _outcomes(method: str, chosen: int) -> Figure:
 def race_picture(method: str, order: int, step: int) -> Picture:
     events = race(method, ORDERS[order])
     when = "it ends as" if step == STEPS else f"after step {step} it is"
-    point = f"Order {order}: dx[2] should be {TERMS[0]} + {TERMS[1]} = {sum(TERMS)}; {when} {events[step - 1].cell}"
+    expected = f"{TERMS[0]} + {TERMS[1]} = {sum(TERMS)}"
+    point = f"Order {order}: dx[2] should be {expected}; {when} {events[step - 1].cell}"
     body = draw.column(_lanes(events, step), _outcomes(method, order), gap=22, align="origin")
     return Picture(
         draw.column(draw.headline(point), body), point, prompt="Click an order to see it."
