@@ -101,6 +101,7 @@ def load_bars(
     size: tuple[float, float] = (PAGE_WIDTH - 150, 96),
     top: float = 0,
     even_share: bool = True,
+    zero: str = "idle",
 ) -> Figure:
     """One bar for each of `cores`, idle ones hatched. Pass one `top` to charts that are compared.
 
@@ -124,14 +125,14 @@ def load_bars(
         else:
             idle.append((x, height - 9, pitch - gap, 9))
         who = f"Core {core}" if group == 1 else f"Busiest of cores {core} to {core + group - 1}"
-        note = f"{who}: {amount:,} {unit}." if amount else f"{who}: idle."
+        note = f"{who}: {amount:,} {unit}." if amount else f"{who}: {zero}."
         figure.spot((name, core), figure.box(0, place), note)
     for colour, rects in by_colour.items():
         figure.path(outline(rects), colour, 0.75)
     figure.hatch(idle, step=4)
     figure.line((0, height), (width, height))
 
-    texts = [f"{amount:,}" if amount else "idle" for amount in bars.values()]
+    texts = [f"{amount:,}" if amount else zero for amount in bars.values()]
     if max(text_width(text, SMALL_SIZE) for text in texts) + 3 <= pitch:
         tops = (height - (amount * scale if amount else 9) - 8 for amount in bars.values())
         at = (((place + 0.5) * pitch, y) for place, y in enumerate(tops))

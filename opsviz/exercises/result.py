@@ -57,5 +57,6 @@ class Result:
             parts += [cards.paragraph("Your code printed:"), cards.code(self.printed)]
         if not self.passed:
             call = f'exercise("{self.name}")'
-            parts.append(cards.paragraph(f"Stuck? Run `{call}.hint()` or `{call}.solution()`."))
-        return cards.card(title, *parts, colour=colour)
+            advice = f"Stuck? In a new cell, run `{call}.hint()` or `{call}.solution()`."
+            parts.append(f'<div class="ov-help">{cards.paragraph(advice)}</div>')
+        return f'<div class="ov-result">{cards.card(title, *parts, colour=colour)}</div>'
