@@ -73,6 +73,10 @@ def test_every_recorded_plan_comes_back_from_its_dump(word):
     }
 
 
+def test_the_order_of_fields_tells_structs_apart():
+    assert Struct("s", {"a": "int32", "b": "int32"}) != Struct("s", {"b": "int32", "a": "int32"})
+
+
 def test_the_registry_gains_the_two_fused_keys():
     before, after = tiling_data.registry(), tiling_data.registry(repaired=True)
     assert set(before) == {1000, 50000000}

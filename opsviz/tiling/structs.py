@@ -35,7 +35,7 @@ class Field(NamedTuple):
         return range(self.offset, self.offset + size_of(self.type))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Struct:
     """`types` maps each field's name to its C type, in the order of declaration."""
 
@@ -47,6 +47,10 @@ class Struct:
             raise ValueError(f"struct {self.name} needs at least one field")
         for name, kind in self.types.items():
             arguments.exactly(f"the type of {name}", kind, FORMATS)
+
+    def __eq__(self, other: object) -> bool:
+        """Two dicts are equal in any order; two structs are not."""
+        return isinstance(other, Struct) and (self.name, self.fields) == (other.name, other.fields)
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:

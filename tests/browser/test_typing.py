@@ -28,7 +28,7 @@ def test_workbench(lab):
 
     bench.get_by_label("keep this plan as A").check()
     shape.fill("64×3×224×224")
-    expect(picture).to_contain_text("B · rar_split_core_r1", **WAIT)
+    expect(picture).to_contain_text("B · Template rar_split_core_r1", **WAIT)
     expect(message).to_have_text("", use_inner_text=True)
     bench.locator("pre:visible").click()
     selected = lab.page.evaluate("getSelection().toString()")

@@ -99,7 +99,7 @@ def _wrapped(
             notes.append(note)
     starts = [f"{unit} {start:,}" for start in range(0, total, length)]
     room = width - text_width(starts[-1], SMALL_SIZE) - 20
-    figure = _boxes((len(starts), length), boxes, notes, name, name, (room, 20 * len(starts)))
+    figure = _boxes((len(starts), length), boxes, notes, name, name, (room, 19 * len(starts)))
     figure.add_ticks(starts, None)
     return figure
 

@@ -20,9 +20,8 @@ LETTERS = "AB"
 def plans_picture(plans: Sequence[Plan]) -> Picture:
     width = (draw.PAGE_WIDTH + GAP) / len(plans) - GAP
     loads = [kernels.workload(plan) for plan in plans]
-    tops: dict[str, int] = {}
-    for own in loads:
-        tops |= {stage: max(tops.get(stage, 0), int(each.max())) for stage, each in own.items()}
+    busiest = max(int(stage.max()) for own in loads for stage in own.values())
+    scale = busiest if len(plans) > 1 else 0
     points = [_point(plan) for plan in plans]
     if len(plans) > 1:
         points = [f"{letter} · {point}" for letter, point in zip(LETTERS, points, strict=True)]
@@ -30,8 +29,8 @@ def plans_picture(plans: Sequence[Plan]) -> Picture:
         [
             _summary(plan, point, width),
             _why(plan, width),
-            _section("Who has what", core_map(plan, letter, width)),
-            _loads(plan, own, tops, letter, width),
+            _section("Which core has what", core_map(plan, letter, width)),
+            _loads(plan, own, scale, letter, width),
         ]
         for plan, own, point, letter in zip(plans, loads, points, LETTERS, strict=False)
     ]
@@ -51,7 +50,7 @@ def _cores(plan: Plan) -> int:
 def _point(plan: Plan) -> str:
     cores = counted(_cores(plan), operators.core_kind(plan.op).replace("_cores", " core"))
     defects = f"; {counted(len(plan.defects), 'upstream defect')}" if plan.defects else ""
-    return f"{plan.template}, key {plan.key}, on {plan.block_dim} of {cores}{defects}"
+    return f"Template {plan.template}, key {plan.key}, on {plan.block_dim} of {cores}{defects}"
 
 
 def _section(title: str, *parts: Figure, gap: float = 4) -> Figure:
@@ -60,8 +59,9 @@ def _section(title: str, *parts: Figure, gap: float = 4) -> Figure:
 
 def _summary(plan: Plan, point: str, width: float) -> Figure:
     args = ", ".join(f"{name}={value}".replace(", ", ",") for name, value in plan.args.items())
-    facts = f"{plan.op}: {args}.\nThe tiler of {operators.defaults(plan.op)['chip']}, "
-    facts += f"planning for {plan.chip.name} with {plan.chip.ub_bytes:,} bytes of UB."
+    facts = f"{plan.op}: {args}.\nOn {plan.chip.name}, with {plan.chip.ub_bytes:,} bytes of UB."
+    if plan.chip.name != (home := operators.defaults(plan.op)["chip"]):
+        facts += f" The rules are those of the tiler for {home}."
     if plan.workspace_bytes is not None:
         facts += f" Workspace: {plan.workspace_bytes:,} bytes."
     defects = (
@@ -87,9 +87,9 @@ def _why(plan: Plan, width: float) -> Figure:
 
 
 def _loads(
-    plan: Plan, loads: Mapping[str, np.ndarray], tops: Mapping[str, int], name: str, width: float
+    plan: Plan, loads: Mapping[str, np.ndarray], scale: int, name: str, width: float
 ) -> Figure:
-    """Stages of one name share a scale. The bars of every stage are linked to the core map."""
+    """A full bar is `scale` elements, or with 0 the busiest core of its own stage."""
     parts, cores = [], _cores(plan)
     labels = max(text_width(f"{int(own.max()):,}", SMALL_SIZE) for own in loads.values())
     roomy = width > draw.PAGE_WIDTH / 2
@@ -100,7 +100,7 @@ def _loads(
             cores,
             spots,
             size=(width - labels - 34 - 74 * roomy, 72),
-            top=tops[stage.name],
+            top=scale,
             even_share=roomy,
         )
         if place:
@@ -110,4 +110,4 @@ def _loads(
             f"The busiest has {counted(int(own.max()), 'element')} of {stage.counted}."
         )
         parts += [draw.paragraph(caption, width, SMALL_SIZE, muted=True), bars]
-    return _section("Loads", *parts)
+    return _section("Loads, all on one scale" if scale else "Loads", *parts)
