@@ -1,0 +1,164 @@
+"""Lesson 17: its models behave as upstream does, and nothing gives an answer away."""
+
+import ast
+import json
+import math
+import re
+from itertools import product
+
+import numpy as np
+import pytest
+
+from opsviz import Chip, kernels, tiling
+from opsviz.course import refresh, source
+from opsviz.exercises import exercise
+from opsviz.tiling.avg_pool_shape import infer_avg_pool_grad
+from opsviz.tiling.batch_norm_rar_split import stage0_bytes
+from opsviz.widgets import explore
+from opsviz.widgets.bug_hunt import SWEEPS
+
+PUZZLES = ["bad_call", "crash", "smear", "overrun", "flaky_test", "no_plan", "full_ub"]
+CELLS = refresh.read(source.NOTEBOOKS / "17_bug_hunt.ipynb").cells
+ENDINGS = [cell.source for cell in CELLS if "what upstream did" in cell.source]
+every_puzzle = pytest.mark.parametrize("puzzle", PUZZLES)
+
+
+def models(edit=("", "")):
+    """The notebook's own functions, after a learner's edit."""
+    names = {"math": math}
+    for cell in CELLS:
+        if cell.cell_type == "code":
+            body = ast.parse(cell.source.replace(*edit)).body
+            functions = [node for node in body if isinstance(node, ast.FunctionDef)]
+            exec(compile(ast.Module(functions, []), "cell", "exec"), names)
+    return names
+
+
+def find(puzzle):
+    return exercise(f"hunt_{puzzle}_input")
+
+
+def fix(puzzle):
+    return exercise(f"hunt_{puzzle}_fix")
+
+
+def ids(plan):
+    return [defect.id for defect in plan.defects]
+
+
+@every_puzzle
+def test_the_notebook_hands_out_the_starter_and_shows_no_failing_case(puzzle):
+    result = fix(puzzle).check(models()[fix(puzzle).reference.__name__])
+    assert (result.status, result.case, result.picture) == ("not attempted yet", "", None)
+
+
+@every_puzzle
+def test_the_missing_test_fails_before_the_fix_and_passes_after(puzzle):
+    ending, mended = ENDINGS[PUZZLES.index(puzzle)], fix(puzzle).reference
+    assert re.fullmatch(r"<details>.*https://github\.com.*</details>", ending, re.DOTALL)
+    listing = re.search(r"~~~python\n(.*)~~~", ending, re.DOTALL)[1]
+    with pytest.raises((AssertionError, ZeroDivisionError)):
+        exec(listing, models())
+    exec(listing, models() | {mended.__name__: mended})
+
+
+def test_nothing_gives_an_answer_away():
+    seen = [re.sub(r"</summary>.*?</details>", "", cell.source, flags=re.DOTALL) for cell in CELLS]
+    outputs = json.dumps([cell.get("outputs") for cell in CELLS], ensure_ascii=False)
+    seen += [refresh.STILL.sub(refresh.still_svg, outputs.replace('\\"', '"'))]
+    spoilers = r"zero\b|twice|cache|static|status|rank 3|cannot fire|perfect|369|6,?336|that fails"
+    assert not re.findall(spoilers, "\n".join(seen), re.IGNORECASE)
+    practice = SWEEPS[explore("defect_sweep").controls["sweep"].value]
+    plans = [practice.plan(*pair) for pair in product(practice.rows, practice.columns)]
+    assert {name for plan in plans for name in ids(plan)} == {"ub_overflow"}
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "old", "new"),
+    [
+        (
+            "bad_call",
+            'not strcmp(padding, "SAME") and not strcmp(padding, "VALID")',
+            'padding not in ("SAME", "VALID")',
+        ),
+        ("crash", "cores // left", "cores // max(left, 1)"),
+        ("crash", "divmod(strips, cores)", "(strips - 1) // cores, (strips - 1) % cores + 1"),
+        ("smear", "(ksize[h], ksize[h + 1])", "ksize[h + 4 - len(shape) :][:2]"),
+        ("overrun", "head * src[dim] * body", "math.prod(index)"),
+        ("flaky_test", 'process.setdefault("cores", chip_cores)', "chip_cores"),
+        ("no_plan", 'return "success", plan', 'return "success" if plan else "failed", plan'),
+        ("full_ub", "ub_bytes - 7 * 4 * vectors", "ub_bytes - 28 * vectors - 64 * slots"),
+    ],
+)
+def test_other_repairs_pass(puzzle, old, new):
+    assert fix(puzzle).check(models((old, new))[fix(puzzle).reference.__name__]).passed
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "triggers", "others"),
+    [
+        ("bad_call", [("ND", "same", [1, 1, 1, 1])], [("ND", "SAME", [1] * 4), ("ND", 3, [1] * 4)]),
+        ("crash", [384, 768.0], [368, 385, 0, 10**9]),
+        (
+            "smear",
+            [([3, 5, 5], [1, 1, 2, 2], "NCHW")],
+            [((5, 5, 1), (1, 1, 1, 1), "NHWC"), ((5, 5, 1), (2, 3, 3, 1), "NHWC")],
+        ),
+        ("overrun", [((2, 3, 4), (2, 3, 1), 1)], [((4, 3), (5, 1), 0), ((4, 3), (4, 1), 1)]),
+        ("flaky_test", [[(9, 1), (9, 2)]], [[(8, 1), (8, 2)], [(9, 0), (9, 2)]]),
+        ("no_plan", [((5, 3), 0), ((0, 1), 2)], [((5,), 2), ((-1,), 0)]),
+        ("full_ub", [(840, 12)], [(6336, 1), (6337, 5), (6336, 99)]),
+    ],
+)
+def test_any_legal_trigger_passes_and_nothing_else(puzzle, triggers, others):
+    assert all(map(find(puzzle).check, triggers))
+    assert not any(map(find(puzzle).check, others))
+
+
+def test_the_mended_check_is_upstreams():
+    with pytest.raises(ValueError, match="padding"):
+        infer_avg_pool_grad((1, 4, 4, 1), (1, 2, 2, 1), (1, 2, 2, 1), "FULL")
+
+
+def test_the_widths_that_crash_are_upstreams():
+    crashing = [width for width in range(1, 800) if find("crash").check(width)]
+    assert crashing == [*range(369, 385), *range(753, 769)]
+    for width in range(1, 800, 7):
+        plan = tiling.upsample_bilinear2d_grad((1, 1, 4, width), (8, 2 * width))
+        assert ("perfect_fit_divides_by_zero" in ids(plan)) == (width in crashing)
+
+
+def test_the_smear_is_upstreams():
+    shape, ksize, data_format = find("smear").reference
+    plan = tiling.avg_pool_grad(shape, ksize, 1, "SAME", data_format)
+    three, one = np.array([0, 1, 1, 1, 0]), np.array([0, 0, 1, 0, 0])
+    dx = kernels.run(plan, 9.0 * np.outer(one, one)[..., None])
+    assert np.array_equal(dx[..., 0], 3 * np.outer(one, three))
+
+
+def test_the_scatter_models_are_upstreams():
+    faulty = models()
+    layout = tiling.scatter_mean((4, 3), (4, 1), (2, 3)).layout
+    assert faulty["lines_and_tail"]((4, 3), (4, 1), 0) == (layout.groups.lines, layout.tail)
+    assert (layout.groups.lines, layout.tail) == (12, 3)
+    for lines, cores in product((1, 8, 9, 100, 1000), (1, 4, 48)):
+        plan = tiling.scatter_mean((lines, 8), (lines,), (3, 8), chip=Chip(cores, 0, 196352))
+        assert faulty["block_dims"]([(lines, cores)]) == [plan.block_dim]
+    assert faulty["block_dims"]([(1000, 4), (1000, 48)]) == [4, 4]
+    with pytest.raises(ValueError, match="drops that status"):
+        tiling.scatter_mean((0,), (0,), (3,))
+
+
+def test_the_budget_is_upstreams():
+    faulty, layout = models(), tiling.batch_norm_grad((1088, 2, 72, 88)).layout
+    assert tuple(layout.chunk) == (1, faulty["channels_per_tile"](6336, 5, 253952), 6336)
+    assert sum(faulty["kernel_buffers"](6336, 5, 2).values()) == stage0_bytes(layout) == 253952 + 64
+    pairs = list(product(range(8, 12001, 8), range(1, 17)))
+    failing = sum(find("full_ub").judge(pair) is None for pair in pairs)
+    assert (failing, len(pairs)) == (31, 24000)
+
+
+def test_sweeps():
+    assert all(sweep.failures for sweep in SWEEPS.values())
+    assert "all pass is 10%" in explore("defect_sweep", tests=14).svg
+    assert (0, 23) in SWEEPS["Practice (spoils nothing)"].failures
