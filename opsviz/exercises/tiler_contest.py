@@ -1,0 +1,175 @@
+"""Lesson 18: a tiler against upstream's, on the pooling layers of real networks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from opsviz import draw
+from opsviz.chip import Chip
+from opsviz.draw import Picture
+from opsviz.draw.tiled import score_table
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.own_tiler import Tiler, fault_of, halved, toy_cases
+from opsviz.exercises.result import Fault, Result
+from opsviz.kernels.avg_pool_schedule import read_schedule
+from opsviz.kernels.avg_pool_score import rival
+from opsviz.ops import Windows
+from opsviz.tiling.avg_pool_problem import PoolProblem, Tile
+from opsviz.tiling.networks import POOLING
+from opsviz.tiling.splits import Cut, ceil_div
+
+WINS_NEEDED = 10
+
+
+def scores_of(tiler: Tiler) -> dict[str, int]:
+    """Layer -> the bytes that the busiest core moves. An illegal plan has no score."""
+    scores = {}
+    for layer in POOLING:
+        problem, chip = rival(layer).problem, rival(layer).plan.chip
+        plan = read_schedule(problem, chip, tiler(problem, chip))
+        if plan.fault:
+            raise ValueError(f"the plan for {layer} is not legal. {plan.fault}")
+        scores[layer] = plan.score
+    return scores
+
+
+def scoreboard(tiler: Tiler) -> Picture:
+    """A tiler's scores beside upstream's."""
+    return _board(scores_of(tiler))
+
+
+def _wins(scores: dict[str, int]) -> int:
+    return sum(score < rival(layer).score for layer, score in scores.items())
+
+
+def _board(scores: dict[str, int]) -> Picture:
+    rows = []
+    for layer, score in scores.items():
+        theirs = rival(layer)
+        name = layer + " *" * (theirs.plan.template == "simt")
+        rows.append((name, theirs.ideal, theirs.score, score))
+    losses = sum(own > theirs for _, _, theirs, own in rows)
+    point = f"Fewer bytes than upstream on {_wins(scores)} of {len(rows)} layers, more on {losses}"
+    note = (
+        "Bytes moved by the busiest core: a count, not a time. float32, 64 cores.\n"
+        "* Upstream uses SIMT here, and is counted as if its data cache never forgot a value."
+    )
+    table = score_table(("layer", "ideal", "upstream", "this tiler"), rows)
+    return Picture(
+        draw.column(draw.headline(point), table, draw.paragraph(note, muted=True)), point
+    )
+
+
+class Contest(Exercise):
+    """Legal plans are not enough: they must also win often enough."""
+
+    def check(self, answer: Any) -> Result:
+        plans = {}
+
+        def keeping(returned: Any, problem: PoolProblem, chip: Chip) -> Fault | None:
+            plans[problem] = read_schedule(problem, chip, returned)
+            return fault_of(plans[problem])
+
+        # A search may be slow, so the learner's tiler is not called a second time for its scores.
+        legal = Exercise.check(replace(self, judge=keeping), answer)
+        if not legal:
+            return legal
+        scores = {layer: plans[rival(layer).problem].score for layer in POOLING}
+        wins, board = _wins(scores), _board(scores)
+        sentence = f"Every plan is legal. Wins: {wins}, of the {WINS_NEEDED} needed."
+        if wins >= WINS_NEEDED:
+            return Result(self.name, "passed", sentence, picture=board)
+        if self.starter and scores == scores_of(self.starter):
+            sentence = f"The tiler still scores as it was handed out. {sentence}"
+            return Result(self.name, "not attempted yet", sentence, picture=board)
+        known = (why for why, wrong in self.mistakes.items() if scores == scores_of(wrong))
+        return Result(self.name, "failed", sentence, picture=board, mistake=next(known, ""))
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    yield from toy_cases(rng)
+    for layer in POOLING:
+        yield {"problem": rival(layer).problem, "chip": rival(layer).plan.chip}
+
+
+def deal(count: int, cores: int) -> list[range]:
+    return [range(count * core // cores, count * (core + 1) // cores) for core in range(cores)]
+
+
+def my_tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+    _, height, width, channels = problem.shape
+
+    def sides(length: int, step: int) -> set[int]:
+        """Cut into 1 to 16 pieces or as finely as can be, in whole steps."""
+        return {min(length, step * -(-length // (step * n))) for n in (*range(1, 17), length)}
+
+    def reads(windows: Windows) -> dict[int, int]:
+        """Each side worth trying -> the windows that all its pieces read."""
+        return {
+            side: sum(len(windows.touching(piece)) for piece in Cut(windows.length, side).pieces())
+            for side in sorted(sides(windows.length, windows.stride) | {1})
+        }
+
+    down, across = reads(problem.rows), reads(problem.columns)
+
+    def cost(tile: Tile) -> tuple[float, int]:
+        count = problem.tile_count(tile)
+        busiest_dx = -(-count // chip.vector_cores) * math.prod(tile)
+        dy_per_dx = down[tile.height] * across[tile.width] / (height * width)
+        return round(busiest_dx * (1 + dy_per_dx)), count
+
+    choices = product(down, across, sorted(sides(channels, problem.cache_line)))
+    tiles = [Tile(1, *choice) for choice in choices]
+    tile = min((tile for tile in tiles if problem.fits(tile, chip)), key=cost)
+    return tile, deal(problem.tile_count(tile), chip.vector_cores)
+
+
+def _halving(channels_first: bool = False, single_rows: bool = False) -> Tiler:
+    def tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+        tile = problem.shape._replace(images=1)
+        while channels_first and tile.channels > 8 and not problem.fits(tile, chip):
+            tile = tile._replace(channels=ceil_div(tile.channels, 2))
+        while not problem.fits(tile, chip):
+            tile = halved(tile)
+        if single_rows:
+            tile = tile._replace(height=1)
+        return tile, deal(problem.tile_count(tile), chip.vector_cores)
+
+    return tiler
+
+
+register(
+    Contest(
+        "beat_upstream_tiler",
+        reference=my_tiler,
+        cases=_cases,
+        starter=_halving(),
+        hints=[
+            "Do not look for one rule. List some tiles, keep those that fit, take the cheapest.",
+            "One image a tile is enough. For the other sides, try the axis cut into 1, 2, 3, ... "
+            "pieces. Round rows and columns up to whole strides, and channels to 32.",
+            "The busiest core has `ceil(count / cores)` tiles. Each writes `math.prod(tile)` "
+            "values of dx, and for each of those it reads about "
+            "`windows_read(rows, h) * windows_read(columns, w) / (height * width)` values of dy.",
+        ],
+        explanation=(
+            "The estimate holds both kinds of waste, so `min` weighs one against the other. It "
+            "takes every tile to be full, which steers the search away from short tails. Among "
+            "equal costs, fewer tiles win. Channels are cut in whole cache lines of 128 bytes, as "
+            "upstream cuts them; finer cuts can score a little better still."
+        ),
+        mistakes={
+            "Cutting channels has ended the re-reading. But 100 whole images do not share out "
+            "evenly over 64 cores: a tile that fits can still be too large.": (
+                _halving(channels_first=True)
+            ),
+            "Single rows share out evenly, but each window is then read once for every row that "
+            "it holds. Which axis can be cut without cutting a window?": _halving(single_rows=True),
+        },
+    )
+)
