@@ -151,7 +151,7 @@ def pool_weight_map() -> Explorer:
         weights_picture,
         {
             "height": controls.slider("height", 7, 5, 9),
-            "width": controls.slider("width", 9, 5, 12),
+            "width": controls.slider("width", 8, 5, 12),
             "size": controls.slider("window", 3, 1, 5),
             "stride": controls.slider("stride", 1, 1, 4),
             "padding": controls.choice("padding", "SAME", PADDINGS),

@@ -18,7 +18,7 @@ from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
 WIDTH = draw.PAGE_WIDTH - 30
-UB_SIZES = {"16 KiB": 16384, "64 KiB": 65536, "248 KiB": 253952}
+UB_SIZES = {"16": 16384, "64": 65536, "248": 253952}
 CORE_COUNTS = (4, 8, 16, 32, 64)
 APART, OVERLAPPING = (2, 2, "VALID"), (3, 1, "SAME")
 WINDOWS = {"2, stride 2": APART, "3, stride 1, SAME": OVERLAPPING}
@@ -64,8 +64,8 @@ def _batch_map(layout: TiledPool) -> Figure:
 def _image_maps(layout: TiledPool) -> Figure:
     """Tiles within an image: the first few images, cell by cell."""
     problem, each = layout.problem, layout.tiles.count // layout.problem.images
-    maps = []
-    for image in range(min(problem.images, 4, max(1, 64 // each))):
+    maps, shown = [], min(problem.images, 4, max(1, 64 // each))
+    for image in range(shown):
         name, numbers = f"image {image}", range(image * each, (image + 1) * each)
         boxes = [(layout.box(number), layout.shares.owner(number)) for number in numbers]
         figure = draw.box_map(
@@ -73,8 +73,9 @@ def _image_maps(layout: TiledPool) -> Figure:
             [(box[1], box[2], core) for box, core in boxes],
             name,
             title=f"dx, image {image}",
-            cell=(18, 14),
-            fit=(WIDTH / 4 - 44 if problem.images > 2 else 300, 170),
+            subtitle=f"of {counted(problem.images, 'image')}",
+            cell=(22, 14),
+            fit=(WIDTH / shown - 44, 210),
             axes=("H", "W"),
         )
         for place, (box, core) in enumerate(boxes):
@@ -132,7 +133,7 @@ def pool_core_map() -> Explorer:
             "side": controls.scale("height = width", 8, (8, 12, 16)),
             "window": controls.choice("window", "2, stride 2", list(WINDOWS)),
             "cores": controls.scale("cores", 64, CORE_COUNTS),
-            "ub_bytes": controls.scale("UB", UB_SIZES["248 KiB"], UB_SIZES),
+            "ub_bytes": controls.scale("UB in KiB", UB_SIZES["248"], UB_SIZES),
         },
     )
 
@@ -222,7 +223,7 @@ def pool_tile_search() -> Explorer:
         {
             "case": controls.choice("dx", "one image", list(SEARCHES)),
             "cores": controls.scale("cores", 16, CORE_COUNTS),
-            "ub_bytes": controls.scale("UB", UB_SIZES["16 KiB"], UB_SIZES),
+            "ub_bytes": controls.scale("UB in KiB", UB_SIZES["16"], UB_SIZES),
             "step": controls.slider("trial", 4, 1, 4),
         },
         limits={"step": steps},

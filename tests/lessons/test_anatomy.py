@@ -57,7 +57,7 @@ def test_clicking_a_file_goes_to_its_stage():
 
 
 def test_each_fact_takes_its_own_road():
-    changes = [{"orig_input_shape": (n, 8, 8, 16)} for n in (75, 300, 10**6)]
+    changes = [{"orig_input_shape": (n, 8, 8, 16)} for n in (75, 640, 10**6)]
     changes += [{"dtype": "float16"}, {"ksize": (1, 8, 8, 1)}]
     plans = [tiling.avg_pool_grad(**OURS | change) for change in changes]
     assert [(plan.key, len(plan.fields)) for plan in plans] == [(273, 35)] * 4 + [(274, 16)]

@@ -54,7 +54,7 @@ def test_the_middle_at_stride_2(size, middle):
 
 
 def test_the_weight_map_is_the_gradient_of_ones():
-    dx = ops.avg_pool_grad((7, 9, 1), np.ones((7, 9, 1)), 3, 1, "SAME")[..., 0]
+    dx = ops.avg_pool_grad((7, 8, 1), np.ones((7, 8, 1)), 3, 1, "SAME")[..., 0]
     notes = explore("pool_weight_map").picture.notes
     for (r, c), weight in np.ndenumerate(dx):
         assert float(notes["dx", r, c].split()[-1]) == round(weight, 2)
