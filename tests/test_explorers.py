@@ -86,3 +86,20 @@ def test_unknown_names_are_named():
         explore("windows_1d", colour=2)
     with pytest.raises(ValueError, match="padding cannot be 'FULL'"):
         explore("windows_1d", padding="FULL")
+
+
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_pictures_drawn_ahead_are_the_real_ones(name):
+    for key, control in EXPLORERS[name]().controls.items():
+        if not isinstance(control, controls.SLIDERS):
+            continue
+        for side in (0, -1):
+            explorer = EXPLORERS[name]()
+            slider = explorer.controls[key]
+            for _, value in controls.next_steps(slider)[:1]:
+                slider.value = value
+            before, ahead = explorer.svg, list(explorer._frames_ahead())
+            assert explorer.set().svg == before
+            if ahead:
+                slider.value = controls.next_steps(slider)[side][1]
+                assert ahead[side]["markup"] == explorer.picture.markup(), key

@@ -1,17 +1,45 @@
 // Shows the SVG that Python sends, and sends back clicks and key presses. Saves it on request.
 const KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
 
+// After each picture we ask Python for those one slider step away. If the next move is such a step,
+// its picture appears with the handle instead of a round trip later. Python's answer still has the
+// last word.
+async function showFrames(model, el) {
+  let shown, known;
+  const show = ({ markup }) => {
+    if (markup !== shown) el.innerHTML = shown = markup;
+  };
+  const drawn = () => {
+    known = [model.get("frame")];
+    show(known[0]);
+  };
+  drawn();
+
+  const sliders = await Promise.all(model.get("sliders").map((id) => model.widget_manager.get_model(id)));
+  const moved = () => {
+    const positions = String(sliders.map((slider) => slider.get("index") ?? slider.get("value")));
+    const frame = known.find((frame) => String(frame.positions) === positions);
+    if (frame) show(frame);
+  };
+  drawn();
+  model.on("change:frame", () => {
+    drawn();
+    if (sliders.length) model.send({ look_ahead: true });
+  });
+  model.on("msg:custom", ({ ahead }) => {
+    if (!ahead) return;
+    known = [model.get("frame"), ...ahead];
+    moved();
+  });
+  sliders.forEach((slider) => slider.on("change:value change:index", moved));
+  return () => sliders.forEach((slider) => slider.off("change:value change:index", moved));
+}
+
 function render({ model, el }) {
   el.classList.add("ov-canvas");
   el.tabIndex = 0;
   // Otherwise JupyterLab takes the arrow keys to move between cells.
   el.dataset.lmSuppressShortcuts = "true";
-
-  const show = () => {
-    el.innerHTML = model.get("markup");
-  };
-  show();
-  model.on("change:markup", show);
 
   el.addEventListener("pointerdown", (event) => {
     const spot = event.target.closest("[data-spot]");
@@ -29,12 +57,13 @@ function render({ model, el }) {
   el.addEventListener("pointermove", (event) => {
     if (event.movementX || event.movementY) el.classList.remove("ov-keys");
   });
-  return () => model.off("change:markup", show);
+  return showFrames(model, el);
 }
 
 // Once for the widget, however many views of it there are.
 function initialize({ model }) {
   model.on("msg:custom", ({ download, svg }) => {
+    if (!download) return;
     const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);

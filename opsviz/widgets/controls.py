@@ -5,6 +5,9 @@ from typing import Any
 
 import ipywidgets
 
+SLIDERS = (ipywidgets.IntSlider, ipywidgets.SelectionSlider)
+PLAY_INTERVAL_MS = 900
+
 
 def slider(label: str, value: int, least: int, most: int, step: int = 1) -> ipywidgets.IntSlider:
     return ipywidgets.IntSlider(value, least, most, step, description=label)
@@ -35,3 +38,28 @@ def text_area(label: str, value: str, placeholder: str = "") -> ipywidgets.Texta
     return ipywidgets.Textarea(
         value, description=label, placeholder=placeholder, rows=3, layout={"width": "760px"}
     )
+
+
+def player(slider: ipywidgets.IntSlider) -> ipywidgets.Play:
+    """Play and pause buttons for a slider."""
+    shared = {name: getattr(slider, name) for name in ("value", "min", "max", "step")}
+    buttons = ipywidgets.Play(**shared, interval=PLAY_INTERVAL_MS, show_repeat=False)
+    ipywidgets.jsdlink((slider, "min"), (buttons, "min"))
+    ipywidgets.jsdlink((slider, "max"), (buttons, "max"))
+    ipywidgets.jslink((slider, "value"), (buttons, "value"))
+    return buttons
+
+
+def position(slider: ipywidgets.Widget) -> int:
+    """What the browser knows of a slider: a scale's values stay in Python."""
+    return slider.value if isinstance(slider, ipywidgets.IntSlider) else slider.index
+
+
+def next_steps(slider: ipywidgets.Widget) -> list[tuple[int, Any]]:
+    """(position, value) one step to each side, where the track has room."""
+    if isinstance(slider, ipywidgets.IntSlider):
+        values = (slider.value - slider.step, slider.value + slider.step)
+        return [(value, value) for value in values if slider.min <= value <= slider.max]
+    options = slider.options
+    listed = options.values() if isinstance(options, Mapping) else options
+    return [(place, value) for place, value in enumerate(listed) if abs(place - slider.index) == 1]

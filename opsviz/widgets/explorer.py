@@ -1,22 +1,22 @@
 """The one class behind every explorer: a function from control values to a picture."""
 
+import contextlib
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-import anywidget
 import ipywidgets
 import traitlets
 from IPython.display import HTML, display
 
 from opsviz.draw import Key, Picture, cards
-from opsviz.draw.picture import STYLE, spot_name
+from opsviz.draw.picture import spot_name
+from opsviz.widgets.canvas import Canvas
+from opsviz.widgets.controls import SLIDERS, next_steps, player, position
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
 
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
-PLAY_INTERVAL_MS = 900
 
 # A saved widget reopens as "model not found". So a still follows each widget, and these rules show
 # whichever of the two works.
@@ -25,25 +25,18 @@ ONE_OF_TWO = (
     ".jp-OutputArea:has(.ov-still):not(:has(.ov-live)) .jp-OutputArea-child:has(.jupyter-widgets)"
     "{display:none}"
 )
-_HERE = Path(__file__).parent
-
-
-class Canvas(anywidget.AnyWidget):
-    _esm = (_HERE / "canvas.js").read_text(encoding="utf-8")
-    _css = STYLE + (_HERE / "canvas.css").read_text(encoding="utf-8")
-    markup = traitlets.Unicode().tag(sync=True)
 
 
 class Explorer:
     """Redraws `view(**control values)` whenever a control moves or a cell is picked.
 
     Every callback is given, by name, the values that it has parameters for. `selected`, the spot
-    last picked by click or arrow key, is one of them.
+    last picked by click or arrow key, is one of them. If there are sliders, `view` is also called
+    ahead of time for their next steps, so it must have no side effects.
 
     - `limits`: slider name -> function giving its (least, most). They are applied in order.
     - `play`: the slider that gets play and pause buttons.
     - `on_click`: called when a spot is clicked or Enter is pressed on it. It may set controls.
-    - `extras`: widgets that stand with the controls but are no input to the picture.
     - `on_change`: control name -> called when that control changes. It may set other controls,
       and their own `on_change` is then not called.
     - `rows`: the controls and any other widgets, line by line, if one run of them is not tidy.
@@ -58,7 +51,6 @@ class Explorer:
         limits: Limits | None = None,
         play: str = "",
         on_click: Callable[..., None] | None = None,
-        extras: tuple[ipywidgets.Widget, ...] = (),
         on_change: Mapping[str, Callable[..., None]] | None = None,
         rows: Sequence[Sequence[ipywidgets.Widget]] = (),
         below: Sequence[ipywidgets.Widget] = (),
@@ -69,15 +61,17 @@ class Explorer:
         self._view, self._limits, self._on_click = view, limits or {}, on_click
         self._on_change = on_change or {}
         self._updating = self._reacting = False
-        self._canvas = Canvas()
+        self._sliders = {name: c for name, c in self.controls.items() if isinstance(c, SLIDERS)}
+        self._last_moved = ""
+        self._canvas = Canvas(self._sliders.values())
         self._message = ipywidgets.HTML().add_class("ov-message")
         self.picture = self._draw()
 
         shown = list(self.controls.values())
         if play:
-            shown.insert(list(self.controls).index(play) + 1, _player(self.controls[play]))
+            shown.insert(list(self.controls).index(play) + 1, player(self.controls[play]))
         lines = [ipywidgets.HBox(list(row)).add_class("ov-row") for row in rows]
-        panel = ipywidgets.HBox(lines or [*shown, *extras]).add_class("ov-controls")
+        panel = ipywidgets.HBox(lines or shown).add_class("ov-controls")
         parts = [panel, self._message, self._canvas, *below]
         self.widget = ipywidgets.VBox(parts).add_class("ov-live")
         for name, control in self.controls.items():
@@ -138,12 +132,15 @@ class Explorer:
         if self._updating:
             react()
         else:
+            self._last_moved = name
             self._update(react)
 
     def _select(self, spot: Key | None) -> None:
         self._update(lambda: setattr(self, "selected", spot))
 
     def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
+        if "look_ahead" in message:
+            self._canvas.send({"ahead": list(self._frames_ahead())})
         if "key" in message:
             self.press(message["key"])
         for spot in list(self.picture.figure.spots):
@@ -167,11 +164,35 @@ class Explorer:
 
     def _draw(self) -> Picture:
         self._apply_limits()
-        picture = self._call(self._view)
+        picture = self._picture_with({})
+        self._canvas.frame = self._frame(picture, {})
+        return picture
+
+    def _picture_with(self, changes: Mapping[str, Any]) -> Picture:
+        picture = self._call(self._view, changes)
         if self.selected in picture.figure.spots:
             picture.pinned = self.selected
-        self._canvas.markup = picture.markup()
         return picture
+
+    def _frame(self, picture: Picture, moves: Mapping[str, int]) -> dict[str, Any]:
+        positions = [moves.get(name, position(slider)) for name, slider in self._sliders.items()]
+        return {"positions": positions, "markup": picture.markup()}
+
+    def _frames_ahead(self) -> Iterator[dict[str, Any]]:
+        """The pictures one step to each side of the slider that was moved last."""
+        name = self._last_moved
+        if name not in self._sliders or name in self._on_change:
+            return
+        for place, value in next_steps(self._sliders[name]):
+            # A failure is shown when the learner really goes there.
+            with contextlib.suppress(Exception):
+                changes = {name: value}
+                for other, limit in self._limits.items():
+                    least, most = self._call(limit, changes)
+                    changes[other] = min(
+                        max(changes.get(other, self.controls[other].value), least), most
+                    )
+                yield self._frame(self._picture_with(changes), {name: place})
 
     def _apply_limits(self) -> None:
         for name, limit in self._limits.items():
@@ -180,8 +201,10 @@ class Explorer:
                 slider.min = min(least, slider.min)
                 slider.max, slider.min = most, least
 
-    def _call(self, function: Callable[..., Any]) -> Any:
-        values = {name: control.value for name, control in self.controls.items()}
+    def _call(self, function: Callable[..., Any], changes: Mapping[str, Any] | None = None) -> Any:
+        values = {name: control.value for name, control in self.controls.items()} | dict(
+            changes or {}
+        )
         parameters = inspect.signature(function).parameters
         takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         wanted = {name: v for name, v in values.items() if takes_all or name in parameters}
@@ -193,15 +216,6 @@ class Explorer:
         display(self.widget)
         still = f'<div class="ov-still">{self.picture._repr_html_()}</div>'
         display(HTML(f"<style>{ONE_OF_TWO}</style>{still}"))
-
-
-def _player(slider: ipywidgets.IntSlider) -> ipywidgets.Play:
-    shared = {name: getattr(slider, name) for name in ("value", "min", "max", "step")}
-    player = ipywidgets.Play(**shared, interval=PLAY_INTERVAL_MS, show_repeat=False)
-    ipywidgets.jsdlink((slider, "min"), (player, "min"))
-    ipywidgets.jsdlink((slider, "max"), (player, "max"))
-    ipywidgets.jslink((slider, "value"), (player, "value"))
-    return player
 
 
 def _neighbour(picture: Picture, here: Key, right: int, down: int) -> Key:
