@@ -3,15 +3,28 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from opsviz import ops
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.compare import difference, shown
+from opsviz.exercises.result import Fault
+
+MEANS_WITH_OUT = (15, 6, 5)
+
+
+def _judge_means(answer: ArrayLike) -> Fault | None:
+    """The lesson's own `y` is a column, so a column is as good as a row."""
+    wrong = difference(np.ravel(answer), MEANS_WITH_OUT, 1e-6)
+    return Fault(f"`{shown(answer)}` is not the answer.") if wrong else None
+
 
 register(
     Exercise(
         "mean_with_out",
-        reference=(15, 6, 5),
+        reference=MEANS_WITH_OUT,
+        judge=_judge_means,
         hints=[
             "Start each bucket's sum at its value in `out`, and each count at 0.",
             "Bucket 2 receives 4, 1 and 7. Bucket 1 receives nothing: what is its divisor?",
@@ -29,6 +42,8 @@ register(
             "That is `include_self=False`. Upstream keeps `out` in the sum.": (10, 6, 4),
             "An empty bucket is 0 only if its sum started at 0.": (15, 0, 5),
             "`out` joins the sum before the division, not after it.": (15, 6, 7),
+            "That ignores `out`. The sums start from it.": (10, 0, 4),
+            "Those are the sums. Now divide each by its count.": (15, 6, 15),
         },
     )
 )
@@ -128,6 +143,16 @@ register(
             "own. Sum `dy` over the voxel.": _own_share,
             "The means are subtracted, so their path has a minus sign.": (
                 lambda dy, index: 2 * dy - centred_grad(dy, index)
+            ),
+            "That is the path through the means. `x` also reaches `y` directly.": (
+                lambda dy, index: centred_grad(dy, index) - dy
+            ),
+            "The sum of `dy` must still go back through the mean: divide it by the count.": (
+                lambda dy, index: dy - (index[:, None] == index) @ dy
+            ),
+            "That divides by the count twice. The way back through a gather is a sum, not a "
+            "mean.": lambda dy, index: (
+                dy - ops.scatter_mean_grad(ops.scatter_mean(dy, index), index)
             ),
             "That is the mean of all rows. Each voxel has its own.": (
                 lambda dy, index: dy - dy.mean(axis=0)

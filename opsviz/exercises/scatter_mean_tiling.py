@@ -1,6 +1,7 @@
 """Lesson 15: owning inputs and owning outputs."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,9 +23,19 @@ def _runs(rng: np.random.Generator) -> Iterator[Case]:
         yield from ({"index": order, "loads": loads} for order in (index, np.sort(index)))
 
 
+def _named_by_each(index: np.ndarray, loads: list[int]) -> list[set[int]]:
+    return [set(run.tolist()) for run in np.split(index, np.cumsum(loads)[:-1])]
+
+
 def _neighbours_only(index: np.ndarray, loads: list[int]) -> set[int]:
-    runs = [set(run.tolist()) for run in np.split(index, np.cumsum(loads)[:-1])]
-    return {bucket for one, other in zip(runs, runs[1:], strict=False) for bucket in one & other}
+    return {
+        bucket for one, other in pairwise(_named_by_each(index, loads)) for bucket in one & other
+    }
+
+
+def _same_step_only(index: np.ndarray, loads: list[int]) -> set[int]:
+    steps = np.concatenate([np.arange(load) for load in loads])
+    return {int(b) for b in index if len(set(steps[index == b])) < np.sum(index == b)}
 
 
 register(
@@ -46,6 +57,12 @@ register(
                 lambda index, loads: set(np.flatnonzero(np.bincount(index) > 1).tolist())
             ),
             "Any two cores can meet, not only neighbours.": _neighbours_only,
+            "Two cores are enough to lose an add. The bucket need not be named by all of them.": (
+                lambda index, loads: set.intersection(*_named_by_each(index, loads))
+            ),
+            "Real cores do not keep in step. Any line of one core can meet any line of another.": (
+                _same_step_only
+            ),
         },
     )
 )
@@ -73,6 +90,8 @@ register(
                 3000,
             ),
             "A core reads the indices of its own head only.": (30, 90_000),
+            "That is right for one head. There are three.": (10, 10_000),
+            "The chip has only 48 cores, so some must take more than one bucket.": (60, 60_000),
             "Whole heads go to single cores only when there are more heads than cores.": (3, 3000),
         },
     )

@@ -17,7 +17,7 @@ from opsviz.widgets.registry import register
 X = np.array([[1, 8], [4, 2], [2, 3], [7, 5], [6, 4], [9, 1], [3, 9], [5, 6]], float)
 OUT = np.repeat(10.0 * np.arange(1, 7)[:, None], 2, axis=1)
 DY = np.array([[6, 2], [5, 7], [12, 3], [4, 8], [18, 6], [24, 12]], float)
-RULES = ("no out", "out given", "include_self=True", "include_self=False")
+RULES = ("no out", "upstream, with out", "include_self=True", "include_self=False")
 ROW, WIRES = 36, 130
 
 
@@ -125,6 +125,8 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
         ]
     lit = _lit_row(selected, len(x))
     figure = _wired(_column(x, "x", palette.X, ticks=True), targets, parts, lit)
+    if rule == "include_self=False":
+        figure = draw.column(figure, draw.legend({"old value left out": draw.HATCH}), gap=8)
     for bucket, count in enumerate(counts.tolist()):
         terms = [f"x[{row}]" for row in np.flatnonzero(targets == bucket)]
         terms += [f"out[{bucket}]"] * int(keeps_out[bucket])
@@ -154,6 +156,8 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
     ]
     lit = _lit_row(selected, len(dx))
     figure = _wired(_column(dx, "dx", palette.X, ticks=True), targets, parts, lit, backwards=True)
+    if empty.any():
+        figure = draw.column(figure, draw.legend({"no row reads this": draw.HATCH}), gap=8)
     for bucket, count in enumerate(counts.tolist()):
         figure.notes["bucket", bucket] = (
             f"The share {_pair(shares[bucket])} is copied to {counted(count, 'row')}."

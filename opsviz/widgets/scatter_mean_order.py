@@ -21,7 +21,7 @@ VALUES = {
     "whole": (1, 7, 3, 2, 91, 83, 77, 96, 24, 11, 33, 19, 6, 48, 52, 9),
     "cancelling": (1e8, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1e8, 1, 1, 1, 1),
 }
-CELL, CHIPS_A_ROW = 46, 12
+CELL, LABELS, CHIPS_A_ROW = 46, 176, 12
 
 
 @cache
@@ -46,15 +46,23 @@ def _sequence(x: np.ndarray, adders: np.ndarray) -> Figure:
     return draw.add_title(figure, "The adds, in the order in which they reach the bucket")
 
 
-def _bits(total: np.float32, first: np.float32) -> Figure:
-    bits, others = (
-        np.array(list(f"{value.view(np.uint32):032b}"), int) for value in (total, first)
-    )
-    title = f"The 32 bits of the sum, {total:.9g} (framed: not as in order 0123)"
-    figure = draw.grid(bits, title=title, colour=palette.Y, cell=(CELL / 2, 26), ticks=False)
-    for place in np.flatnonzero(bits != others).tolist():
-        figure.frame(0, place, palette.BAD)
-    return figure
+def _name(order: int) -> str:
+    return "".join(map(str, ORDERS[order]))
+
+
+def _bits(sums: np.ndarray, order: int) -> Figure:
+    """This order's sum under that of the first order, bit by bit."""
+    bits = np.array([list(f"{sums[row].view(np.uint32):032b}") for row in (0, order)], int)
+    figure = draw.grid(bits, colour=palette.Y, cell=(17.5, 24), label=str, ticks=False)
+    for row, shown in enumerate((0, order)):
+        label = f"{_name(shown)}: {sums[shown]:.9g}"
+        figure.text((-LABELS, figure.middle(row, 0)[1]), label, mono=True, bold=row == 1)
+    changed = np.flatnonzero(bits[0] != bits[1]).tolist()
+    for place in changed:
+        figure.frame(range(2), place, palette.BAD)
+    verdict = f"{counted(len(changed), 'bit')} changed (framed)" if changed else "no bit changed"
+    title = f"The sum's 32 bits, in the first order and in this one: {verdict}"
+    return draw.add_title(draw.row(Figure(), figure, gap=0), title)
 
 
 def _outcomes(sums: np.ndarray, current: int) -> Figure:
@@ -65,7 +73,7 @@ def _outcomes(sums: np.ndarray, current: int) -> Figure:
         for place, order in enumerate(orders):
             line, column = divmod(place, CHIPS_A_ROW)
             x, y = 112 + column * 52, top + line * 25
-            name, now = "".join(map(str, ORDERS[order])), order == current
+            name, now = _name(order), order == current
             fill, stroke = (palette.FOCUS, palette.INK) if now else (palette.NEUTRAL, "none")
             figure.rect((x, y, 48, 22), fill, 0.25, stroke)
             figure.text((x + 24, y + 11), name, "middle", bold=now)
@@ -78,12 +86,13 @@ def order_picture(order: int, tail: int, values: str) -> Picture:
     adder, sequences, sums = arrivals(values, tail)
     x, sequence = np.array(VALUES[values], np.float32), sequences[order]
     point = (
-        f"The same {len(x)} values in {len(ORDERS)} core orders: {counted(len(set(sums)), 'sum')}"
+        f"The same {len(x)} values, in {len(ORDERS)} orders of the cores, give "
+        f"{counted(len(set(sums)), 'sum')}"
     )
     figure = draw.column(
         draw.headline(point),
         _sequence(x[sequence], adder[sequence]),
-        _bits(sums[order], sums[0]),
+        _bits(sums, order),
         _outcomes(sums, order),
     )
     return Picture(

@@ -38,7 +38,7 @@ def _dots(figure: Figure, points: np.ndarray, radius: float, colour: str) -> Non
     figure.path(data, colour, 0.85, palette.INK if radius > 3 else "none", 0.8)
 
 
-def _ground(counts: np.ndarray, size: int, name: str, title: str) -> Grid:
+def _ground(counts: np.ndarray, size: int, name: str, title: str, subtitle: str) -> Grid:
     side = METRES // size
     figure = Grid(side, side, size * PIXELS, size * PIXELS)
     boxes = {int(voxel): figure.box(*divmod(int(voxel), side)) for voxel in np.flatnonzero(counts)}
@@ -51,10 +51,11 @@ def _ground(counts: np.ndarray, size: int, name: str, title: str) -> Grid:
     for voxel, box in boxes.items():
         figure.spot((name, voxel), box)
     for metres in range(0, METRES + 1, max(size, 2)):
-        figure.text((metres * PIXELS, -9), str(metres), "middle", 12, muted=True)
+        figure.text((metres * PIXELS, METRES * PIXELS + 14), str(metres), "middle", 12, muted=True)
         figure.text((-7, metres * PIXELS), str(metres), "end", 12, muted=True)
-    figure.add_ticks(None, None, ("down (m)", "across (m)"))
-    draw.add_title(figure, title)
+    figure.text((METRES * PIXELS / 2, figure.bottom + 9), "across (m)", "middle", 12, muted=True)
+    figure.add_ticks(None, None, ("down (m)", ""))
+    draw.add_title(figure, title, subtitle)
     return figure
 
 
@@ -67,8 +68,9 @@ def voxels_picture(points: int, size: int, include_self: bool) -> Picture:
     means = ops.scatter_mean(x, index)[used]
     y = means * (counts[used] / (counts[used] + include_self))[:, None]
 
-    left = _ground(counts, size, "points", f"x: {points} points")
-    right = _ground(counts, size, "mean", f"y: {counted(len(used), 'mean')}")
+    left = _ground(counts, size, "points", f"x: {points} points", "tinted voxels hold points")
+    key = "each line starts at the true mean" if include_self else "one for each tinted voxel"
+    right = _ground(counts, size, "mean", f"y: {counted(len(used), 'mean')}", key)
     _dots(left, x, 2.2, palette.X)
     point = f"{points} points fill {len(used)} of {side * side} voxels; "
     point += f"the fullest holds {counts.max()}"
@@ -115,7 +117,7 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
     figure = Figure(len(SHAPE) * width)
     for place, (name, (shape, colour)) in enumerate(tensors.items()):
         top = place * pitch
-        figure.text((-12, top + 16), name, "end", bold=True)
+        figure.text((-12, top + 16), f"{name}.shape", "end", bold=True)
         for axis, size in enumerate(shape):
             figure.rect((axis * width + 3, top, width - 6, 32), colour, 0.35)
             figure.text(((axis + 0.5) * width, top + 16), str(size), "middle", 15)

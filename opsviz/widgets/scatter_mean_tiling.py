@@ -16,7 +16,8 @@ from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
 OWNS = {"normal": "inputs", "no_tail": "outputs", "no_tail_multihead": "heads"}
-INPUTS, CELL, LANE = 24, 28, 22
+INPUTS, WIDTH, LANE = 24, 672, 22
+PANEL = 216
 SKEW_INPUTS, SKEW_BUCKETS, SKEW_HEADS = 960, 16, 24
 
 
@@ -27,25 +28,39 @@ def plan_for(inputs: int, heads: int, buckets: int, tail: int, cores: int) -> Pl
     return tiling.scatter_mean((*index, tail), index, (heads, buckets, tail), 1, chip=chip)
 
 
-def _lanes(top: np.ndarray, label: str, marks: np.ndarray, solid: np.ndarray, heads: int) -> Grid:
-    """One lane for each core, under a row of numbers. Marked cells are faint unless `solid`."""
+def _lanes(
+    name: str, top: np.ndarray, marks: np.ndarray, heads: int, tally: str, notes: list[str]
+) -> Grid:
+    """A lane of marks for each core, between a row of numbers and each column's count of cores."""
     cores, columns = marks.shape
-    figure = Grid(cores, columns, CELL, LANE)
-    colour = palette.WEIGHT if label == "index" else palette.Y
-    figure.place(draw.grid(top, colour=colour, shade=0.45, cell=(CELL, 24), ticks=False), 0, -28)
-    figure.text((-10, -16), label, "end", bold=True)
+    cell, bottom = WIDTH / columns, cores * LANE
+    figure = Grid(cores, columns, cell, LANE)
+    colour = palette.WEIGHT if name == "index" else palette.Y
+    figure.place(draw.grid(top, colour=colour, shade=0.45, cell=(cell, 24), ticks=False), 0, -28)
+    figure.text((-10, -16), name, "end", bold=True)
+    figure.text((-10, bottom + 16), tally, "end", bold=True)
+    marked, skipped = marks != "", marks == "○"
     for core in range(cores):
         draw.core_tag(figure, (-58, (core + 0.5) * LANE), core)
         figure.rect(figure.box(core, range(columns), 1), palette.NEUTRAL, 0.07, radius=0)
-        for cells, opacity in ((solid[core], 0.65), (~solid[core] & (marks[core] != ""), 0.16)):
-            boxes = (figure.box(core, column, 1) for column in np.flatnonzero(cells).tolist())
+        for cells, opacity in ((marked & ~skipped, 0.65), (skipped, 0.16)):
+            boxes = (figure.box(core, column, 1) for column in np.flatnonzero(cells[core]).tolist())
             figure.path(outline(boxes), palette.core_colour(core), opacity)
-    figure.labels((figure.middle(*at), marks.item(*at)) for at in np.argwhere(marks != "").tolist())
-    width = columns // heads * CELL
+        if name == "index" and not marked[core].any():
+            figure.text((4, (core + 0.5) * LANE), "idle", size=12, muted=True)
+    figure.labels((figure.middle(*at), marks.item(*at)) for at in np.argwhere(marked).tolist())
+    for column, count in enumerate(marked.sum(axis=0).tolist()):
+        if count > 1:
+            figure.rect(
+                (column * cell + 2, bottom + 5, cell - 4, 21), palette.BAD, 0.2, palette.BAD
+            )
+        figure.text(((column + 0.5) * cell, bottom + 16), str(count), "middle", bold=count > 1)
+        figure.spot((name, column), (column * cell, -28, cell, bottom + 56), notes[column])
+    width = WIDTH / heads
     for head in range(heads if heads > 1 else 0):
         figure.text(((head + 0.5) * width, -38), f"head {head}", "middle", 12, muted=True)
         if head:
-            figure.line((head * width, -44), (head * width, cores * LANE), colour=palette.INK)
+            figure.line((head * width, -44), (head * width, bottom), colour=palette.INK)
     return figure
 
 
@@ -74,34 +89,33 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     totals = np.zeros((cores, heads * buckets), int)
     np.add.at(totals, (adder, targets), 1)
 
-    upper = _lanes(
-        index.ravel(), "index", np.where(adds, "+", np.where(reads, "○", "")), adds, heads
-    )
+    read_notes = [
+        f"Input {place} is read by {_cores(reads[:, place])}, and added by core {core}."
+        for place, core in enumerate(adder.tolist())
+    ]
+    add_notes = [
+        f"Bucket {target % buckets}{f' of head {target // buckets}' * (heads > 1)} gets adds from "
+        f"{_cores(totals[:, target])}{'. They meet on one line of GM' * (count > 1)}."
+        for target, count in enumerate(meeting.tolist())
+    ]
+    read_marks = np.where(adds, "+", np.where(reads, "○", ""))
+    upper = _lanes("index", index.ravel(), read_marks, heads, "readers", read_notes)
     numbers = np.tile(np.arange(buckets), heads)
-    lower = _lanes(numbers, "bucket", np.where(totals, totals.astype(str), ""), totals > 0, heads)
-    for place, target in enumerate(targets.tolist()):
-        note = f"Input {place}: read by {_cores(reads[:, place])}; added by core {adder[place]}."
-        upper.spot(("input", place), (place * CELL, -28, CELL, cores * LANE + 28), note)
-        upper.links.append((("input", place), ("bucket", target)))
-    for target, count in enumerate(meeting.tolist()):
-        note = f"Bucket {target % buckets} of head {target // buckets} gets adds from "
-        note += _cores(totals[:, target]) + (": they must be atomic." if count > 1 else ".")
-        lower.spot(("bucket", target), (target * CELL, -28, CELL, cores * LANE + 56), note)
-        colour, weight = (palette.BAD, 2) if count > 1 else (palette.NEUTRAL, 0.5)
-        lower.rect((target * CELL + 2, cores * LANE + 5, CELL - 4, 21), colour, 0.2, colour, weight)
-        lower.text(((target + 0.5) * CELL, cores * LANE + 16), str(count), "middle", bold=count > 1)
-    lower.text((-10, cores * LANE + 16), "cores", "end", bold=True)
+    lower = _lanes("bucket", numbers, np.char.multiply("+", totals), heads, "writers", add_notes)
+    upper.links += [(("index", at), ("bucket", to)) for at, to in enumerate(targets.tolist())]
+    atomic = plan.template == "normal"
     draw.add_title(upper, "Who reads each input?", "+ is read and added; ○ is read and skipped")
-    draw.add_title(
-        lower, "Who adds to each bucket?", "adds from each core, then the number of cores that meet"
-    )
+    add = "atomic add in GM" if atomic else "plain add in the core's own UB"
+    draw.add_title(lower, "Who adds to each bucket?", f"each + is one {add}")
     shared = int((meeting > 1).sum())
     point = (
         f"Own the {OWNS[plan.template]} ({plan.template}): {seen.reads.sum()} reads of {INPUTS} "
         f"indices; cores meet in {counted(shared, 'bucket') if shared else 'no bucket'}"
     )
     figure = draw.column(draw.headline(point), draw.column(upper, lower, align="origin"), gap=12)
-    return Picture(figure, point, prompt="Point at an input or at a bucket.")
+    return Picture(
+        figure, point, pinned=("bucket", int(meeting.argmax())) if atomic else ("index", 0)
+    )
 
 
 @register
@@ -126,8 +140,8 @@ def skewed_index(skew: int, hot: int) -> np.ndarray:
 
 def _queue(adders: np.ndarray, name: str) -> Figure:
     """The adds that one line of the output receives, end to end, by core."""
-    figure, x, scale = Figure(200, 22), 0.0, 200 / SKEW_INPUTS
-    figure.rect((0, 0, 200, 22), palette.NEUTRAL, 0.1, radius=0)
+    figure, x, scale = Figure(PANEL, 22), 0.0, PANEL / SKEW_INPUTS
+    figure.rect((0, 0, PANEL, 22), palette.NEUTRAL, 0.1, radius=0)
     for core, adds in enumerate(np.bincount(adders).tolist()):
         if adds:
             rect = (x, 0, adds * scale, 22)
@@ -140,11 +154,12 @@ def _queue(adders: np.ndarray, name: str) -> Figure:
             x += rect[2]
     cores = len(figure.spots)
     verdict = (
-        f"{len(adders)} atomic adds, {cores} cores"
+        f"{len(adders)} atomic adds: {cores} cores queue"
         if cores > 1
         else f"{counted(len(adders), 'add')}, one owner"
     )
-    figure.text((0, -11), "the hot bucket" + " of head 0" * (name == "heads"), size=12, muted=True)
+    title = "head 0's hot bucket" if name == "heads" else "the hot bucket"
+    figure.text((0, -11), f"adds to {title}, by core", size=12, muted=True)
     figure.text((0, 35), verdict, bold=cores > 1)
     return figure
 
@@ -157,7 +172,8 @@ def _mode_panel(plan: Plan, seen: Traffic, hot_adders: np.ndarray) -> Figure:
             cores,
             f"{name} {unit}",
             unit=unit,
-            size=(200, 104),
+            size=(PANEL, 104),
+            zero="idle" if unit == "reads" else "0",
             top=SKEW_INPUTS,
             even_share=False,
         )
@@ -172,17 +188,17 @@ def _mode_panel(plan: Plan, seen: Traffic, hot_adders: np.ndarray) -> Figure:
 
 
 def skew_picture(skew: int, hot: int, cores: int) -> Picture:
-    panels, busiest = [], []
+    panels, flat = [], skewed_index(skew, hot)
     for heads, tail in ((1, 3), (1, 1), (SKEW_HEADS, 1)):
         plan = plan_for(SKEW_INPUTS, heads, SKEW_BUCKETS, tail, cores)
-        index = skewed_index(skew, hot).reshape(heads, -1)
+        index = flat.reshape(heads, -1)
         seen = traffic(plan, index)
         panels.append(_mode_panel(plan, seen, seen.adder[0, index[0] == hot]))
-        busiest.append(seen.adds.max())
-    point = "With {}% skew, the busiest core makes {}, {} or {} of the {} adds".format(
-        skew, *busiest, SKEW_INPUTS
+    point = (
+        f"The hot bucket gets {(flat == hot).sum()} of {SKEW_INPUTS} adds: they queue (left), "
+        "or one core makes them all (middle)"
     )
-    figure = draw.column(draw.headline(point), draw.row(*panels, gap=24), gap=12)
+    figure = draw.column(draw.headline(point), draw.row(*panels, gap=20), gap=12)
     return Picture(figure, point, prompt="Point at a core's bar to follow that core.")
 
 

@@ -20,6 +20,20 @@ def test_the_prediction_and_the_worked_cases():
     assert task.check(lambda x, index, buckets: ops.scatter_mean(x, index, 1, buckets)).passed
 
 
+def test_a_prediction_may_be_a_column():
+    check = exercise("mean_with_out").check
+    assert check(np.array([[15.0], [6], [5]])).passed
+    for wrong in ((15, 6), (15, 5, 6), "15", [[15], [6, 5]]):
+        assert not check(wrong).passed
+
+
+def test_hatching_and_trails_are_explained():
+    assert "old value left out" in explore("rows_to_buckets", rule="include_self=False").svg
+    assert "no row reads this" in explore("buckets_to_rows").svg
+    assert "no row reads this" not in explore("buckets_to_rows", index="0 1 2 3").svg
+    assert "true mean" in explore("points_in_voxels", include_self=True).svg
+
+
 def test_centring_has_the_gradient_that_we_ask_for():
     gradient = exercise("centred_grad").reference
     assert gradient(np.array([[1.0], [5], [3]]), [0, 1, 0]).tolist() == [[-1], [0], [1]]
@@ -54,7 +68,7 @@ def test_a_typed_index():
     ("rule", "empty", "single"),
     [
         ("no out", "(0, 0)", "(7, 5)"),
-        ("out given", "(20, 20)", "(47, 45)"),
+        ("upstream, with out", "(20, 20)", "(47, 45)"),
         ("include_self=True", "(20, 20)", "(23.5, 22.5)"),
         ("include_self=False", "(20, 20)", "(7, 5)"),
     ],

@@ -46,6 +46,19 @@ def test_reads_and_idle_cores():
     assert plan_for(1000, 1, 1, 1, 48).block_dim == 1
 
 
+def test_each_mode_opens_on_its_price():
+    inputs, outputs = (explore("scatter_modes", tail=tail).picture for tail in (3, 1))
+    assert inputs.notes[inputs.pinned].startswith(
+        "Bucket 0 gets adds from cores 1, 2, 3. They meet"
+    )
+    assert "read by cores 0, 1, 2, 3," in outputs.notes[outputs.pinned]
+
+
+def test_only_a_core_that_reads_nothing_is_called_idle():
+    assert ">idle<" not in explore("scatter_skew", skew=100).svg
+    assert explore("scatter_modes", tail=1, cores=6).svg.count(">idle<") == 2
+
+
 @pytest.mark.parametrize("cores", [2, 4, 8])
 def test_full_skew(cores):
     inputs, outputs, heads = (
@@ -67,7 +80,13 @@ def test_the_pictured_sums_are_the_kernels(values, tail):
     assert (len(set(sums)) == 1) == (tail == 1 or values == "whole")
 
 
+def test_changed_bits_are_counted():
+    assert "2 bits changed" in explore("atomic_order").svg
+    assert "no bit changed" in explore("atomic_order", tail=1).svg
+
+
 def test_rounding():
+    assert sum(VALUES["decimals"]) == pytest.approx(56.2)
     assert np.spacing(np.float32(1e8)) == 8
     assert (sum(VALUES["cancelling"]), arrivals("cancelling", 1)[2][0]) == (14, 4)
 
