@@ -102,10 +102,12 @@ def load_bars(
     top: float = 0,
     even_share: bool = True,
     zero: str = "idle",
+    reference: tuple[str, float] | None = None,
 ) -> Figure:
     """One bar for each of `cores`, idle ones hatched. Pass one `top` to charts that are compared.
 
-    Past MAX_BARS cores, a bar shows the busiest of several.
+    Past MAX_BARS cores, a bar shows the busiest of several. A `reference` (label, amount) is a
+    dashed line across the bars, in place of the even share.
     """
     amounts = np.asarray(loads).tolist()
     amounts += [0] * (cores - len(amounts))
@@ -114,7 +116,7 @@ def load_bars(
     height = size[1]
     figure = Grid(1, len(bars), min(64, size[0] / len(bars)), height)
     pitch, width, busiest = figure.cell_width, figure.width, max(amounts)
-    scale = (height - 16) / (max(top, busiest) or 1)
+    scale = (height - 16) / (max(top, busiest, reference[1] if reference else 0) or 1)
     gap = min(6, pitch / 6)
     by_colour: dict[str, list[Rect]] = defaultdict(list)
     idle = []
@@ -142,10 +144,12 @@ def load_bars(
         figure.line((-4, y), (0, y), (0, height))
         figure.text((-7, min(y, height - 14)), f"{busiest:,}", "end", SMALL_SIZE)
         figure.text((-7, height), "0", "end", SMALL_SIZE, muted=True)
-        if even_share:
-            y = height - sum(amounts) / len(amounts) * scale
-            figure.line((0, y), (width + 4, y), colour=INK, dashed=True)
-            figure.text((width + 7, y), "even share", size=SMALL_SIZE, muted=True)
+        if even_share and not reference:
+            reference = "even share", sum(amounts) / len(amounts)
+    if reference:
+        y = height - reference[1] * scale
+        figure.line((0, y), (width + 4, y), colour=INK, dashed=True)
+        figure.text((width + 7, y), reference[0], size=SMALL_SIZE, muted=True)
     figure.text(
         (figure.left - 11, height / 2), unit, "middle", SMALL_SIZE, muted=True, upright=True
     )

@@ -41,7 +41,9 @@ def tiled_views(
             cell[down] = tops[:, None]
         owners = np.broadcast_to(owner(tuple(cell)), (len(tops), len(lefts)))
         # Cells that are not in tiles, or tiles too small to tell apart, merge by core.
-        merged = owners.size > MAX_OUTLINED or max(tile) == 1
+        thinnest = min(size[0] * tile[across] / length, size[1] * step / height)
+        merged = owners.size > MAX_OUTLINED or thinnest < 4 or max(tile) == 1
+        label = AXES[across] + " (tiles merged)" * (merged and max(tile) > 1)
         boxes = [
             (_cells(rows, step, height), _cells(columns, tile[across], length), core)
             for rows, columns, core in (runs(owners) if merged else _singly(owners))
@@ -56,7 +58,7 @@ def tiled_views(
             (height, length),
             boxes,
             cell=(size[0] / length, size[1] / height),
-            axes=(AXES[down], AXES[across]) if down else ("", images),
+            axes=(AXES[down], label) if down else ("", images),
             ticks=False,
         )
         if down:
@@ -70,7 +72,7 @@ def tiled_views(
         planes.append(view(1, 3, shape[3], (PLANE + 28, PLANE)))
     views = [row(*planes, gap=14)]
     if shape[0] > 1:
-        views.append(view(None, 0, min(shape[0], MAX_IMAGES), (2 * PLANE + 60, 20)))
+        views.append(view(None, 0, min(shape[0], MAX_IMAGES), (2 * PLANE + 60, 18)))
     return column(*views, gap=8, align="origin")
 
 

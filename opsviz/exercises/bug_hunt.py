@@ -11,7 +11,7 @@ import numpy as np
 from opsviz import arguments
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.puzzle import Repair, differs, parts
+from opsviz.exercises.puzzle import Repair, differs, parts, several
 from opsviz.exercises.result import Fault
 
 Sizes = tuple[int, ...]
@@ -73,8 +73,8 @@ register(
             "Or let Python search: call the model in a loop over widths, until it raises.",
         ],
         explanation=(
-            "That width makes a multiple of 24 strips, so `left` is 0. The narrowest such image "
-            "has 369 columns."
+            "That width makes a multiple of 24 strips, so `left` is 0. It is the smallest if one "
+            "column fewer makes only 23 strips."
         ),
         mistakes={"24 columns are only 2 strips. The cores share out strips, not columns.": 24},
     )
@@ -121,7 +121,8 @@ def _faulty_lines(src: Sizes, index: Sizes, dim: int) -> tuple[int, int]:
 
 def _read_scatter(answer: Any) -> tuple[Sizes, Sizes, int]:
     src, index, dim = parts(answer, "src", "index", "dim")
-    src, index = arguments.shape("src", src), arguments.shape("index", index)
+    src = arguments.shape("src", several("src", src))
+    index = arguments.shape("index", several("index", index))
     dim = arguments.whole("dim", dim, 0, len(index) - 1)
     leading = (src[:kept] + (1,) * (len(index) - kept) for kept in range(dim + 1, len(index) + 1))
     if len(index) > len(src) or index not in leading:

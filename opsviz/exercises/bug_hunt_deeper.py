@@ -11,7 +11,7 @@ from opsviz import arguments
 from opsviz.chip import CHIPS, MAX_CORES
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.puzzle import Repair, differs, parts
+from opsviz.exercises.puzzle import Repair, differs, parts, several
 from opsviz.exercises.result import Fault
 from opsviz.tiling.splits import largest, round_up
 
@@ -131,7 +131,8 @@ def _deaf_to(*inner: Callable[..., str]) -> Callable[[Sizes, int], Outcome]:
 
 def _read_tile_call(answer: Any) -> tuple[Sizes, int]:
     src, cores = parts(answer, "src", "cores")
-    return arguments.shape("src", src, least=0), arguments.whole("cores", cores, 0, MAX_CORES)
+    src = arguments.shape("src", several("src", src), least=0)
+    return src, arguments.whole("cores", cores, 0, MAX_CORES)
 
 
 def _tile_calls(rng: np.random.Generator) -> Iterator[Case]:

@@ -9,7 +9,7 @@ import numpy as np
 from opsviz import arguments
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.puzzle import Repair, differs, parts
+from opsviz.exercises.puzzle import Repair, differs, parts, several
 from opsviz.ops.avg_pool import DATA_FORMATS, height_axis, pools_images_or_channels
 
 Sizes = tuple[int, ...]
@@ -35,7 +35,7 @@ def _read_call(answer: Any) -> tuple[str, str, Sizes]:
     dy_format, padding, ksize = parts(answer, "dy_format", "padding", "ksize")
     if not isinstance(dy_format, str) or not isinstance(padding, str):
         raise ValueError("dy_format and padding must be text, in quotes")
-    return dy_format, padding, arguments.wholes("ksize", ksize)
+    return dy_format, padding, arguments.wholes("ksize", several("ksize", ksize))
 
 
 def _calls(rng: np.random.Generator) -> Iterator[Case]:
@@ -108,7 +108,7 @@ def _reading_at(place: Callable[[int, str], int]) -> Callable[..., tuple[Sizes, 
 def _read_pooling(answer: Any) -> tuple[Sizes, Sizes, str]:
     shape, ksize, data_format = parts(answer, "shape", "ksize", "data_format")
     data_format = arguments.exactly("data_format", data_format, DATA_FORMATS)
-    ksize = arguments.wholes("ksize", ksize, lengths=(1, 2, 4), least=1)
+    ksize = arguments.wholes("ksize", several("ksize", ksize), lengths=(1, 2, 4), least=1)
     if pools_images_or_channels(ksize, data_format):
         raise ValueError(f"a ksize of four numbers must be 1 at N and C of {data_format}")
     return arguments.shape("shape", shape, ranks=(3, 4)), ksize, data_format

@@ -14,7 +14,7 @@ from opsviz.draw.tiled import tiled_views
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Fault, Result
 from opsviz.kernels.avg_pool_schedule import Schedule, read_schedule
 from opsviz.ops import Windows
 from opsviz.tiling.avg_pool_problem import INDEX_TABLE_BYTES, PoolProblem, Tile
@@ -58,6 +58,34 @@ def fault_of(plan: Schedule) -> Fault | None:
     size, stride = (rows.size, columns.size), (rows.stride, columns.stride)
     right = ops.avg_pool_grad(problem.shape, dy, size, stride, rows.padding)
     return difference(plan.run(dy), right, 1e-5)
+
+
+class TilerExercise(Exercise):
+    """Reads a tiler's answers itself, as they can be far too long to print or to compare."""
+
+    def check(self, answer: Any) -> Result:
+        for case in self._cases:
+            result, plan = self.check_case(answer, case)
+            if plan is None:
+                return result
+            if not result:
+                break
+        return super().check(answer)
+
+    def check_case(self, answer: Any, case: Case) -> tuple[Result, Schedule | None]:
+        """The verdict on one problem, and the plan if the tiler returned one."""
+        plan = None
+
+        def judge(returned: Any, problem: PoolProblem, chip: Chip) -> Fault | None:
+            nonlocal plan
+            try:
+                plan = read_schedule(problem, chip, returned)
+            except ValueError as error:
+                return Fault(f"That is not a plan: {error}.")
+            return fault_of(plan)
+
+        alone = Exercise(self.name, self.reference, (), "", {}, lambda rng: [case], judge)
+        return alone.check(answer), plan
 
 
 def _toy(shape: tuple[int, ...], size: int, stride: int, padding: str = "VALID") -> PoolProblem:
@@ -109,7 +137,7 @@ def _faulty_tiler(all_buffers: bool, rounding: Callable[[float], int], clip: boo
 
 
 register(
-    Exercise(
+    TilerExercise(
         "legal_pool_tiler",
         reference=first_tiler,
         cases=toy_cases,
@@ -152,6 +180,7 @@ register(
             "busiest cores have three quarters each: 3 × 50 values of 4 bytes."
         ),
         mistakes={
+            "That is one tile. How many does the busiest core have?": 200,
             "That is core 2. Is it the busiest?": 400,
             "That is a count of values. Each takes 4 bytes.": 150,
             "A tile needs more of dy than its own pixels: neighbouring windows reach in.": 432,
@@ -167,39 +196,53 @@ def windows_read(windows: Windows, side: int) -> int:
     return sum(len(windows.touching(piece)) for piece in pieces)
 
 
-def _cuts(rng: np.random.Generator) -> Iterator[Case]:
-    chosen = [(4, 2, 2, 2), (4, 2, 2, 1), (6, 3, 1, 2), (5, 3, 1, 2), (7, 2, 3, 2), (3, 2, 1, 5)]
-    for *axis, side in [*chosen, *rng.integers((6, 1, 1, 1), (30, 6, 4, 9), (8, 4)).tolist()]:
-        for padding in ("VALID", "SAME"):
-            yield {"windows": Windows(axis[0], axis[1], axis[2], padding), "side": side}
+def estimate(problem: PoolProblem, tile: Tile, cores: int) -> float:
+    down = windows_read(problem.rows, tile.height)
+    across = windows_read(problem.columns, tile.width)
+    values = math.prod(problem.shape) + problem.images * down * across * problem.channels
+    count = problem.tile_count(tile)
+    return problem.element_bytes * values / count * -(-count // cores)
+
+
+def _tiles(rng: np.random.Generator) -> Iterator[Case]:
+    for problem in [
+        _toy((2, 6, 6, 2), 3, 1, "SAME"),
+        _toy((3, 8, 5, 3), 2, 2),
+        replace(_toy((5, 7, 9, 4), 3, 2, "SAME"), element_bytes=2),
+    ]:
+        for sides, cores in [((1, 2, 6, 2), 3), ((1, 3, 3, 2), 3), ((2, 4, 1, 1), 7)]:
+            yield {"problem": problem, "tile": Tile(*sides), "cores": cores}
+
+
+def _equal_shares(problem: PoolProblem, tile: Tile, cores: int) -> float:
+    return estimate(problem, tile, 1) / cores
+
+
+def _without_rereading(problem: PoolProblem, tile: Tile, cores: int) -> float:
+    count = problem.tile_count(tile)
+    return estimate(problem, problem.shape, 1) / count * ceil_div(count, cores)
 
 
 register(
     Exercise(
-        "pool_windows_read",
-        reference=windows_read,
-        cases=_cuts,
+        "pool_score_estimate",
+        reference=estimate,
+        cases=_tiles,
         hints=[
-            "`Cut(length, side).pieces()` yields the cells of each piece, as a range.",
-            "`windows.touching(piece)` is a range too. Add up the lengths.",
+            "All tiles together write `math.prod(problem.shape)` values. Add those that they read.",
+            "Divide the bytes by `problem.tile_count(tile)`. How many tiles has the busiest core?",
         ],
         explanation=(
-            "A window is read once by each piece that it touches. So the total is `windows.count` "
-            "if no cut passes through a window, and one more for each time that a cut does."
+            "Re-reading is in the total, and imbalance in the rounding up. The estimate misses "
+            "only that some tiles cost more than others."
         ),
         mistakes={
-            "That counts each window once. One that a cut passes through is read by both sides.": (
-                lambda windows, side: windows.count
+            "That is the average core. The busiest has a whole number of tiles.": _equal_shares,
+            "That reads each value of dy once. A window at a cut is read from both sides.": (
+                _without_rereading
             ),
-            "That is the room that UB reserves for the worst piece. Most pieces read less.": (
-                lambda windows, side: (
-                    ceil_div(windows.length, side)
-                    * ceil_div(side + windows.size - 1, windows.stride)
-                )
-            ),
-            "The last piece, the tail, is missing.": lambda windows, side: sum(
-                len(windows.touching(range(stop - side, stop)))
-                for stop in range(side, windows.length + 1, side)
+            "That is a count of values. Each takes `problem.element_bytes`.": (
+                lambda problem, tile, cores: estimate(problem, tile, cores) / problem.element_bytes
             ),
         },
     )

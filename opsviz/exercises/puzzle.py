@@ -1,8 +1,10 @@
 """The two exercises of a bug hunt: find an input that shows the fault, then repair it."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
+from opsviz import arguments
 from opsviz.exercises.checker import Exercise
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Fault, Result
@@ -35,6 +37,13 @@ def differs(
         return Fault(f"The model as handed out gets this one right. It gives `{shown(got)}`.")
 
     return judge
+
+
+def several(name: str, value: Any) -> Any:
+    """The models call `len` on a shape or a `ksize`, so a bare number will not do."""
+    if isinstance(value, Real):
+        raise ValueError(f"{name} must be a tuple, such as ({arguments.brief(value)},)")
+    return value
 
 
 def parts(answer: Any, *names: str) -> tuple[Any, ...]:

@@ -13,9 +13,9 @@ from opsviz.chip import Chip
 from opsviz.draw import Picture
 from opsviz.draw.tiled import score_table
 from opsviz.exercises.attempt import Case
-from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.own_tiler import Tiler, fault_of, halved, toy_cases
-from opsviz.exercises.result import Fault, Result
+from opsviz.exercises.checker import register
+from opsviz.exercises.own_tiler import Tiler, TilerExercise, halved, toy_cases
+from opsviz.exercises.result import Result
 from opsviz.kernels.avg_pool_schedule import read_schedule
 from opsviz.kernels.avg_pool_score import rival
 from opsviz.ops import Windows
@@ -65,21 +65,18 @@ def _board(scores: dict[str, int]) -> Picture:
     )
 
 
-class Contest(Exercise):
+class Contest(TilerExercise):
     """Legal plans are not enough: they must also win often enough."""
 
     def check(self, answer: Any) -> Result:
-        plans = {}
-
-        def keeping(returned: Any, problem: PoolProblem, chip: Chip) -> Fault | None:
-            plans[problem] = read_schedule(problem, chip, returned)
-            return fault_of(plans[problem])
-
-        # A search may be slow, so the learner's tiler is not called a second time for its scores.
-        legal = Exercise.check(replace(self, judge=keeping), answer)
-        if not legal:
-            return legal
-        scores = {layer: plans[rival(layer).problem].score for layer in POOLING}
+        layers, scores = {rival(layer).problem: layer for layer in POOLING}, {}
+        for case in self._cases:
+            result, plan = self.check_case(answer, case)
+            layer = layers.get(case["problem"])
+            if plan is None or not result:
+                return replace(result, sentence=f"{layer}. {result.sentence}") if layer else result
+            if layer:
+                scores[layer] = plan.score
         wins, board = _wins(scores), _board(scores)
         sentence = f"Every plan is legal. Wins: {wins}, of the {WINS_NEEDED} needed."
         if wins >= WINS_NEEDED:
@@ -150,16 +147,16 @@ register(
         cases=_cases,
         starter=_halving(),
         hints=[
-            "Do not look for one rule. List some tiles, keep those that fit, take the cheapest.",
+            "Look at the layers that you do not win. Is it re-reading or imbalance? Which cuts "
+            "give more tiles, but pass through no window?",
+            "Or search: list some tiles, keep those that fit, and take the one with the lowest "
+            "`estimate`.",
             "One image a tile is enough. For the other sides, try the axis cut into 1, 2, 3, ... "
             "pieces. Round rows and columns up to whole strides, and channels to 32.",
-            "The busiest core has `ceil(count / cores)` tiles. Each writes `math.prod(tile)` "
-            "values of dx, and for each of those it reads about "
-            "`windows_read(rows, h) * windows_read(columns, w) / (height * width)` values of dy.",
         ],
         explanation=(
-            "The estimate holds both kinds of waste, so `min` weighs one against the other. It "
-            "takes every tile to be full, which steers the search away from short tails. Among "
+            "`cost` holds both kinds of waste, so `min` weighs one against the other. Unlike "
+            "`estimate`, it takes every tile to be full, which steers it from short tails. Among "
             "equal costs, fewer tiles win. Channels are cut in whole cache lines of 128 bytes, as "
             "upstream cuts them; finer cuts can score a little better still."
         ),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import islice
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -140,9 +141,16 @@ def _tile_numbers(name: str, share: Any, count: int, room: int) -> np.ndarray:
         share = share[: room + 1]
         share = np.arange(share.start, share.stop, share.step)
     if not isinstance(share, np.ndarray):
-        share = arguments.array(name, _listed(name, share, room))
-    if share.ndim != 1 or (share.size and share.dtype.kind not in "iu"):
-        raise ValueError(f"{name} must hold whole tile numbers, got {arguments.brief(share)}")
+        share = _listed(name, share, room)
+        # NumPy would unpack a range inside the list, however long it is.
+        if all(issubclass(kind, Integral) for kind in set(map(type, share))):
+            share = np.array(share)
+    is_flat = isinstance(share, np.ndarray) and share.ndim == 1
+    if not is_flat or (share.size and share.dtype.kind not in "iu"):
+        raise ValueError(
+            f"{name} must hold whole tile numbers from 0 to {count - 1:,}, "
+            f"got {arguments.brief(share)}"
+        )
     if len(share) > room:
         raise ValueError(f"shares holds more than {2 * MAX_TILES:,} tile numbers")
     if share.size and (share.min() < 0 or share.max() >= count):

@@ -73,26 +73,31 @@ def _simt_reads(layout: SimtPool, cache_hits: bool) -> np.ndarray:
     """The values of dy that each core reads.
 
     Images share no dy, and a core's cells in an image depend only on how far into that image its
-    next turn begins. So each such shift is worked out once.
+    next turn begins. So each such shift is worked out once. And where turns take channels only in
+    whole groups, one channel stands for its group.
     """
-    problem, cells = layout.problem, layout.cells
-    image = math.prod(problem.shape[1:])
-    _within_limit(problem, cells.count * problem.images)
-    turns, images = cells.threads * np.arange(cells.count), image * np.arange(problem.images)
-    shifts = (turns[:, None] - images) % cells.stride
-    present = np.zeros(cells.stride, bool)
+    problem, cores = layout.problem, layout.cells.count
+    group = math.gcd(problem.channels, layout.cells.threads)
+    threads, stride = layout.cells.threads // group, layout.cells.stride // group
+    sides = (problem.rows.length, problem.columns.length, problem.channels // group)
+    image = math.prod(sides)
+    _within_limit(problem, cores * problem.images)
+    turns, images = threads * np.arange(cores), image * np.arange(problem.images)
+    shifts = turns[:, None] - images % stride  # As an index, a negative one wraps round.
+    present = np.zeros(stride, bool)
     present[shifts] = True
-    present[image : cells.stride - cells.threads + 1] = False  # Such turns miss the image.
+    present[image : stride - threads + 1] = False  # Such turns miss the image.
     distinct = np.flatnonzero(present)
     _within_limit(problem, len(distinct) * image)
 
-    turn_of_cell = np.arange(image + cells.stride) % cells.stride < cells.threads
-    mine = np.lib.stride_tricks.sliding_window_view(turn_of_cell, image)[cells.stride - distinct]
-    planes = mine.reshape(-1, *problem.shape[1:]).astype(np.int32)
-    readers = problem.columns.collect(problem.rows.collect(planes, 1), 2)
-    reads = np.zeros(cells.stride, np.int64)
-    reads[distinct] = (readers > 0 if cache_hits else readers).sum(axis=(1, 2, 3))
-    return reads[shifts].sum(axis=1)
+    turn_of_cell = np.arange(image + stride) % stride < threads
+    mine = np.lib.stride_tricks.sliding_window_view(turn_of_cell, image)[stride - distinct]
+    counter = np.min_scalar_type(problem.rows.size * problem.columns.size)
+    planes = mine.T.astype(counter, order="C").reshape(*sides, -1)
+    readers = problem.columns.collect(problem.rows.collect(planes, 0), 1)
+    reads = np.zeros(stride, np.int64)
+    reads[distinct] = (readers > 0 if cache_hits else readers).sum(axis=(0, 1, 2))
+    return group * reads[shifts].sum(axis=1)
 
 
 def _within_limit(problem: PoolProblem, cells: int) -> None:

@@ -1,7 +1,8 @@
 """Average-pooling layers of real networks, as keyword arguments of `tiling.avg_pool_grad`.
 
 Image sizes, channels, windows and padding are the architectures' own, at their usual input size.
-The batch sizes are our choice. The layout is NHWC unless the name says NCHW.
+Where a network repeats a layer, the one with the most channels stands for all. GoogLeNet's head
+is its first. The batch sizes are our choice. The layout is NHWC unless the name says NCHW.
 """
 
 from typing import Any

@@ -62,7 +62,7 @@ SWEEPS = {
     ),
     "Answer to puzzle 2": Sweep(
         "Bilinear upsampling by 2",
-        ("cube cores", "width of x"),
+        ("cores", "width of x"),
         (8, 12, 16, 20, 24),
         range(16, 721, 16),
         lambda cores, width: tiling.upsample_bilinear2d_grad(
@@ -115,9 +115,10 @@ def sweep_picture(sweep: str, tests: int) -> Picture:
     found = sum(cell in failures for cell in tried)
     missed = math.comb(total - len(failures), tests) / math.comb(total, tests)
     point = f"{chosen.about}: {len(failures)} of {total} inputs fail (×)"
+    chance = "under 1%" if 0 < missed < 0.01 else f"{missed:.0%}"
     odds = (
-        f"Rings: {counted(tests, 'random test')}, of which {found} hit a failure. "
-        f"The chance that so many random tests all pass is {missed:.0%}."
+        f"Rings: {counted(tests, 'random test')}, with {counted(found, 'hit')}. "
+        f"The chance of no hit in {counted(tests, 'test')} is {chance}."
     )
     whole = draw.column(draw.headline(point), grid, draw.paragraph(odds), gap=14)
     return Picture(whole, point, prompt="Point at a failing input to see what goes wrong.")
@@ -125,6 +126,10 @@ def sweep_picture(sweep: str, tests: int) -> Picture:
 
 @register
 def defect_sweep() -> Explorer:
+    # Sweep now, while the cell runs, so that the menu answers at once.
+    for each in SWEEPS.values():
+        _ = each.failures
+
     def most_tests(sweep: str) -> tuple[int, int]:
         return 1, min(60, len(SWEEPS[sweep].rows) * len(SWEEPS[sweep].columns))
 

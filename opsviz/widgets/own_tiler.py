@@ -11,7 +11,6 @@ import traitlets
 from opsviz import draw
 from opsviz.chip import Chip
 from opsviz.draw import Figure, Picture, palette
-from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.tiled import tiled_views
 from opsviz.kernels.avg_pool_schedule import Schedule, read_schedule
 from opsviz.kernels.avg_pool_score import rival
@@ -29,12 +28,8 @@ PANEL = 375
 
 
 def _bars(moved: np.ndarray, ideal: int, top: int) -> Figure:
-    width, height, headroom = 250, 90, 16
-    bars = draw.load_bars(moved, unit="bytes", size=(width, height), top=top, even_share=False)
+    bars = draw.load_bars(moved, unit="bytes", size=(250, 90), top=top, reference=("ideal", ideal))
     bars.spots.clear()
-    y = height - (height - headroom) * ideal / top
-    bars.line((0, y), (width + 4, y), colour=palette.INK, dashed=True)
-    bars.text((width + 7, y), "ideal", size=SMALL_SIZE, muted=True)
     return bars
 
 
@@ -124,7 +119,14 @@ def pool_tiler_beside_upstream() -> Explorer:
     @cache
     def view(layer: str, tiler: Callable[[PoolProblem, Chip], Any]) -> Picture:
         problem, chip = rival(layer).problem, rival(layer).plan.chip
-        return _beside_upstream(layer, read_schedule(problem, chip, tiler(problem, chip)))
+        try:
+            plan = read_schedule(problem, chip, tiler(problem, chip))
+        except Exception as error:
+            # Raising would leave another tiler's picture in place, with "Yours" above it.
+            point = f"{layer}: your tiler gave no plan"
+            remark = draw.callout(type(error).__name__, str(error)[:300], palette.BAD)
+            return Picture(draw.column(draw.headline(point), remark, gap=12), point)
+        return _beside_upstream(layer, plan)
 
     return Explorer(
         view,

@@ -115,6 +115,23 @@ def test_any_legal_trigger_passes_and_nothing_else(puzzle, triggers, others):
     assert not any(map(find(puzzle).check, others))
 
 
+@pytest.mark.parametrize(
+    ("puzzle", "answer"),
+    [
+        ("bad_call", ("ND", "FULL", 2)),
+        ("smear", ((5, 5, 1), 3, "NHWC")),
+        ("overrun", ((4, 3), 4, 0)),
+        ("no_plan", (0, 4)),
+    ],
+)
+def test_a_bare_number_is_refused_where_the_model_needs_a_tuple(puzzle, answer):
+    assert "must be a tuple" in find(puzzle).check(answer).sentence
+
+
+def test_a_wider_crash_does_not_give_the_smallest_away():
+    assert "369" not in str(find("crash").check(384))
+
+
 def test_the_mended_check_is_upstreams():
     with pytest.raises(ValueError, match="padding"):
         infer_avg_pool_grad((1, 4, 4, 1), (1, 2, 2, 1), (1, 2, 2, 1), "FULL")
@@ -160,5 +177,6 @@ def test_the_budget_is_upstreams():
 
 def test_sweeps():
     assert all(sweep.failures for sweep in SWEEPS.values())
-    assert "all pass is 10%" in explore("defect_sweep", tests=14).svg
+    assert "14 tests is 10%" in explore("defect_sweep", tests=14).svg
+    assert "under 1%" in explore("defect_sweep", tests=60).svg
     assert (0, 23) in SWEEPS["Practice (spoils nothing)"].failures

@@ -7,10 +7,10 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from opsviz import Chip, kernels, ops, tiling
+from opsviz import Chip, draw, kernels, ops, tiling
 from opsviz.course import refresh, source
 from opsviz.exercises import exercise
-from opsviz.exercises.own_tiler import fault_of
+from opsviz.exercises.own_tiler import estimate, fault_of, windows_read
 from opsviz.exercises.tiler_contest import deal, scoreboard, scores_of
 from opsviz.kernels import avg_pool_schedule
 from opsviz.kernels.avg_pool import dy_box
@@ -85,7 +85,10 @@ def test_upstream_is_counted_as_its_tasks_and_threads_read():
     templates = set()
     planes = tiling.avg_pool_grad((3, 7, 20, 20), 3, 1, "SAME", "NCHW", chip=Chip(5, 0, 253952))
     strips = tiling.avg_pool_grad((1, 2, 4, 200), 2, 2, chip=Chip(9, 0, 20000))
-    for plan in [planes, strips, *(plan for _, plan in random_plans(40))]:
+    groups = tiling.avg_pool_grad((3, 4, 4, 96), 3, 1, "SAME", chip=Chip(3, 0, 3072))
+    wide = tiling.avg_pool_grad((2, 18, 18, 2), 17, 1, chip=Chip(2, 0, 3072))
+    assert groups.template == wide.template == "simt"
+    for plan in [planes, strips, groups, wide, *(plan for _, plan in random_plans(40))]:
         templates.add(plan.template)
         if plan.template == "simt":
             best, worst = simt_values(plan)
@@ -131,6 +134,8 @@ def test_faults_are_named_and_drawn(answer, words, drawn):
         ((BANDS, [range(7)]), "names tile 6"),
         ((BANDS, [[-1]]), "names tile -1"),
         ((BANDS, [[0.5]]), "whole tile numbers"),
+        ((BANDS, [[range(10**12)]]), "whole tile numbers"),
+        ((BANDS, [[10**5000]]), "whole tile numbers from 0 to 5"),
         ((BANDS, [itertools.count()]), "more than 1,000,000"),
         ((BANDS, [range(10**30)]), "more than 1,000,000"),
     ],
@@ -138,6 +143,67 @@ def test_faults_are_named_and_drawn(answer, words, drawn):
 def test_what_is_no_plan_is_explained(answer, words):
     with pytest.raises(ValueError, match=words):
         read_schedule(TOY, CHIP, answer)
+
+
+@pytest.mark.parametrize("name", ["legal_pool_tiler", "beat_upstream_tiler"])
+@pytest.mark.parametrize(
+    "shares", [[[]] * 10**6, [[0] * 10**6 * 2], [[10**5000]], [[0.0], [1.0]]], ids=range(4)
+)
+def test_what_is_no_plan_is_refused_briefly_at_the_first_case(name, shares):
+    problems = set()
+
+    def tiler(problem, chip):
+        problems.add(problem)
+        return Tile(1, 3, 4, 2), shares
+
+    result = exercise(name).check(tiler)
+    assert (result.status, len(problems)) == ("failed", 1)
+    assert result.sentence.startswith("That is not a plan: shares")
+    assert len(result.sentence) < 150
+
+
+def test_a_fault_on_a_real_layer_names_it():
+    def tiler(problem, chip):
+        tile, shares = CONTEST.starter(problem, chip)
+        return tile, shares[:63]
+
+    assert CONTEST.check(tiler).sentence.startswith("LeNet-5 S2. A gap")
+
+
+@pytest.mark.parametrize("tiler", [lambda problem, chip: None, lambda problem, chip: 1 / 0])
+def test_the_explorer_shows_no_other_plan_as_yours(tiler):
+    svg = explore("pool_tiler_beside_upstream", tiler=tiler).svg
+    assert "gave no plan" in svg
+    assert "Yours" not in svg
+
+
+def test_tiles_too_many_to_outline_are_said_to_be_merged():
+    assert "tiles merged" in explore("pool_tiler_beside_upstream", layer="LeNet-5 S2").svg
+    assert "tiles merged" not in explore("pool_tile_by_hand").svg
+
+
+def test_a_reference_line_replaces_the_even_share_and_stays_in_the_chart():
+    for loads in ([1, 2], range(1000, 1064)):
+        bars = draw.load_bars(loads, reference=("ideal", 5000))
+        svg = draw.Picture(bars, "bars").svg
+        assert "ideal" in svg
+        assert "even share" not in svg
+        assert bars.top >= 0
+
+
+def test_the_search_in_the_hints_wins():
+    def tiler(problem, chip):
+        steps = problem.rows.stride, problem.columns.stride, 32
+        sides = [
+            {min(length, step * math.ceil(length / n / step)) for n in range(1, 17)}
+            for length, step in zip(problem.shape[1:], steps, strict=True)
+        ]
+        tiles = [Tile(1, *choice) for choice in itertools.product(*map(sorted, sides))]
+        fitting = [tile for tile in tiles if problem.fits(tile, chip)] or [Tile(1, 1, 1, 1)]
+        tile = min(fitting, key=lambda tile: estimate(problem, tile, chip.vector_cores))
+        return tile, deal(problem.tile_count(tile), chip.vector_cores)
+
+    assert CONTEST.check(tiler).passed
 
 
 def test_a_legal_plan_is_also_run(monkeypatch):
@@ -149,7 +215,8 @@ def test_the_toy_in_the_prose():
     assert not toy_plan(Tile(1, 3, 6, 2), [[0, 1], [2, 3]]).fault
     quarters = toy_plan(Tile(1, 3, 3, 2), [[0, 1, 2], [3, 4, 5], [6, 7]])
     assert (quarters.fault, quarters.score) == ("", exercise("pool_plan_score").reference)
-    assert exercise("pool_windows_read").reference(AXIS, 2) == 10
+    assert 2 * windows_read(AXIS, 2) * windows_read(AXIS, 6) * 2 == 240
+    assert estimate(TOY, BANDS, 3) == 512
     assert math.prod(TOY.shape) == math.prod(TOY.dy_shape) == 144
 
 
