@@ -23,11 +23,9 @@ register(
             "thirteenth takes the tail of 2. Three cores are never started."
         ),
         mistakes={
-            "The items run out before the cores do. `block_dim` counts only cores with work.": (
-                4,
-                16,
-                2,
-            ),
+            "The items run out early, and `block_dim` counts only cores with work.": (4, 16, 2),
+            "Sixteen shares of 3 leave 2 items with no core. Round the share up.": (3, 16, 2),
+            "Thirteen whole shares would be 52 items. The last core takes fewer.": (4, 13, 4),
             "The core that takes the tail is started too.": (4, 12, 2),
             "The share is rounded up, so the tail is never longer than a share.": (3, 16, 5),
             "With a share of 3, you need more cores than the chip has.": (3, 17, 2),
@@ -60,6 +58,11 @@ def _after(extras: Callable[[int, int], int]) -> Callable[..., tuple[int, int]]:
     return piece
 
 
+def _as_if_all_alike(items: int, cores: int, core: int) -> tuple[int, int]:
+    load = len(range(*my_items(items, cores, core)))
+    return core * load, (core + 1) * load
+
+
 def _equal_share(items: int, cores: int, core: int) -> tuple[int, int]:
     piece = equal_shares(items, cores).piece(core)
     return piece.start, piece.stop
@@ -83,11 +86,17 @@ register(
             "The load is right, but the start forgets the extra items of earlier big cores.": (
                 _after(lambda core, big_cores: 0)
             ),
+            "`core * load` is the start only if all earlier cores have the same load.": (
+                _as_if_all_alike
+            ),
             "The start treats every earlier core as big. Only the first few are.": (
                 _after(lambda core, big_cores: core)
             ),
             "The start counts all big cores, even those that do not come before this one.": (
                 _after(lambda core, big_cores: big_cores)
+            ),
+            "`stop` is excluded: it is one more than the core's last item.": (
+                lambda *split: np.subtract(my_items(*split), (0, 1))
             ),
             "These are equal shares with a tail. Here, loads may differ by 1 at most.": (
                 _equal_share
@@ -143,6 +152,9 @@ register(
             ),
             "Every dtype is handled now. But rounding the room up makes the tile overflow UB.": (
                 _faulty_tile(rounds_up=True, only_float32=False)
+            ),
+            "That is the size of one buffer in bytes. Return its number of elements.": (
+                lambda ub_bytes, buffers, element_bytes: largest_tile(ub_bytes, buffers, 1)
             ),
             "The elements would fit, but each buffer is then rounded up to whole blocks.": (
                 lambda ub_bytes, buffers, element_bytes: ub_bytes // buffers // element_bytes

@@ -17,6 +17,7 @@ register(
         mistakes={
             "That is all of dy. It would be right for a sum, but a mean also divides.": 36,
             "You divided by the side of the window. Divide by its number of cells.": 12,
+            "That is the weight of one cell. Multiply it by dy, which is 36.": 1 / 9,
             "A quarter was right for four cells. This window has more.": 9,
             "The forward pass divides by the number of cells, and so does the backward pass.": 324,
         },

@@ -20,19 +20,10 @@ register(
             "−5. Nothing reads `x[2]`, so it gets 0. `x[3]` has the weight 2 and gets `2 * 7 = 14`."
         ),
         mistakes={
-            "`x[0]` is read by `y[2]` as well as by `y[0]`. The two gradients add up.": [
-                5,
-                -5,
-                0,
-                14,
-            ],
+            "`y[2]` reads `x[0]` too. The two gradients add up.": [5, -5, 0, 14],
             "`y[2]` has replaced the gradient from `y[0]`. The two add up.": [3, -5, 0, 14],
-            "Backward does not undo the factor 2. It multiplies by the same weight.": [
-                8,
-                -5,
-                0,
-                3.5,
-            ],
+            "Backward does not undo the weight 2. It multiplies by it.": [8, -5, 0, 3.5],
+            "`x[3]` has the weight 2, on the way back as well.": [8, -5, 0, 7],
             "A weight keeps its sign: raising `x[1]` lowers `y[0]`.": [8, 5, 0, 14],
         },
     )
@@ -76,6 +67,9 @@ register(
             "A cell that is read twice keeps only its last gradient. (NumPy's `dx[index] += dy` "
             "does this too.)": _combined(lambda values: values[-1]),
             "The forward pass takes no mean, so every weight is 1.": _combined(np.mean),
+            "These are the cells from 0 on. Yours begin at `start`.": (
+                lambda dy, index, start, stop: owned_dx(dy, index, 0, stop - start)
+            ),
             "Return your own cells only: the first value is `dx[start]`.": (
                 lambda dy, index, start, stop: owned_dx(dy, index, 0, stop)
             ),
@@ -128,6 +122,9 @@ register(
         mistakes={
             "The direction is right now. But near the start, i is negative and reads the end of "
             "dy.": _faulty_filter(-1),
+            "`dy[0]` is never used. An i of 0 is inside dy.": (
+                lambda dy, w: filter_backward(np.append(0, dy[1:]), w)
+            ),
             "The weights are mirrored. `w[0]` joins `dy[j]` to `dx[j]`.": (
                 lambda dy, w: filter_backward(dy, w[::-1])
             ),

@@ -24,6 +24,7 @@ register(
             "A window at cell 12 would need cells 12 to 15, and the row ends at 14.": (5, 0),
             "The last window starts at 9 and is 4 cells long, so it does read cell 12.": (4, 3),
             "`(15 - 4) // 3` counts the moves. The first window needs no move.": (3, 5),
+            "The tail is right. But the count needs 1 more, for the first window.": (3, 2),
         },
     )
 )
@@ -71,6 +72,12 @@ register(
             "The total is `size - 1` only at stride 1. It depends on where the last window ends.": (
                 lambda length, size, stride: ((size - 1) // 2, size // 2)
             ),
+            "The total is `size - stride` only if the stride divides the length.": (
+                lambda length, size, stride: same_pads(stride, size, stride)
+            ),
+            "Padding comes in whole cells. Halve with `//`, and put the rest after the row.": (
+                lambda *axis: (sum(same_pads(*axis)) / 2,) * 2
+            ),
             "Windows can end before the row does. The total is then 0, not negative.": _unclamped,
         },
     )
@@ -92,6 +99,11 @@ def _faulty_pool(clip: bool, count: bool) -> Callable[..., list[float]]:
         return [sum(cells) / (len(cells) if count else size) for cells in windows]
 
     return pool
+
+
+def _pushed_inside(x: np.ndarray, size: int, stride: int, before: int) -> list[float]:
+    starts = np.arange(-before, len(x) - before, stride).clip(0)
+    return [x[start : start + size].mean() for start in starts]
 
 
 def _rows(rng: np.random.Generator) -> Iterator[Case]:
@@ -123,6 +135,9 @@ register(
             ),
             "The divisor is right now. But a negative start counts from the end of `x`.": (
                 _faulty_pool(clip=False, count=True)
+            ),
+            "The whole window has moved right. Clip its start, but leave its end where it was.": (
+                _pushed_inside
             ),
         },
     )

@@ -33,8 +33,8 @@ def _stacks(name: str, split: Split, cores: int, tallest: int) -> Figure:
             figure.spot((name, item), bricks[-1])
         figure.path(outline(bricks), palette.core_colour(core), 0.5)
         if not items:
-            figure.hatch([(core * pitch + 2, floor - 12, pitch - 4, 10)], step=4)
-            labels.append(((middle, floor - 22), "idle"))
+            figure.hatch([(core * pitch + 2, floor - 7, pitch - 4, 6)], step=4)
+            labels.append(((middle, floor - 15), "idle"))
         labels.append(((middle, floor + 12), str(core)))
     figure.line((0, floor), (PANEL, floor))
     figure.text((PANEL / 2, floor + 28), "core", "middle", SMALL_SIZE, muted=True)
@@ -48,12 +48,11 @@ def _stacks(name: str, split: Split, cores: int, tallest: int) -> Figure:
         (1, split.items),
         draw.owner_boxes(owners),
         title=name,
-        subtitle="the core of each item",
+        subtitle="item numbers, and the core of each",
         cell=(PANEL, 22),
         fit=(PANEL, 22),
-        axes=("", "item"),
     )
-    return draw.column(strip, figure, gap=10, align="origin")
+    return draw.column(strip, figure, gap=16, align="origin")
 
 
 def splits_picture(items: int, cores: int, threads: int) -> Picture:
@@ -72,12 +71,15 @@ def splits_picture(items: int, cores: int, threads: int) -> Picture:
         equal, big, dealt = (split.owner(item) for split in ways.values())
         turn = f"thread {item % threads}, round {item // (cores * threads)}"
         notes |= dict.fromkeys(
-            spots, f"Item {item}: core {equal}, core {big}, and core {dealt} ({turn})."
+            spots,
+            f"Item {item} goes to core {equal} (equal shares), core {big} (big and small) "
+            f"or core {dealt} (grid stride: {turn}).",
         )
     point = f"{counted(items, 'item')} on {cores} cores: the busiest core takes {busiest[0]}"
     point += " in all three" if len(set(busiest)) == 1 else f", or {busiest[2]} with a grid stride"
     whole = draw.column(draw.headline(point), draw.row(*panels, gap=40))
-    return Picture(whole, point, links, notes, prompt="Point at an item to find it in all three.")
+    prompt = "Point at an item in a pile to find it in all three."
+    return Picture(whole, point, links, notes, prompt=prompt)
 
 
 @register
@@ -124,6 +126,7 @@ def _ub_blocks(filled: int, blocks: int, element_bytes: int, capacity: int) -> F
         else:
             figure.rect(rect, stroke=palette.BAD, weight=2.5, radius=2, dashed=True)
     figure.text((-44, figure.height / 2), "byte", "middle", SMALL_SIZE, muted=True, upright=True)
+    figure.cover(0, -4)
     return figure
 
 
@@ -169,11 +172,15 @@ def filling_ub() -> Explorer:
         if selected[0] == "tile":
             explorer.controls["step"].value = selected[1]
 
+    def follow(selected: Key | None, step: int) -> None:
+        if selected and selected[0] == "tile":
+            explorer.selected = ("tile", step)
+
     explorer = Explorer(
         ub_picture,
         {
-            "tile": controls.slider("tile", 27, 8, 80),
-            "share": controls.slider("share", 100, 80, 160),
+            "tile": controls.slider("tile", 27, 8, 96),
+            "share": controls.slider("share", 100, 96, 160),
             "ub_bytes": controls.slider("UB bytes", 352, 128, 512, BLOCK_BYTES),
             "element_bytes": controls.choice("dtype", 4, {"float32": 4, "float16": 2}),
             "step": controls.slider("step", 0, 0, 3),
@@ -181,6 +188,7 @@ def filling_ub() -> Explorer:
         limits={"step": lambda share, tile: (0, splits.Cut(share, tile).count - 1)},
         play="step",
         on_click=bring_in,
+        on_change={"step": follow},
     )
     return explorer
 

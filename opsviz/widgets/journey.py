@@ -21,7 +21,7 @@ DX_TOP, HEIGHT = 176, 396
 STAGES = (
     (0, "The maths", "what must be computed"),
     (PLAN_LEFT, "The plan", "who will compute it"),
-    (CORES_LEFT, "The cores", "one kernel, each on its own tiles"),
+    (CORES_LEFT, "The cores", "each runs the kernel on its own tiles"),
 )
 PLACES = ("dy", "dx", "tile", "core dy", "core dx")
 
@@ -69,7 +69,7 @@ def _maths(figure: Figure, dy: np.ndarray) -> None:
     figure.place(_values(dy, "dy"), dy_left, 0)
     figure.text((dy_left - 8, CELL / 2), "dy", "end", 14, bold=True)
     figure.arrow((middle, len(dy) * CELL + 8), (middle, DX_TOP - 8), colour=palette.INK)
-    for y, words in ((DX_TOP - 48, "a quarter"), (DX_TOP - 33, "to each cell")):
+    for y, words in ((DX_TOP - 48, "a quarter to each"), (DX_TOP - 33, "cell of its window")):
         figure.text((middle + 10, y), words, size=SMALL_SIZE, muted=True)
     figure.text((0, DX_TOP - 12), "dx", size=14, bold=True)
     figure.place(_values(dx, "dx"), 0, DX_TOP)
@@ -86,25 +86,24 @@ def _plan(figure: Figure, plan: Plan, tasks: list[kernels.Task]) -> list[Rect]:
         (f"dx is {height}×{width}", "windows are 2×2", f"chip has {chip}")
     ):
         figure.text((middle, 44 + 19 * line), words, "middle")
-    top, centre = DX_TOP - TILE_GAP * (len(tasks) - 1) / 2, PLAN_LEFT + width * CELL / 2
-    figure.arrow((centre, 110), (centre, top - 8), colour=palette.INK)
+    top, left = DX_TOP - TILE_GAP * (len(tasks) - 1) / 2, middle - width * CELL / 2
+    figure.arrow((middle, 110), (middle, top - 8), colour=palette.INK)
+    of = "of up to" if height % tile.height else "of"
     for y, words in (
-        (DX_TOP - 55, counted(len(tasks), "tile")),
-        (DX_TOP - 40, f"of {tile.height}×{width}"),
+        (DX_TOP - 55, f"{counted(len(tasks), 'tile')} {of}"),
+        (DX_TOP - 40, f"{tile.height}×{width} cells"),
     ):
-        figure.text((centre + 10, y), words, size=SMALL_SIZE, muted=True)
+        figure.text((middle + 10, y), words, size=SMALL_SIZE, muted=True)
     rects: list[Rect] = []
     for number, task in enumerate(tasks):
         rows, colour = task.writes["dx"][1], palette.core_colour(task.core)
         size = (width * CELL, len(rows) * CELL)
-        rect = (PLAN_LEFT, top + rows.start * CELL + number * TILE_GAP, *size)
+        rect = (left, top + rows.start * CELL + number * TILE_GAP, *size)
         _ribbon(figure, (0, DX_TOP + rows.start * CELL, *size), rect, colour, 0.16)
         piece = draw.grid(
             np.ones((len(rows), width)), colour=colour, label=None, cell=CELL, ticks=False
         )
-        label = (size[0] - 3 * CELL, CELL)
-        piece.rect((label[0] - 23, label[1] - 10, 46, 20), palette.PAPER, 0.92, radius=10)
-        piece.text(label, f"core {task.core}", "middle", SMALL_SIZE)
+        piece.text((-7, size[1] / 2), f"core {task.core}", "end", bold=True)
         _add_spots(piece, (len(rows), width), WINDOW, "tile", rows.start // WINDOW)
         figure.place(piece, *rect[:2])
         rects.append(rect)

@@ -11,7 +11,7 @@ from opsviz.draw.figure import SMALL_SIZE
 from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.tiling.plan import counted
 from opsviz.widgets import controls
-from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.explorer import ARROWS, Explorer
 from opsviz.widgets.registry import register
 
 X = np.array([6.0, 3, 9, 12, 3, 6, 15, 9, 3])
@@ -77,7 +77,7 @@ def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture
     notes: dict[Key, str] = {}
     for i, row in enumerate(matrix):
         notes["y", i] = f"Row {i}: " + _sum_note(f"y[{i}]", row, x)
-        cells = counted(len(windows.cells(i)), "cell")
+        cells = "one cell" if (count := len(windows.cells(i))) == 1 else f"each of {count} cells"
         notes["dy", i] = (
             f"Row {i}: dy[{i}] gives {draw.number(dy[i] * row.max())} to {cells} of dx."
         )
@@ -126,11 +126,10 @@ def race(method: str, order: list[int]) -> list[Event]:
             action, access = "atomic add" if atomic else "write dx[2]", "write"
         elif method == "one owner":
             action, held[core] = f"add dy[{turn}] / 3", held[core] + TERMS[turn]
+        elif method == "atomic" and turn == 0:
+            action, held[core] = f"read dy[{core}]", 3 * TERMS[core]
         elif method == "atomic":
-            action, held[core] = (
-                (f"read dy[{core}]", 3 * TERMS[core]),
-                ("divide by 3", TERMS[core]),
-            )[turn]
+            action, held[core] = "divide by 3", TERMS[core]
         elif turn == 0:
             action, access, held[core] = "read dx[2]", "read", cell
         else:
@@ -188,7 +187,8 @@ def _outcomes(method: str, chosen: int) -> Figure:
         figure.labels([((middle, 13), str(result)), ((middle, 30), "✓" if right[number] else "✗")])
         figure.text((middle, 53), str(number), "middle", SMALL_SIZE, muted=True)
         cores = " ".join(map(str, ORDERS[number]))
-        figure.spot(("order", number), rect, f"Order {number}: the cores take turns as {cores}.")
+        lead = f"Shown above is order {number}" if number == chosen else f"Click for order {number}"
+        figure.spot(("order", number), rect, f"{lead}, in which the cores take turns as {cores}.")
     figure.text((-70, 21), "result", size=SMALL_SIZE, muted=True)
     figure.text((-70, 53), "order", size=SMALL_SIZE, muted=True)
     return draw.add_title(figure, f"{right.sum()} of the {len(ORDERS)} possible orders are right")
@@ -200,17 +200,23 @@ def race_picture(method: str, order: int, step: int) -> Picture:
     expected = f"{TERMS[0]} + {TERMS[1]} = {sum(TERMS)}"
     point = f"Order {order}: dx[2] should be {expected}; {when} {events[step - 1].cell}"
     body = draw.column(_lanes(events, step), _outcomes(method, order), gap=22, align="origin")
-    return Picture(
-        draw.column(draw.headline(point), body), point, prompt="Click an order to see it."
-    )
+    return Picture(draw.column(draw.headline(point), body), point, pinned=("order", order))
+
+
+class _OrderPicker(Explorer):
+    """Clicks and keys only move the order slider, so the lit order is always the one shown."""
+
+    def click(self, spot: Key) -> None:
+        self.set(order=spot[1])
+
+    def press(self, key: str) -> None:
+        if key in ARROWS:
+            self.set(order=self.controls["order"].value + ARROWS[key][0])
 
 
 @register
 def two_cores_racing() -> Explorer:
-    def choose(selected: Key) -> None:
-        explorer.controls["order"].value = selected[1]
-
-    explorer = Explorer(
+    return _OrderPicker(
         race_picture,
         {
             "method": controls.choice("method", "plain", METHODS),
@@ -218,6 +224,4 @@ def two_cores_racing() -> Explorer:
             "step": controls.slider("step", STEPS, 1, STEPS),
         },
         play="step",
-        on_click=choose,
     )
-    return explorer

@@ -11,10 +11,10 @@ from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
 SAMPLE = np.array([3, 6, 9, 3, 12, 6, 15, 9, 3, 6, 12, 9])
-LANE = 13
+LANE, PIXEL = 13, 28
 
 
-def window_bars(windows: Windows, cell: float, name: str = "window") -> Figure:
+def _window_bars(windows: Windows, cell: float) -> Figure:
     """One bar a window, to stand under a row of cells. Overlapping ones take separate lanes."""
     lanes = min(windows.count, -(-windows.size // windows.stride))
     figure = Figure(0, lanes * LANE)
@@ -23,7 +23,7 @@ def window_bars(windows: Windows, cell: float, name: str = "window") -> Figure:
         whole = (windows.start(window) * cell + 3, y, windows.size * cell - 6, LANE - 4)
         figure.rect((real.start * cell + 3, y, len(real) * cell - 6, LANE - 4), palette.Y, 0.75)
         figure.rect(whole, stroke=palette.Y, weight=1)
-        figure.spot((name, window), whole)
+        figure.spot(("window", window), whole)
     return figure
 
 
@@ -44,7 +44,7 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
     for cell in dropped:
         top.frame(0, cell + before, palette.BAD, dashed=True)
     bottom = draw.grid(y, "y", colour=palette.Y, cell=42, shade=y / x.max())
-    bars = window_bars(windows, top.cell_width)
+    bars = _window_bars(windows, top.cell_width)
 
     figure = Figure()
     figure.place(top)
@@ -94,21 +94,25 @@ def windows_1d() -> Explorer:
     )
 
 
+def _axes(shape: tuple[int, ...], size: int, stride: int, padding: str) -> list[Windows]:
+    return [Windows(side, size, stride, padding) for side in shape]
+
+
 def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int) -> Figure:
-    rows, columns = (Windows(side, size, stride, padding) for side in x.shape)
+    rows, columns = _axes(x.shape, size, stride, padding)
     y = ops.avg_pool(x[..., None], size, stride, padding)[..., 0]
     top, left = rows.pads[0], columns.pads[0]
     x_name, y_name = f"{padding} x", f"{padding} y"
     image = draw.grid(
         np.pad(x, (rows.pads, columns.pads)),
         x_name,
-        title=f"{padding}: x",
         hatched=_padding_mask(rows)[:, None] | _padding_mask(columns),
         first=(-top, -left),
-        cell=28,
+        cell=PIXEL,
     )
     # SAME's windows set the pace. VALID has fewer, and rests where it has none.
-    i, j = divmod(step, Windows(x.shape[1], size, stride, "SAME").count)
+    same_rows, same_columns = _axes(x.shape, size, stride, "SAME")
+    i, j = divmod(step, same_columns.count)
     done = np.array([[(r, c) <= (i, j) for c in range(columns.count)] for r in range(rows.count)])
     pooled = draw.grid(
         np.where(done, np.vectorize(draw.number)(y.round(1)), ""),
@@ -116,7 +120,7 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
         title=f"y is {rows.count}×{columns.count}",
         colour=palette.Y,
         shade=done * y / x.max(),
-        cell=(36, 28),
+        cell=(36, PIXEL),
     )
     for r, c in np.ndindex(y.shape):
         down, across = rows.cells(r), columns.cells(c)
@@ -132,25 +136,36 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
         pooled.frame(i, j)
         now = pooled.notes[y_name, i, j].removeprefix(f"{padding}: ")
     panel = Figure(340)
-    panel.place(image)
-    panel.place(pooled, 0, (x.shape[0] + size - 1) * 28 + 56)
+    # The real rows are level in both panels, so that one can see SAME's windows move up.
+    panel.place(image, 0, (same_rows.pads[0] - top) * PIXEL)
+    panel.text((0, -30), f"{padding}: x", size=14, bold=True)
+    panel.place(pooled, 0, (x.shape[0] + sum(same_rows.pads)) * PIXEL + 56)
     return draw.column(panel, draw.paragraph(now, 340), gap=12, align="origin")
+
+
+def _summary(shape: tuple[int, ...], size: int, stride: int, padding: str) -> str:
+    rows, columns = _axes(shape, size, stride, padding)
+    divisors = np.outer(rows.divisors(), columns.divisors())
+    least, most = int(divisors.min()), int(divisors.max())
+    spread = f"divisor {most}" if least == most else f"divisors from {least} to {most}"
+    return f"{padding} has {counted(divisors.size, 'window')} with {spread}"
 
 
 def images_picture(height: int, width: int, size: int, stride: int, step: int) -> Picture:
     x = np.fromfunction(lambda h, w: (3 * h + 2 * w + h * w) % 9 + 1, (height, width), dtype=int)
-    panels = [_image_panel(x, size, stride, padding, step) for padding in ("VALID", "SAME")]
-    alt = "One image pooled with VALID and with SAME padding; SAME divides by the real cells only."
+    paddings = ("VALID", "SAME")
+    panels = [_image_panel(x, size, stride, padding, step) for padding in paddings]
+    point = "; ".join(_summary(x.shape, size, stride, padding) for padding in paddings)
     prompt = (
         "Point at a cell of y to see its window, or at a cell of x to see the windows that hold it."
     )
-    return Picture(draw.row(*panels), alt, prompt=prompt)
+    return Picture(draw.column(draw.headline(point), draw.row(*panels)), point, prompt=prompt)
 
 
 @register
 def windows_2d() -> Explorer:
     def steps(height: int, width: int, size: int, stride: int) -> tuple[int, int]:
-        rows, columns = (Windows(side, size, stride, "SAME") for side in (height, width))
+        rows, columns = _axes((height, width), size, stride, "SAME")
         return 0, rows.count * columns.count - 1
 
     return Explorer(
@@ -160,7 +175,7 @@ def windows_2d() -> Explorer:
             "width": controls.slider("width", 6, 2, 8),
             "size": controls.slider("window", 3, 1, 4),
             "stride": controls.slider("stride", 2, 1, 3),
-            "step": controls.slider("step", 3, 0, 8),
+            "step": controls.slider("step", 0, 0, 8),
         },
         limits={"size": lambda height, width: (1, min(4, height, width)), "step": steps},
         play="step",

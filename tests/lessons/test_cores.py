@@ -1,8 +1,10 @@
 """Lesson 02: the numbers that its prose states but no cell shows."""
 
+import re
 from itertools import product
 
 from opsviz import Chip, kernels, tiling
+from opsviz.draw.figure import SMALL_SIZE
 from opsviz.exercises import exercise
 from opsviz.tiling.splits import big_and_small, equal_shares, grid_stride, round_up
 from opsviz.widgets import explore
@@ -41,6 +43,13 @@ def test_things_to_try_with_splits():
         assert grid_stride(items, cores, 1).loads().tolist() == loads[loads > 0].tolist()
 
 
+def test_the_word_idle_stays_under_the_lowest_load_line():
+    svg = explore("three_splits", items=1).svg
+    baseline = float(re.search(r'y="([\d.]+)">idle<', svg)[1])
+    line = float(re.search(r'd="M0 (-?[\d.]+)L[^>]*dasharray', svg)[1])
+    assert baseline - SMALL_SIZE > line
+
+
 def test_things_to_try_with_ub():
     def headline(tile, element_bytes=4):
         return explore("filling_ub", tile=tile, element_bytes=element_bytes).picture.alt
@@ -48,6 +57,7 @@ def test_things_to_try_with_ub():
     assert ["need 256 of" in headline(tile) for tile in (27, 32, 33)] == [True, True, False]
     assert ["too many" in headline(tile) for tile in (40, 41)] == [False, True]
     assert "need 320 of 352" in headline(80, 2)
+    assert "too many" in headline(81, 2)
     assert round_up(9 * 4, 32) == 64
 
 
@@ -64,6 +74,7 @@ def test_clicking_a_tile_brings_it_into_ub():
     explorer = explore("filling_ub")
     explorer.click(("tile", 3))
     assert "holds 3 of 8" in explorer.picture.notes["block", 2]
+    assert explorer.set(step=1).picture.pinned == ("tile", 1)
 
 
 def test_the_timeline():

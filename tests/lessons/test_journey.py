@@ -37,3 +37,16 @@ def test_the_map_links_to_every_notebook():
     cells = refresh.read(source.NOTEBOOKS / source.FIRST_LESSON).cells
     linked = re.findall(r"\]\((\w+\.ipynb)\)", "\n".join(cell.source for cell in cells))
     assert {path.name for path in source.notebooks()} <= set(linked)
+
+
+def test_no_core_label_lies_on_a_tile():
+    explorer = explore("journey")
+    for width in (4, 6):
+        markup = explorer.set(width=width).svg
+        labels = re.findall(r'<text x="(-\d+)"[^>]*text-anchor="end"[^>]*>core \d<', markup)
+        assert len(labels) == 4
+
+
+def test_a_shorter_last_tile_is_not_called_full_size():
+    assert ">4 tiles of<" in explore("journey").svg
+    assert ">2 tiles of up to<" in explore("journey", height=6, cores=2).svg

@@ -38,6 +38,22 @@ def test_the_race_opens_as_in_the_lesson_and_follows_a_click():
     assert explorer.picture.alt.endswith("ends as 5")
 
 
+def test_the_lit_order_is_always_the_one_shown():
+    explorer = explore("two_cores_racing")
+    for move, order in [
+        (lambda: explorer.press("ArrowRight"), 6),
+        (lambda: explorer.click(("order", 19)), 19),
+        (lambda: explorer.press("ArrowRight"), 19),
+        (lambda: explorer.set(order=3), 3),
+        (lambda: explorer.press("Enter"), 3),
+        (lambda: explorer.set(method="atomic", step=2), 3),
+        (lambda: explorer.press("ArrowLeft"), 2),
+    ]:
+        move()
+        assert explorer.picture.pinned == ("order", order)
+        assert explorer.picture.alt.startswith(f"Order {order}:")
+
+
 def test_worked_cases_and_both_solutions_are_adjoints():
     owned_dx = exercise("owned_lookup_gradient").reference
     filter_backward = exercise("filter_backward").reference

@@ -20,3 +20,19 @@ def test_things_to_try():
     assert (rows.pads, columns.pads) == ((1, 1), (0, 1))
     assert explore("windows_2d").picture.notes["SAME y", 0, 0] == "SAME: y[0, 0] = 21 / 6 = 3.5"
     assert np.unique(np.outer(rows.divisors(), rows.divisors())).tolist() == [4, 6, 9]
+
+
+def test_the_two_images_open_on_a_window_where_they_differ():
+    picture = explore("windows_2d").picture
+    assert picture.alt.endswith("divisor 9; SAME has 9 windows with divisors from 4 to 9")
+    assert all(f">y[0, 0] = {mean}" in picture.svg for mean in ("36 / 9 = 4<", "21 / 6 = 3.5<"))
+    valid, same = (picture.figure.centre((name, 0, 0)) for name in ("VALID x", "SAME x"))
+    assert valid[1] == same[1]
+
+
+def test_a_window_pushed_inside_the_row_is_named():
+    def pool_same(x, size, stride, before):
+        starts = [max(start, 0) for start in range(-before, len(x) - before, stride)]
+        return [np.mean(x[start:][:size]) for start in starts]
+
+    assert "leave its end" in exercise("pool_same").check(pool_same).mistake
