@@ -2,7 +2,8 @@
 
 import math
 import reprlib
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any, cast
 
@@ -15,7 +16,9 @@ Numbers = int | Iterable[int]
 
 INT32_MAX = 2**31 - 1
 INT64_MAX = 2**63 - 1
-MAX_ARRAY_ELEMENTS = 2**28
+MAX_ARRAY_ELEMENTS = 2**26
+MAX_LIST_LENGTH = 2**16
+MAX_RANK = 32
 
 DTYPES: dict[str, np.dtype] = {
     "float64": np.dtype(np.float64),
@@ -25,15 +28,28 @@ DTYPES: dict[str, np.dtype] = {
 }
 DEVICE_DTYPES = ("float32", "float16", "bfloat16")
 
-brief = reprlib.repr
+
+class _Brief(reprlib.Repr):
+    """Plain reprlib builds the whole text first, which can fail or never end."""
+
+    def repr_int(self, x: int, level: int) -> str:
+        bits = x.bit_length()
+        return f"a number of {bits:,} bits" if bits > 1024 else super().repr_int(x, level)
+
+    def repr_ndarray(self, x: np.ndarray, level: int) -> str:
+        large = _cells(x.shape) > 1000
+        return f"an array of shape {list(x.shape)}" if large else self.repr_instance(x, level)
+
+
+brief = _Brief().repr
 
 
 def whole(name: str, value: Any, least: int | None = None, most: int = INT64_MAX) -> int:
     """One whole number, as a Python int so that products cannot overflow."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and (isinstance(value, Integral) or float(value).is_integer())):
+    value = _plain(value)
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise ValueError(f"{name} must be a whole number, got {brief(value)}")
-    number = int(value)
+    number = int(cast(float, value))
     if abs(number) > INT64_MAX:
         raise ValueError(f"{name} is too large: it must fit in a 64-bit integer")
     if least is not None and number < least:
@@ -47,20 +63,23 @@ def wholes(
     name: str, values: Any, lengths: Collection[int] | None = None, least: int | None = None
 ) -> Shape:
     """A list of whole numbers. A bare number counts as a list of one."""
-    if isinstance(values, np.ndarray):
-        values = values.tolist()
+    values = _plain(values)
     if isinstance(values, Real):
         values = [values]
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Collection):
         raise ValueError(f"{name} must be a list of whole numbers, got {brief(values)}")
-    if lengths is not None and len(values) not in lengths:
-        raise ValueError(f"{name} must hold {either(lengths)} numbers, got {brief(values)}")
-    return tuple(whole(f"{name}[{place}]", value, least) for place, value in enumerate(values))
+    listed = list(islice(values, MAX_LIST_LENGTH + 1))
+    if len(listed) > MAX_LIST_LENGTH or (lengths is not None and len(listed) not in lengths):
+        wanted = f"at most {MAX_LIST_LENGTH:,}" if lengths is None else either(lengths)
+        raise ValueError(f"{name} must hold {wanted} numbers, got {brief(values)}")
+    return tuple(whole(f"{name}[{place}]", value, least) for place, value in enumerate(listed))
 
 
 def shape(name: str, values: Any, ranks: Collection[int] | None = None, least: int = 1) -> Shape:
     """A tensor's shape, whose element count fits in a 64-bit integer."""
     sizes = wholes(name, values, ranks, least)
+    if len(sizes) > MAX_RANK:
+        raise ValueError(f"{name} must have at most {MAX_RANK} axes, got {len(sizes):,}")
     if math.prod(sizes) > INT64_MAX:
         raise ValueError(f"{name} {list(sizes)} is too large: the limit is 2**63 - 1 elements")
     return sizes
@@ -68,6 +87,7 @@ def shape(name: str, values: Any, ranks: Collection[int] | None = None, least: i
 
 def real(name: str, value: Any) -> float:
     """One finite number."""
+    value = _plain(value)
     if (
         isinstance(value, bool)
         or not isinstance(value, Real)
@@ -78,7 +98,8 @@ def real(name: str, value: Any) -> float:
 
 
 def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+    value = _plain(value)
+    if not isinstance(value, Integral) or value not in (0, 1):
         raise ValueError(f"{name} must be True or False, got {brief(value)}")
     return bool(value)
 
@@ -98,12 +119,18 @@ def keyword(name: str, value: Any, options: Collection[str]) -> str:
 
 def dtype_name(name: str, value: Any, options: Collection[str] = DEVICE_DTYPES) -> str:
     """The name of a dtype given as text or as a NumPy type."""
-    if isinstance(value, np.dtype | type):
-        value = np.dtype(value).name
-    return exactly(name, value, options)
+    if isinstance(value, np.dtype):
+        value = value.name
+    elif isinstance(value, type):
+        value = "float64" if value is float else value.__name__
+    return exactly(name, value.strip().lower() if isinstance(value, str) else value, options)
 
 
 def array(name: str, value: ArrayLike) -> np.ndarray:
+    """An array of any dtype. Its size is checked first: a range or a broadcast view may be vast."""
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise ValueError(f"{name} has masked values; fill them first, as in {name}.filled(0)")
+    allocatable(name, _outline(name, value))
     try:
         return np.asarray(value)
     except ValueError:
@@ -117,7 +144,6 @@ def floats(name: str, value: ArrayLike, ranks: Collection[int] | None = None) ->
         raise ValueError(f"{name} must hold {either(DTYPES)} numbers, got dtype {tensor.dtype}")
     if ranks is not None and tensor.ndim not in ranks:
         raise ValueError(f"{name} must have rank {either(ranks)}, got shape {list(tensor.shape)}")
-    allocatable(name, tensor.shape)
     return tensor.astype(DTYPES.get(tensor.dtype.name, np.float64), copy=False)
 
 
@@ -131,9 +157,10 @@ def shaped(name: str, tensor: np.ndarray, expected: Shape, because: str) -> np.n
 
 def allocatable(name: str, sizes: Shape) -> Shape:
     """Refuse an array that would exhaust a laptop's memory, before it is made."""
-    if math.prod(max(size, 1) for size in sizes) > MAX_ARRAY_ELEMENTS:
+    if _cells(sizes) > MAX_ARRAY_ELEMENTS:
         raise ValueError(
-            f"{name} {list(sizes)} is too large: the limit is {MAX_ARRAY_ELEMENTS:,} elements"
+            f"{name} {brief(list(sizes))} is too large: "
+            f"the limit is {MAX_ARRAY_ELEMENTS:,} elements"
         )
     return sizes
 
@@ -146,3 +173,26 @@ def widened(tensor: np.ndarray) -> np.ndarray:
 def either(options: Iterable[object]) -> str:
     *others, last = map(str, options)
     return f"{', '.join(others)} or {last}" if others else last
+
+
+def _plain(value: Any) -> Any:
+    """A NumPy scalar, or an array with no axes, as Python's own kind of value."""
+    return value.item() if isinstance(value, np.generic | np.ndarray) and not value.ndim else value
+
+
+def _cells(sizes: Shape) -> int:
+    """An empty array counts by its other axes, since work along them still takes time."""
+    return math.prod(max(size, 1) for size in sizes)
+
+
+def _outline(name: str, value: Any) -> Shape:
+    """The shape that nested lists will have, judged by the first entry at each depth."""
+    sizes: list[int] = []
+    while isinstance(value, Sequence) and not isinstance(value, str) and value:
+        if isinstance(value, range):
+            return *sizes, (value[-1] - value[0]) // value.step + 1
+        if len(sizes) == MAX_RANK:
+            raise ValueError(f"{name} must have at most {MAX_RANK} axes")
+        sizes.append(len(value))
+        value = value[0]
+    return *sizes, *(value.shape if isinstance(value, np.ndarray) else ())

@@ -28,6 +28,8 @@ class Chip:
             # Zero is allowed here because refusing it is each tiler's own decision.
             number = arguments.whole(f"chip {part}", getattr(self, part), 0, most)
             object.__setattr__(self, part, number)
+        if not isinstance(self.name, str):
+            raise ValueError(f"chip name must be text, got {arguments.brief(self.name)}")
 
     def __str__(self) -> str:
         parts = f"{self.vector_cores} vector and {self.cube_cores} cube cores"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,9 @@ from opsviz.tiling.avg_pool_problem import PoolProblem
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import Box, ceil_div
 
+PASSES_PER_STEP = 8
+ADDITIONS_PER_STEP = 2**15
+
 
 def program(plan: Plan[PoolLayout]) -> Program:
     layout, args = plan.layout, plan.args
@@ -24,10 +28,12 @@ def program(plan: Plan[PoolLayout]) -> Program:
         stage, dx_view = _tiles(layout), tuple(problem.shape)
         passes = min(problem.rows.size, problem.rows.count)
         passes += min(problem.columns.size, problem.columns.count)
-        steps = layout.tiles.count * ceil_div(passes, 8)
+        steps = layout.tiles.count * ceil_div(passes, PASSES_PER_STEP)
+        steps += math.prod(problem.shape) * (down + across) // ADDITIONS_PER_STEP
     else:
         stage, dx_view = _threads(layout), (layout.cells.items,)
-        steps = ceil_div(layout.cells.items, layout.cells.threads) * down * across
+        turns = ceil_div(layout.cells.items, layout.cells.threads)
+        steps = turns * (2 + down * across // PASSES_PER_STEP)
 
     def load(dy: ArrayLike) -> Tensors:
         values = planned_input("dy", dy, args["grad_shape"], args["dtype"])
@@ -74,15 +80,16 @@ def _threads(layout: SimtPool) -> Stage:
     def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
         (cells,), (images, down, across, channels) = task.writes["dx"], task.reads["dy"]
         b, h, w, c = np.unravel_index(np.arange(cells.start, cells.stop), problem.shape)
-        b, c = b - images.start, c - channels.start
-        top, left = rows.first(h) - down.start, columns.first(w) - across.start
-        height, width = rows.end(h) - rows.first(h), columns.end(w) - columns.first(w)
-        shares = divided(reads["dy"], 1, rows.divisors(down), columns.divisors(across))
+        top, left = rows.first(h), columns.first(w)
+        height, width = rows.end(h) - top, columns.end(w) - left
+        shares = divided(reads["dy"], 1, rows.divisors(down), columns.divisors(across)).ravel()
+        # Each thread's first window, as a flat position in `shares`.
+        corner = (b - images.start) * len(down) + top - down.start
+        corner = (corner * len(across) + left - across.start) * len(channels) + c - channels.start
         sums = np.zeros(len(cells), np.float32)
-        for i in range(height.max()):
-            for j in range(width.max()):
-                busy = np.flatnonzero((i < height) & (j < width))
-                sums[busy] += shares[b[busy], top[busy] + i, left[busy] + j, c[busy]]
+        for i, j in product(range(height.max()), range(width.max())):
+            terms = shares.take(corner + (i * len(across) + j) * len(channels), mode="clip")
+            sums += np.where((i < height) & (j < width), terms, 0)
         writes["dx"][...] = sums
 
     return Stage("dx", "dx", boxes, layout.cells.loads, compute)

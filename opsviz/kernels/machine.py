@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -84,9 +85,9 @@ def _tasks(stage: Stage, cores: Iterable[int]) -> Iterator[Task]:
 def _order(core_order: Iterable[int] | None, block_dim: int) -> Iterable[int]:
     if core_order is None:
         return range(block_dim)
-    order = arguments.wholes(
-        "core_order", list(core_order) if isinstance(core_order, Iterator) else core_order
-    )
+    if isinstance(core_order, Iterator):
+        core_order = list(islice(core_order, block_dim + 1))
+    order = arguments.wholes("core_order", core_order)
     if sorted(order) != list(range(block_dim)):
         raise ValueError(
             f"core_order must name cores 0 to {block_dim - 1} once each, "

@@ -52,7 +52,7 @@ class Program:
     """The shape in which the boxes see each tensor. The workspace is a tensor too."""
     stages: tuple[Stage, ...]
     steps: int
-    """About how many NumPy steps a run takes: tasks, times any Python loop inside one."""
+    """About how long a run takes, counted in small tasks."""
     load: Callable[..., Tensors]
     """The caller's inputs -> the tensors that exist before the first stage."""
     result: Callable[[Tensors], Any]

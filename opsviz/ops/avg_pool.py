@@ -71,6 +71,11 @@ def pools_images_or_channels(numbers: Shape, data_format: str) -> bool:
     return len(numbers) == 4 and (numbers[0], numbers[data_format.index("C")]) != (1, 1)
 
 
+def refuse_pooling_images_or_channels(name: str, numbers: Shape, data_format: str) -> None:
+    if pools_images_or_channels(numbers, data_format):
+        raise ValueError(f"{name} must be 1 at N and C of {data_format}, got {list(numbers)}")
+
+
 def _geometry(
     shape: Shape, ksize: Numbers, strides: Numbers, padding: str, data_format: str
 ) -> tuple[int, Windows, Windows]:
@@ -78,8 +83,7 @@ def _geometry(
     pairs = []
     for name, values in (("ksize", ksize), ("strides", strides)):
         pairs.append(height_and_width(name, values, data_format.index("H")))
-        if pools_images_or_channels(arguments.wholes(name, values), data_format):
-            raise ValueError(f"{name} must be 1 at N and C of {data_format}, got {values}")
+        refuse_pooling_images_or_channels(name, arguments.wholes(name, values), data_format)
     size, stride = pairs
     axis = height_axis(len(shape), data_format)
     rows, columns = (Windows(shape[axis + i], size[i], stride[i], padding) for i in (0, 1))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +13,7 @@ from opsviz.arguments import Numbers, Shape
 MAX_AXIS = 2**40
 # Keeps a scale, its reciprocal and their products with a position inside float32's range.
 MAX_SCALE = 2.0**60
+_SCALE_OF = {2: "scales_h", 3: "scales_w"}
 
 
 class Axis(Protocol):
@@ -65,16 +65,15 @@ def add_runs(values: np.ndarray, targets: np.ndarray, length: int, axis: int) ->
     """sums[targets[j]] += values[j] along `axis`. Equal targets must be neighbours."""
     sums = np.zeros((*values.shape[:axis], length, *values.shape[axis + 1 :]), values.dtype)
     starts = np.flatnonzero(np.diff(targets, prepend=-1))
-    sums.swapaxes(0, axis)[targets[starts]] = np.add.reduceat(values, starts, axis).swapaxes(
-        0, axis
-    )
+    runs = np.add.reduceat(values, starts, axis)
+    sums.swapaxes(0, axis)[targets[starts]] = runs.swapaxes(0, axis)
     return sums
 
 
 def read_output_size(output_size: Any, least: int | None = None) -> Shape:
     """(height, width) of y. A bare number serves both."""
-    both = [output_size] * 2 if isinstance(output_size, Real) else output_size
-    return arguments.wholes("output_size", both, lengths=(2,), least=least)
+    bare = np.isscalar(output_size) or getattr(output_size, "shape", None) == ()
+    return arguments.wholes("output_size", [output_size] * 2 if bare else output_size, (2,), least)
 
 
 def read_scales(scales_h: Any, scales_w: Any) -> dict[str, float]:
@@ -107,9 +106,6 @@ def every(name: str, count: int) -> np.ndarray:
 def capped(whole_floats: Any, most: int) -> Any:
     """Rounded positions as integers. Capping in float32 would round `most` itself."""
     return np.minimum(np.asarray(whole_floats, np.float64), most).astype(np.int64)
-
-
-_SCALE_OF = {2: "scales_h", 3: "scales_w"}
 
 
 def _image_sides(name: str, shape: Shape) -> Shape:

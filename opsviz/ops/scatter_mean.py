@@ -121,7 +121,6 @@ def read_index(value: ArrayLike) -> np.ndarray:
     index = arguments.array("index", value)
     if index.dtype.kind not in "iuf":
         raise ValueError(f"index must hold whole numbers of up to 64 bits, got dtype {index.dtype}")
-    arguments.allocatable("index", index.shape)
     if index.dtype.kind == "f":
         _refuse(index, ~np.isfinite(index) | (index != np.floor(index)), "a whole number")
         index = index.astype(np.float64)

@@ -1,5 +1,6 @@
 """Where pooling windows lie along one axis, and sums through them in both directions."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ import numpy as np
 from opsviz import arguments
 
 PADDINGS = ("SAME", "VALID")
+MAX_ADDITIONS = 2**33
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Windows:
     def divisors(self, windows: range | None = None) -> np.ndarray:
         """The number of real cells in each window."""
         windows = range(self.count) if windows is None else windows
+        arguments.allocatable("the divisors", (len(windows),))
         start = self.start(np.arange(windows.start, windows.stop))
         return np.minimum(start + self.size, self.length) - np.maximum(start, 0)
 
@@ -62,7 +65,9 @@ class Windows:
 
     def end(self, cell: Any) -> Any:
         """One past the last window that begins at or before `cell`."""
-        return np.minimum(self.count, (cell + self.pads[0]) // self.stride + 1)
+        # min(count, (cell + pad) // stride + 1), counted from the end so that it cannot overflow.
+        last_start = self.start(self.count - 1)
+        return (np.minimum(cell, last_start) - last_start) // self.stride + self.count
 
     def touching(self, cells: range) -> range:
         """The windows that hold any of `cells`. There may be none."""
@@ -83,7 +88,14 @@ class Windows:
         self, values: np.ndarray, axis: int, windows: range, cells: range, backward: bool
     ) -> np.ndarray:
         length = len(cells if backward else windows)
-        sums = np.zeros((*values.shape[:axis], length, *values.shape[axis + 1 :]), values.dtype)
+        before, after = values.shape[:axis], values.shape[axis + 1 :]
+        additions = len(windows) * min(self.size, len(cells)) * max(1, math.prod(before + after))
+        if additions > MAX_ADDITIONS:
+            raise ValueError(
+                f"windows of {self.size:,} cells, {self.stride:,} apart, take {additions:,} "
+                f"additions and the limit is {MAX_ADDITIONS:,}; use a smaller ksize or tensor"
+            )
+        sums = np.zeros((*before, length, *after), values.dtype)
         source, target = values.swapaxes(0, axis), sums.swapaxes(0, axis)
         for some_windows, their_cells in self._pairs(windows, cells):
             if backward:

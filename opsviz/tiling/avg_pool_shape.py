@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
-from opsviz.ops.avg_pool import DATA_FORMATS, pools_images_or_channels
+from opsviz.ops.avg_pool import DATA_FORMATS, refuse_pooling_images_or_channels
 from opsviz.ops.windows import PADDINGS
 
 UNKNOWN_DIM = -1
@@ -28,13 +28,15 @@ def infer_avg_pool_grad(
     """
     arguments.exactly("grad_format", grad_format, ("ND", *DATA_FORMATS))
     arguments.exactly("padding", padding, PADDINGS)
+    if not isinstance(data_format, str):
+        raise ValueError(f"data_format must be text, got {arguments.brief(data_format)}")
     for name, values in (("ksize", ksize), ("strides", strides)):
         numbers = arguments.wholes(name, values, lengths=(4,))
-        if data_format in DATA_FORMATS and pools_images_or_channels(numbers, data_format):
-            raise ValueError(f"{name} must be 1 at N and C of {data_format}, got {list(numbers)}")
+        if data_format in DATA_FORMATS:
+            refuse_pooling_images_or_channels(name, numbers, data_format)
     if orig_input_shape is None:
         raise ValueError("orig_input_shape must hold 3 or 4 numbers, but its length is unknown")
-    if isinstance(orig_input_shape, Sequence) and None in tuple(orig_input_shape):
+    if isinstance(orig_input_shape, list | tuple) and any(n is None for n in orig_input_shape):
         orig_input_shape = [UNKNOWN_DIM] * len(orig_input_shape)
     shape = arguments.wholes("orig_input_shape", orig_input_shape, lengths=(3, 4))
     return shape, arguments.dtype_name("dtype", dtype, arguments.DTYPES)

@@ -150,9 +150,11 @@ def _slot_overshoot(layout: CubeBilinear, one: Pass, element_bytes: int) -> Iter
         return
     count = one.strips.count
     ends = np.arange(min(count, STRIPS_SEARCHED))
-    strips = np.union1d(ends, count - 1 - ends)
+    strips = np.concatenate([ends, count - len(ends) + ends])
     first, end = one.windows(strips)
     empty = strips[first == end]
+    if not empty.size:
+        return
     # What the last core overshoots, no other core is using.
     for core in range(one.cores_used - 1):
         whole, leftover = one.whole_strips(core), one.leftover(core)

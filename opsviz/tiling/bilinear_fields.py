@@ -28,17 +28,17 @@ def fields_of(args: Mapping[str, Any], layout: CubeBilinear) -> dict[str, Any]:
         "need_core_num_h": height.cores_used if height in layout.passes else 0,
     }
     for one, names in ((width, ()), (height, ("tailBatch",))):
-        cores = [_ranges(layout, one, core) for core in range(one.cores)]
+        busy = one.cores_used if one in layout.passes else 0
+        cores = [_ranges(layout, one, core) for core in range(busy)]
+        idle = [0] * (one.cores - busy)
         for name in ("slide", "tailSlide", "tailRow", *names):
-            starts, ends = zip(*(ranges.get(name, (0, 0)) for ranges in cores), strict=True)
-            fields[f"{name}StartList_{one.name[0]}"] = list(starts)
-            fields[f"{name}EndList_{one.name[0]}"] = list(ends)
+            pairs = [ranges.get(name, (0, 0)) for ranges in cores]
+            fields[f"{name}StartList_{one.name[0]}"] = [start for start, _ in pairs] + idle
+            fields[f"{name}EndList_{one.name[0]}"] = [end for _, end in pairs] + idle
     return fields
 
 
 def _ranges(layout: CubeBilinear, one: Pass, core: int) -> dict[str, tuple[int, int]]:
-    if one not in layout.passes:
-        return {}
     whole = one.whole_strips(core)
     ranges = {"slide": (whole.start * STRIP, whole.stop * STRIP)}
     if not (leftover := one.leftover(core)):

@@ -102,14 +102,11 @@ class Pass:
 
     def loads(self) -> np.ndarray:
         """Each core's pixels × units."""
-        loads = np.zeros(self.cores_used, np.int64)
-        for core in range(self.cores_used):
-            whole = self.whole_strips(core)
-            pixels = min(whole.stop * STRIP, self.axis.inputs) - whole.start * STRIP
-            loads[core] = pixels * self.units
-            if leftover := self.leftover(core):
-                strip, member = leftover
-                loads[core] += len(self.strips.piece(strip)) * len(self.group.piece(member))
+        whole, core = self.whole_each * STRIP, np.arange(self.cores_used)
+        loads = np.minimum(whole, self.axis.inputs - whole * core) * self.units
+        leftover_pixels = Cut(max(0, self.axis.inputs - whole * self.cores), STRIP).loads()
+        shared = np.outer(leftover_pixels, self.group.loads()).ravel()
+        loads[: len(shared)] += shared
         return loads
 
     def owner(self, pixel: Any, unit: Any = 0) -> Any:

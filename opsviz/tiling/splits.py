@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import arguments
+from opsviz.chip import MAX_CORES
 
 Box = tuple[range, ...]
 
@@ -139,7 +140,7 @@ def grid_stride(items: int, cores: int, threads: int) -> GridStride:
 
 
 def _work(items: int, cores: int) -> tuple[int, int]:
-    return arguments.whole("items", items, 0), arguments.whole("cores", cores, 1)
+    return arguments.whole("items", items, 0), arguments.whole("cores", cores, 1, MAX_CORES)
 
 
 @dataclass(frozen=True)
@@ -171,17 +172,14 @@ class Tiles:
             number = number * cut.count + cut.owner(index)
         return number
 
-    def elements_before(self, number: int) -> int:
-        """The elements in tiles 0 .. number - 1, without visiting them."""
-        if number >= self.count:
-            return math.prod(self.shape)
-        total, outer = 0, 1
-        for axis, side in enumerate(self.box(number)):
-            total += outer * side.start * math.prod(self.shape[axis + 1 :])
-            outer *= len(side)
-        return total
-
     def loads(self, shares: Cut) -> np.ndarray:
-        """The elements in each share of consecutive tiles."""
-        edges = [self.elements_before(core * shares.size) for core in range(shares.count + 1)]
-        return np.diff(np.array(edges, np.int64))
+        """The elements in each share of consecutive tiles, without visiting them."""
+        # `before` counts the elements ahead of each share's first tile, one axis at a time.
+        number = np.arange(shares.count) * shares.size
+        before, inner = np.zeros_like(number), 1
+        for cut in reversed(self.cuts):
+            number, index = np.divmod(number, cut.count)
+            start = index * cut.size
+            before = start * inner + np.minimum(cut.size, cut.items - start) * before
+            inner *= cut.items
+        return np.diff(before, append=inner)
