@@ -25,9 +25,7 @@ def raster(
     colour: str = "",
 ) -> Figure:
     """Values from 0 to 1, as black to white or else as tints of `colour`. NaN is drawn in BAD."""
-    pixels = np.asarray(values, float)
-    if pixels.ndim != 2 or pixels.size == 0:
-        raise ValueError(f"an image needs a 2-D array with pixels, got shape {pixels.shape}")
+    pixels = _pixels(values)
     # Just under LEVELS, so that round values such as 0.2 lie safely inside a level.
     levels = np.nan_to_num(pixels.clip(0, 1) * (LEVELS - 0.1), nan=LEVELS).astype(np.uint8)
     data = base64.b64encode(_png(levels, colour)).decode()
@@ -41,15 +39,25 @@ def raster(
 
 
 def show_images(caption: str, /, **images: ArrayLike) -> Picture:
-    """`show_images("what to notice", x=x, y=y)`: grey images side by side, at one width."""
-    width = min(260, (PAGE_WIDTH + GAP) // len(images) - GAP)
+    """`show_images("what to notice", x=x, y=y)`: grey images side by side, in squares."""
+    if not images:
+        raise ValueError("show_images needs at least one image, such as x=x")
+    side = min(260, (PAGE_WIDTH + GAP) // len(images) - GAP)
     figures = []
     for name, image in images.items():
-        pixels = np.atleast_2d(np.squeeze(image))
-        rows, columns = pixels.shape[-2:]
-        size, title = (width, width * rows / columns), name.replace("_", " ")
-        figures.append(raster(pixels, size, title=title, subtitle=f"{rows} × {columns} pixels"))
+        pixels = _pixels(image)
+        (rows, columns), scale = pixels.shape, side / max(pixels.shape)
+        size, title = (columns * scale, rows * scale), name.replace("_", " ")
+        figures.append(raster(pixels, size, title=title, subtitle=f"{rows}×{columns} pixels"))
     return Picture(column(row(*figures, gap=GAP), paragraph(caption, muted=True), gap=14), caption)
+
+
+def _pixels(image: ArrayLike) -> np.ndarray:
+    """Rows by columns. Leading axes of length 1, as in (1, 1, H, W), are dropped."""
+    pixels = np.atleast_2d(np.asarray(image, float))
+    if pixels.size == 0 or any(length != 1 for length in pixels.shape[:-2]):
+        raise ValueError(f"an image needs one 2-D plane with pixels, got shape {pixels.shape}")
+    return pixels.reshape(pixels.shape[-2:])
 
 
 def _png(levels: np.ndarray, colour: str) -> bytes:

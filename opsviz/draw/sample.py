@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from opsviz import arguments
-
 MAX_SIDE = 2048
+# As parts of the width and of the height.
+MAST, DECK = 0.595, 0.7
 
 
 def sample_image(height: int, width: int) -> np.ndarray:
     """Grey levels from 0 (black) to 1 (white). The scene is stretched to fill the shape."""
-    height = arguments.whole("height", height, 1, MAX_SIDE)
-    width = arguments.whole("width", width, 1, MAX_SIDE)
+    if not all(side in range(1, MAX_SIDE + 1) for side in (height, width)):
+        wanted = f"whole numbers from 1 to {MAX_SIDE}"
+        raise ValueError(f"height and width must be {wanted}, got {height!r} and {width!r}")
     down = (np.arange(height)[:, None] + 0.5) / height
     across = (np.arange(width) + 0.5) / width
 
@@ -27,16 +28,17 @@ def sample_image(height: int, width: int) -> np.ndarray:
 
     surface = 0.81 + 0.016 * np.sin(22 * across)
     ripple = 0.92 + 0.018 * np.sin(22 * across + 2)
+    left, right = MAST - 0.015, MAST + 0.015
     back_to_front = [
         (np.minimum(disc(0.2, 0.21, 0.135), -disc(0.275, 0.165, 0.115)), 0.97),
         (polygon((0.57, 0.07), (0.57, 0.65), (0.19, 0.65)), 1.0),
         (np.minimum(polygon((0.62, 0), (2, 0.65), (0.62, 0.65)), disc(0.27, 0.68, 0.61)), 0.82),
-        (polygon((0.58, 0.05), (0.61, 0.05), (0.61, 0.75), (0.58, 0.75)), 0.03),
-        (polygon((0.15, 0.7), (0.9, 0.7), (0.76, 0.87), (0.28, 0.87)), 0.03),
+        (polygon((left, 0.05), (right, 0.05), (right, 0.75), (left, 0.75)), 0.03),
+        (polygon((0.15, DECK), (0.9, DECK), (0.76, 0.87), (0.28, 0.87)), 0.03),
         (down - surface, 0.3),
         (0.014 - np.abs(down - ripple), 0.75),
     ]
-    image = np.repeat(0.1 + 0.62 * down, width, axis=1)
+    image = 0.1 + 0.62 * down + np.zeros_like(across)
     for depth, grey in back_to_front:
         covered = np.clip(0.5 + depth * min(height, width), 0, 1)
         image += covered * (grey - image)

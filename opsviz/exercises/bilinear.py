@@ -37,19 +37,19 @@ def row_grad(dy: np.ndarray, samples: np.ndarray, inputs: int) -> np.ndarray:
     dx = np.zeros(inputs)
     for gradient, position in zip(dy, samples, strict=True):
         left = int(position)
-        share = position - left
-        dx[left] += (1 - share) * gradient
-        dx[min(left + 1, inputs - 1)] += share * gradient
+        fraction = position - left
+        dx[left] += (1 - fraction) * gradient
+        dx[min(left + 1, inputs - 1)] += fraction * gradient
     return dx
 
 
 def _faulty_grad(fault: str) -> Callable[..., np.ndarray]:
     def grad(dy: np.ndarray, samples: np.ndarray, inputs: int) -> np.ndarray:
-        left, share = samples.astype(int), samples % 1
+        left, fraction = samples.astype(int), samples % 1
         right = left + 1 if fault == "dropped" else np.minimum(left + 1, inputs - 1)
-        share = 1 - share if fault == "swapped" else share
+        fraction = 1 - fraction if fault == "swapped" else fraction
         dx = np.zeros(inputs + 1)
-        for pixels, parts in ((left, (1 - share) * dy), (right, share * dy)):
+        for pixels, parts in ((left, (1 - fraction) * dy), (right, fraction * dy)):
             if fault == "repeated":
                 dx[pixels] += parts
             else:
@@ -57,6 +57,14 @@ def _faulty_grad(fault: str) -> Callable[..., np.ndarray]:
         return dx[:inputs]
 
     return grad
+
+
+def _in_integers(dy: np.ndarray, samples: np.ndarray, inputs: int) -> np.ndarray:
+    dx = np.zeros(inputs, int)
+    for gradient, position in zip(dy, samples, strict=True):
+        dx[int(position)] += (1 - position % 1) * gradient
+        dx[min(int(position) + 1, inputs - 1)] += position % 1 * gradient
+    return dx
 
 
 def _rows(rng: np.random.Generator) -> Iterator[Case]:
@@ -79,7 +87,7 @@ register(
         cases=_rows,
         hints=[
             "Start from zeros. Output `j` read two pixels, so `dy[j]` goes back to those two.",
-            "The pixel `int(position)` gets `1 - share` of it, and the next pixel gets `share`.",
+            "The pixel `int(position)` gets `1 - fraction` of it, and the next gets `fraction`.",
             "After the last pixel there is no next one. Who was read in its place?",
         ],
         explanation=(
@@ -96,6 +104,9 @@ register(
             ),
             "`dx[indices] += ...` adds only once to a repeated index. Loop, or use `np.add.at`.": (
                 _faulty_grad("repeated")
+            ),
+            "An array of integers cuts off every fraction. Start from `np.zeros(inputs)`.": (
+                _in_integers
             ),
         },
     )

@@ -1,5 +1,6 @@
 """Lesson 10: a strip's window, and dealing strips to cores."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -32,12 +33,16 @@ def _judge_window(window: list[int], samples: np.ndarray, start: int, stop: int)
     """A sample exactly on `start - 1` gives the strip a weight of 0. Upstream keeps it."""
     if not isinstance(window, list | tuple | range | np.ndarray):
         return Fault(f"`{shown(window)}` is not a list of columns.")
+    if np.asarray(window).dtype == bool:
+        return Fault("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
     needed = set(strip_window(samples, start, stop))
     allowed = needed | set(np.flatnonzero(samples == start - 1).tolist())
     if missing := needed - set(window):
         j = min(missing)
+        pixel = min(max(int(samples[j]), start), stop - 1)
         return Fault(
-            f"Column {j} is missing. It samples at {samples[j]:.4g}, and reaches the strip."
+            f"Column {j} is missing. It samples at {samples[j]:.4g}, "
+            f"less than 1 away from the strip's pixel {pixel}."
         )
     if extra := set(window) - allowed:
         return Fault(f"`{shown(min(extra))}` is not a column that gives this strip any gradient.")
@@ -68,10 +73,10 @@ register(
             "answers pass."
         ),
         mistakes={
-            "A sample just before the strip gives its `share` to the strip's first pixel.": (
+            "A sample just before the strip gives its `fraction` to the strip's first pixel.": (
                 _between(0, 0)
             ),
-            "A sample just after the strip's last pixel still gives it `1 - share`.": (
+            "A sample just after the strip's last pixel still gives it `1 - fraction`.": (
                 _between(1, -1)
             ),
             "`stop` is outside the strip, so a sample at or after it cannot reach back.": (
@@ -96,7 +101,9 @@ register(
         ),
         mistakes={
             "Four cores are on offer, but a share is never below 16 rows.": (5, 4, 10),
-            "The rows of both planes are stacked, so there are 40.": (5, 2, 4),
+            "The rows are those of `dy`, with both planes stacked, so there are 40.": (5, 2, 4),
+            "Strips cut the result, which is as wide as `dx`, not `dy`.": (10, 2, 20),
+            "A core that gets no rows is not in the group.": (5, 4, 8),
             "The last member takes only the rows that remain.": (5, 3, 16),
         },
     )
@@ -108,9 +115,9 @@ def owner(strip: int, row: int, strips: int, rows: int, cores: int) -> int:
     if strip < each * cores:
         return strip // each
     offered = cores // leftovers
-    share = max(-(-rows // offered), 16)
+    share = max(math.ceil(rows / offered), 16)
     group = strip - each * cores
-    return group * -(-rows // share) + row // share
+    return group * math.ceil(rows / share) + row // share
 
 
 def _faulty_owner(in_runs: bool, packed: bool) -> Callable[..., int]:

@@ -39,6 +39,14 @@ register(
                 [3, 3, 9, 6],
                 [4, 4, 6, 8, 8],
             ),
+            "The first is right. But `dx` has a value for every pixel of `x`, read or not.": (
+                [3, 3, 9, 6],
+                [10, 20],
+            ),
+            "The first is right. But the second stretches `dy`. Only a source gets a gradient.": (
+                [3, 3, 9, 6],
+                [10, 10, 10, 20, 20],
+            ),
         },
     )
 )
@@ -81,6 +89,9 @@ register(
             "edge of 1.5 must become 1.": _edges_by(lambda edge: math.floor(edge + 0.5)),
             "`round` sends a tie to the even number. Here a tie must always go down.": (
                 _edges_by(round)
+            ),
+            "The half is half a pixel of `y`, so take it away after you multiply.": (
+                lambda n, m: [math.ceil((i - 0.5) * m / n) for i in range(n + 1)]
             ),
             "The last edge is missing: `inputs` runs have `inputs + 1` edges.": (
                 lambda *sizes: exact_edges(*sizes)[:-1]

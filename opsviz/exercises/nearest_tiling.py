@@ -89,6 +89,7 @@ register(
                 2048,
             ),
             "The batch is a loop inside each thread. It adds no items.": (9600, 4, 10240),
+            "That many values are written. But one item serves all 8 images.": (1216, 4, 13824),
         },
     )
 )
@@ -114,6 +115,13 @@ def _item(cell: tuple[int, ...], shape: tuple[int, ...]) -> int:
     return int(np.ravel_multi_index(cell[1:], shape[1:]))
 
 
+def _numbered_across_cores(
+    cell: tuple[int, ...], shape: tuple[int, ...], cores: int
+) -> tuple[int, ...]:
+    core, thread, turn = who_writes(cell, shape, cores)
+    return core, core * 1024 + thread, turn
+
+
 register(
     Exercise(
         "nearest_who_writes",
@@ -124,8 +132,8 @@ register(
             "One round takes `1024 * block_dim` items. Divide by that, then divide what is left.",
         ],
         explanation=(
-            "The image plays no part. An item's number has three digits in a mixed base: the "
-            "thread changes fastest, then the core, then the round."
+            "The image plays no part. As the item's number rises, the thread changes fastest, "
+            "then the core, then the round."
         ),
         mistakes={
             "The image number is in your item. One thread serves its pixel in every image.": (
@@ -133,6 +141,7 @@ register(
                     (0, cell[0] * shape[1] + cell[1], *cell[2:]), shape, cores
                 )
             ),
+            "Threads are numbered within their core, from 0 to 1,023.": _numbered_across_cores,
             "After the last core, the deal returns to core 0.": (
                 lambda cell, shape, cores: (
                     _item(cell, shape) // 1024,

@@ -4,8 +4,7 @@ import numpy as np
 
 from opsviz import draw
 from opsviz.draw import Figure, Grid, Key, Picture, number, palette
-from opsviz.draw.raster import raster
-from opsviz.draw.sample import sample_image
+from opsviz.draw.figure import SMALL_SIZE
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.plan import counted
 from opsviz.widgets import controls
@@ -14,7 +13,6 @@ from opsviz.widgets.registry import register
 
 SAMPLE = np.array([0, 12, 4, 8, 16, 0, 8, 4])
 RULER = 30
-SIDE = 176
 MODES = {False: "edges meet", True: "corners aligned"}
 
 
@@ -23,9 +21,18 @@ def _weight(value: float) -> str:
     return number(round(value, 2)) if value > 1e-9 else ""
 
 
-def _terms(weights: np.ndarray, values: np.ndarray) -> str:
-    pairs = zip(weights.tolist(), values.tolist(), strict=True)
-    return " + ".join(f"{_weight(w)} × {number(v)}" for w, v in pairs if _weight(w)) or "0"
+def _used(weights: np.ndarray) -> list[int]:
+    return [place for place, weight in enumerate(weights.tolist()) if weight > 1e-9]
+
+
+def _weighted_sum(weights: np.ndarray, values: np.ndarray) -> str:
+    """The sum written out. It ends in ≈ if the rounded numbers shown do not give the total."""
+    shown = [(_weight(weights[i]), number(round(values[i], 9))) for i in _used(weights)]
+    if not shown:
+        return "0, because no output reads it"
+    total = number(round(weights @ values, 9))
+    exact = abs(sum(float(w) * float(v) for w, v in shown) - float(total)) < 1e-9
+    return f"{' + '.join(map(' × '.join, shown))} {'=' if exact else '≈'} {total}"
 
 
 def _rulers(axis: BilinearAxis, pitch: float) -> Figure:
@@ -55,8 +62,8 @@ def weights_picture(inputs: int, outputs: int, align_corners: bool) -> Picture:
     matrix = draw.grid(a, colour=palette.WEIGHT, shade=a, label=_weight, cell=(pitch, 24))
     matrix.text((-26, outputs * 12), "A", "end", bold=True)
     right, bottom = inputs * pitch, outputs * 24
-    matrix.text((right + 12, -9), "position", size=12, muted=True)
-    matrix.text((-10, bottom + 13), "sum", "end", 12, muted=True)
+    matrix.text((right + 12, -9), "position", size=SMALL_SIZE, muted=True)
+    matrix.text((-10, bottom + 13), "sum", "end", SMALL_SIZE, muted=True)
     links: list[tuple[Key, Key]] = []
     notes: dict[Key, str] = {}
     for j, position in enumerate(positions):
@@ -66,8 +73,7 @@ def weights_picture(inputs: int, outputs: int, align_corners: bool) -> Picture:
         links += [((name, j), ("x", i)) for name in ("y", "row") for i in _used(a[j])]
         beyond = ", past the last centre" if position > inputs - 1 + 1e-9 else ""
         notes["y", j] = notes["row", j] = (
-            f"y[{j}] samples at position {number(position)}{beyond}: "
-            f"{_terms(a[j], x)} = {number(round(a[j] @ x, 2))}"
+            f"y[{j}] samples at position {number(position)}{beyond}: {_weighted_sum(a[j], x)}"
         )
     for i, total in enumerate(a.sum(0).tolist()):
         matrix.text(((i + 0.5) * pitch, bottom + 13), _weight(total) or "0", "middle")
@@ -84,10 +90,6 @@ def weights_picture(inputs: int, outputs: int, align_corners: bool) -> Picture:
     return Picture(whole, point, links, notes, pinned=("y", min(2, outputs - 1)))
 
 
-def _used(weights: np.ndarray) -> list[int]:
-    return [place for place, weight in enumerate(weights.tolist()) if weight > 1e-9]
-
-
 @register
 def bilinear_weights() -> Explorer:
     return Explorer(
@@ -96,59 +98,6 @@ def bilinear_weights() -> Explorer:
             "inputs": controls.slider("pixels of x", 3, 2, len(SAMPLE)),
             "outputs": controls.slider("pixels of y", 6, 1, 9),
             "align_corners": controls.switch("align_corners"),
-        },
-    )
-
-
-def _image(values: np.ndarray, title: str, subtitle: str, colour: str = "") -> Figure:
-    return raster(values, (SIDE, SIDE), title=title, subtitle=subtitle, colour=colour)
-
-
-def _forward_images(matrices: dict[bool, np.ndarray]) -> tuple[str, list[Figure]]:
-    outputs, inputs = matrices[False].shape
-    x = sample_image(inputs, inputs)
-    ys = {aligned: a @ x @ a.T for aligned, a in matrices.items()}
-    gap = np.abs(ys[True] - ys[False])
-    point = (
-        f"{inputs} × {inputs} to {outputs} × {outputs}: the two modes differ by up to "
-        f"{gap.max():.2f}, where white is 1"
-    )
-    return point, [
-        _image(x, "x", f"{inputs} × {inputs} pixels"),
-        *(_image(y, f"y, {MODES[on]}", f"align_corners={on}") for on, y in ys.items()),
-        _image(gap / max(gap.max(), 0.01), "their difference", "stronger is larger", palette.Y),
-    ]
-
-
-def _backward_images(matrices: dict[bool, np.ndarray]) -> tuple[str, list[Figure]]:
-    outputs, inputs = matrices[False].shape
-    dxs = {aligned: np.outer(a.sum(0), a.sum(0)) for aligned, a in matrices.items()}
-    most = max(dx.max() for dx in dxs.values())
-    figures = [_image(np.full((1, 1), 0.6), "dy", f"{outputs} × {outputs} ones", palette.Y)]
-    for aligned, dx in dxs.items():
-        spread = f"values from {dx.min():.2f} to {dx.max():.2f}"
-        figures.append(_image(dx / most * 0.9, f"dx, {MODES[aligned]}", spread, palette.X))
-    unread = [int((dx < 1e-9).sum()) for dx in dxs.values()]
-    point = f"A total gradient of {outputs**2:,} is shared among {inputs**2:,} pixels"
-    if any(unread):
-        point += f"; {unread[0]:,} get none, or {unread[1]:,} if aligned"
-    return point, figures
-
-
-def image_picture(inputs: int, outputs: int, direction: str) -> Picture:
-    matrices = {on: BilinearAxis(inputs, outputs, on, dtype="float64").matrix() for on in MODES}
-    point, figures = (_forward_images if direction == "forward" else _backward_images)(matrices)
-    return Picture(draw.column(draw.headline(point), draw.row(*figures, gap=22)), point)
-
-
-@register
-def bilinear_image() -> Explorer:
-    return Explorer(
-        image_picture,
-        {
-            "inputs": controls.slider("side of x", 16, 4, 48),
-            "outputs": controls.slider("side of y", 64, 4, 64),
-            "direction": controls.choice("direction", "forward", ["forward", "backward"]),
         },
     )
 
@@ -202,19 +151,18 @@ def passes_picture(
         columns = _used(a_w[:, w])
         for p in range(dy_height):
             links += [(("M", p, w), key) for q in columns for key in (("dy", p, q), ("A_w", q, w))]
-            terms = _terms(a_w[:, w], dy[p])
-            notes["M", p, w] = f"M[{p}, {w}] = {terms} = {number(middle[p, w])}"
+            notes["M", p, w] = f"M[{p}, {w}] = {_weighted_sum(a_w[:, w], dy[p])}"
         for h in range(height):
             for p in _used(a_h[:, h]):
                 sources = [("M", p, w), ("A_h", h, p), *(("dy", p, q) for q in columns)]
                 links += [(("dx", h, w), key) for key in sources]
-            terms = _terms(a_h[:, h], middle[:, w])
-            notes["dx", h, w] = f"dx[{h}, {w}] = {terms} = {number(dx[h, w])}"
+            links += [(("dx", h, w), ("A_w", q, w)) for q in columns]
+            notes["dx", h, w] = f"dx[{h}, {w}] = {_weighted_sum(a_h[:, h], middle[:, w])}"
     for p, q in np.ndindex(dy.shape):
         reached = counted(len(_used(a_h[p])) * len(_used(a_w[q])), "pixel")
         notes["dy", p, q] = f"dy[{p}, {q}] reaches {reached} of dx, through row {p} of M."
     point = (
-        f"dy is {dy_height} × {dy_width}, M is {dy_height} × {width}, dx is {height} × {width}; "
+        f"dy is {dy_height}×{dy_width}, M is {dy_height}×{width}, dx is {height}×{width}; "
         f"each adds up to {number(dy.sum())}"
     )
     whole = draw.column(draw.headline(point), figure)

@@ -27,10 +27,9 @@ def _span(noun: str, run: range) -> str:
 def _enlarged(weights: np.ndarray, depth: int) -> Figure:
     """One strip's weights, enlarged. Rows past them, up to `depth`, are reserved and unused."""
     (used, columns), rows = weights.shape, max(len(weights), depth)
-    figure = Grid(rows, STRIP, 8, min(8, BAND_SIZE[1] / max(rows, 1)))
+    figure = Grid(rows, STRIP, 8, min(8, BAND_SIZE[1] / rows))
     filled = figure.box(range(used), range(columns))
-    if used:
-        figure.place(raster(weights, filled[2:], colour=palette.WEIGHT))
+    figure.place(raster(weights, filled[2:], colour=palette.WEIGHT))
     if depth:
         beside = figure.box(range(used), range(columns, STRIP))
         figure.hatch([figure.box(range(used, rows), range(STRIP)), *[beside] * (columns < STRIP)])
@@ -47,32 +46,30 @@ def band_picture(inputs: int, outputs: int, slot: bool, selected: Key | None) ->
     whole = Grid(outputs, inputs, BAND_SIZE[0] / inputs, BAND_SIZE[1] / outputs)
     whole.place(raster(a, BAND_SIZE, colour=palette.WEIGHT))
     for strip, (pixels, window) in enumerate(zip(strips, windows, strict=True)):
-        rect = whole.box(range(outputs), pixels)
-        whole.line((rect[0], 0), (rect[0], rect[3]), dashed=True)
-        reads = f"reads only {_span('column', window)} of dy" if window else "gets no gradient"
-        whole.spot(
-            ("strip", strip), rect, f"Strip {strip} is {_span('column', pixels)} of M. It {reads}."
-        )
+        rect = whole.box(window, pixels)
+        whole.line((rect[0], 0), (rect[0], BAND_SIZE[1]), dashed=True)
+        note = f"is {_span('column', pixels)} of M. It reads only {_span('column', window)} of dy."
+        whole.spot(("strip", strip), rect, f"Strip {strip} {note}")
     whole.path(outline(map(whole.box, windows, strips)), stroke=palette.INK, weight=1.5)
     whole.add_ticks(range(outputs), range(inputs), ("column of dy", "column of M"))
-    draw.add_title(whole, f"A_w: {outputs} × {inputs}", "each strip's window is framed")
+    draw.add_title(whole, f"A_w: {outputs}×{inputs}", "each strip's window is framed")
 
     pixels, window = strips[chosen], windows[chosen]
     enlarged = _enlarged(
         a[window.start : window.stop, pixels.start : pixels.stop], one.depth * slot
     )
-    size = f"{len(window)} × {len(pixels)}"
-    subtitle = f"{size} in a slot of {one.depth} × {STRIP}" if slot else f"{size} weights"
+    size = f"{len(window)}×{len(pixels)}"
+    subtitle = f"{size} in a slot of {one.depth}×{STRIP}" if slot else f"{size} weights"
     draw.add_title(enlarged, f"strip {chosen}, enlarged", subtitle)
 
     kept = sum(len(window) * len(pixels) for window, pixels in zip(windows, strips, strict=True))
     point = (
-        f"{counted(len(strips), 'strip')}: their windows keep {kept:,} of the matrix's "
+        f"With {counted(len(strips), 'strip')}, the products use {kept:,} of the matrix's "
         f"{a.size:,} entries ({kept / a.size:.0%})"
     )
     if slot:
-        longest = counted(max(map(len, windows)), "row")
-        point = f"The longest window keeps {longest}; the tiler reserves K = {one.depth}"
+        longest = counted(max(map(len, windows)), "column")
+        point = f"The longest window is {longest} of dy; the tiler reserves K = {one.depth}"
     figure = draw.column(draw.headline(point), draw.row(whole, enlarged))
     return Picture(figure, point, pinned=("strip", chosen))
 
@@ -147,7 +144,7 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
         (height * down, width * across),
         chip=Chip(2 * cores, cores, CHIPS["ascend910b"].ub_bytes),
     )
-    layout, figure, shares = plan.layout, Figure(), []
+    layout, figure, uses = plan.layout, Figure(), []
     for place, one in enumerate((layout.width, layout.height)):
         x = place * (PANEL_WIDTH + 30)
         if one not in layout.passes:
@@ -159,14 +156,14 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
         )
         figure.place(_pass_map(one, "dx" if one is layout.passes[-1] else "M"), x)
         figure.place(bars, x, MAP_SIZE[1] + 30)
-        shares.append(f"{loads.sum() / cores / loads.max():.0%} in the {one.name} pass")
+        uses.append(f"{loads.sum() / cores / loads.max():.0%} in the {one.name} pass")
     if len(layout.passes) == 2:
         x = MAP_SIZE[0] + 17
         figure.line((x, -56), (x, 62), colour=palette.INK, weight=2)
         figure.text((x, 90), "barrier", "middle", SMALL_SIZE, bold=True, upright=True)
         figure.line((x, 118), (x, figure.bottom), colour=palette.INK, weight=2)
 
-    point = f"Use of {counted(cores, 'cube core')}: {', '.join(shares)}"
+    point = f"Use of {counted(cores, 'cube core')}: {', '.join(uses)}"
     parts = [draw.headline(point), figure]
     if plan.defects:
         remark = "The plan lists an upstream defect at this size. Lesson 17 makes a puzzle of it."

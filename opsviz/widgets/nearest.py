@@ -1,15 +1,12 @@
 """Lesson 07: which outputs are copies of which input."""
 
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from opsviz import arguments, draw, ops
+from opsviz import draw, ops
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, outline
-from opsviz.draw.raster import raster
-from opsviz.draw.sample import sample_image
 from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -17,8 +14,6 @@ from opsviz.widgets.registry import register
 
 MODES = {"plain": False, "exact": True}
 RULER_WIDTH = 672
-IMAGE_SIDE = 236
-MAST_AND_DECK = (0.595, 0.7)
 
 
 def _runs(axis: NearestAxis) -> list[range]:
@@ -26,9 +21,9 @@ def _runs(axis: NearestAxis) -> list[range]:
 
 
 def _ruler(axis: NearestAxis, mode: str) -> Figure:
-    """y under x, at the same length. Each output looks straight up from its sample point."""
+    """y over x, at the same length. Each output looks straight down from its sample point."""
     runs, sources = _runs(axis), axis.sources().tolist()
-    x_name, y_name, y_top = f"{mode} x", f"{mode} y", 64
+    x_name, y_name, x_top = f"{mode} x", f"{mode} y", 64
     x = draw.grid(
         [f"x[{i}]" for i in range(axis.inputs)],
         x_name,
@@ -50,23 +45,23 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
         if not run:
             x.frame(0, i, palette.BAD, dashed=True)
     figure = Figure()
-    figure.place(x)
-    figure.place(y, 0, y_top)
+    figure.place(y)
+    figure.place(x, 0, x_top)
     for j, source in enumerate(sources):
         sample = j + axis.exact / 2
         across = sample * y.cell_width
-        figure.arrow((across, y_top), (across, 30), colour=palette.INK)
-        figure.circle((across, y_top), 3.5)
-        figure.text((y.middle(0, j)[0], y_top + 41), str(j), "middle", SMALL_SIZE, muted=True)
+        figure.arrow((across, 30), (across, x_top), colour=palette.INK)
+        figure.circle((across, 30), 3.5)
+        figure.text((y.middle(0, j)[0], -9), str(j), "middle", SMALL_SIZE, muted=True)
         figure.links.append(((y_name, j), (x_name, source)))
         figure.notes[y_name, j] = (
             f"y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = "
             f"{draw.number(sample * axis.inputs / axis.outputs)}, which lies in x[{source}]."
         )
-    for label, down in (("x", 15), ("y", y_top + 15)):
+    for label, down in (("y", 15), ("x", x_top + 15)):
         figure.text((-14, down), label, "end", bold=True)
     where = "centre" if axis.exact else "left edge"
-    return draw.add_title(figure, f"{mode}: each output looks up from its {where}")
+    return draw.add_title(figure, f"{mode}: each output looks down from its {where}")
 
 
 def rulers_picture(inputs: int, outputs: int) -> Picture:
@@ -84,72 +79,8 @@ def nearest_rulers() -> Explorer:
     return Explorer(
         rulers_picture,
         {
-            "inputs": controls.slider("inputs", 3, 1, 12),
-            "outputs": controls.slider("outputs", 7, 1, 12),
-        },
-    )
-
-
-def drift(axis: NearestAxis) -> float:
-    """How far the average pixel moves to the right, in pixels of x."""
-    return float((axis.inputs - 1) / 2 - axis.sources().mean())
-
-
-@cache
-def _scene(side: int) -> np.ndarray:
-    return sample_image(side, side)
-
-
-def _framed(image: np.ndarray, title: str, subtitle: str) -> Figure:
-    figure = raster(image, (IMAGE_SIDE, IMAGE_SIDE), title=title, subtitle=subtitle)
-    mast, deck = (place * IMAGE_SIDE for place in MAST_AND_DECK)
-    guides = f"M{mast:.4g} 0v{IMAGE_SIDE}M0 {deck:.4g}h{IMAGE_SIDE}"
-    figure.path(guides, stroke=palette.FOCUS, weight=1.5, dashed=True)
-    return figure
-
-
-def _copies_map(inputs: int, outputs: int, mode: str) -> Figure:
-    ones = np.ones((1, 1, outputs, outputs))
-    dx = ops.upsample_nearest2d_grad(ones, (1, 1, inputs, inputs), exact=MODES[mode])[0, 0]
-    values = arguments.either(f"{value:g}" for value in sorted(set(dx.ravel().tolist())))
-    size, title = (IMAGE_SIDE, IMAGE_SIDE), f"dx, {mode}: {values}"
-    return raster(dx / dx.max(), size, title=title, colour=palette.X)
-
-
-def image_picture(inputs: int, outputs: int, gradient: bool) -> Picture:
-    x = _scene(inputs)
-    images = [_framed(x, f"x, {inputs}×{inputs}", "dashed: the true mast and deck")]
-    for mode, exact in MODES.items():
-        axis = NearestAxis(inputs, outputs, exact=exact)
-        moved = round(drift(axis), 2)
-        way = "right and down" if moved > 0 else "left and up"
-        subtitle = f"moved {abs(moved):g} input pixels {way}" if moved else "not moved"
-        images.append(_framed(axis.forward(axis.forward(x, 0), 1), f"y, {mode}", subtitle))
-    point = f"{inputs}×{inputs} to {outputs}×{outputs}: " + (
-        f"y reads only {outputs**2:,} of the {inputs**2:,} pixels of x"
-        if outputs < inputs
-        else f"the {outputs**2:,} pixels of y are copies of the {inputs**2:,} in x"
-    )
-    rows = [draw.headline(point), draw.row(*images, gap=24)]
-    if gradient:
-        words = (
-            "Send back a dy of ones, and dx counts the copies of each pixel. "
-            "Stronger blue means more copies. An empty pixel was never read."
-        )
-        remark = Figure(IMAGE_SIDE)
-        remark.place(draw.paragraph(words, IMAGE_SIDE - 20))
-        rows.append(draw.row(remark, *(_copies_map(inputs, outputs, m) for m in MODES), gap=24))
-    return Picture(draw.column(*rows, gap=12), point)
-
-
-@register
-def nearest_image() -> Explorer:
-    return Explorer(
-        image_picture,
-        {
-            "inputs": controls.slider("side of x", 16, 4, 64),
-            "outputs": controls.slider("side of y", 21, 4, 64),
-            "gradient": controls.switch("show dx"),
+            "inputs": controls.slider("pixels of x", 3, 1, 12),
+            "outputs": controls.slider("pixels of y", 7, 1, 12),
         },
     )
 
@@ -196,9 +127,9 @@ def nearest_boxes() -> Explorer:
     return Explorer(
         boxes_picture,
         {
-            "height": controls.slider("x height", 3, 1, 5),
-            "width": controls.slider("x width", 3, 1, 6),
-            "dy_height": controls.slider("y height", 4, 1, 7),
-            "dy_width": controls.slider("y width", 7, 1, 10),
+            "height": controls.slider("dx height", 3, 1, 5),
+            "width": controls.slider("dx width", 3, 1, 6),
+            "dy_height": controls.slider("dy height", 4, 1, 7),
+            "dy_width": controls.slider("dy width", 7, 1, 10),
         },
     )

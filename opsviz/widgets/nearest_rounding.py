@@ -42,12 +42,12 @@ def _map(exact: bool) -> Figure:
         at = (size - 0.5) * CELL
         figure.text((at, SIDE + 11), str(size), "middle", SMALL_SIZE, muted=True)
         figure.text((-6, SIDE - at), str(size), "end", SMALL_SIZE, muted=True)
-    figure.text((SIDE / 2, SIDE + 28), "inputs", "middle", SMALL_SIZE, muted=True)
-    figure.text((-32, SIDE / 2), "outputs", "middle", SMALL_SIZE, muted=True, upright=True)
+    figure.text((SIDE / 2, SIDE + 28), "pixels of x", "middle", SMALL_SIZE, muted=True)
+    figure.text((-32, SIDE / 2), "pixels of y", "middle", SMALL_SIZE, muted=True, upright=True)
     for backward, left in ((True, 0), (False, 195)):
         pairs = [p for p, s in slips(exact).items() if (s.copied == s.unrounded) == backward]
         _mark(figure, [(left, -17, CELL, CELL), *(_cell(*pair) for pair in pairs)], backward)
-        label = f"the {'backward' if backward else 'forward'} slips ({len(pairs)})"
+        label = f"the {'backward' if backward else 'forward'} pass slips ({len(pairs)})"
         figure.text((left + 13, -14), label, size=SMALL_SIZE)
     for pair in slips(exact):
         figure.spot(("pair", *pair), _cell(*pair, margin=3))
@@ -82,7 +82,7 @@ def map_picture(inputs: int, outputs: int, exact: bool) -> Picture:
     figure = Figure()
     figure.place(_map(exact))
     x, y, _, _ = _cell(inputs, outputs)
-    figure.circle((x + CELL / 2, y + CELL / 2), 12, "none", stroke=palette.INK)
+    figure.circle((x + CELL / 2, y + CELL / 2), 8, "none", stroke=palette.INK)
     if slip := slips(exact).get((inputs, outputs)):
         panel = _working(NearestAxis(inputs, outputs, exact=exact), slip)
     else:
@@ -92,7 +92,7 @@ def map_picture(inputs: int, outputs: int, exact: bool) -> Picture:
     figure.text((SIDE + 28, SIDE - 6), "Click a mark to see its arithmetic.", muted=True)
     point = f"In float32, {len(slips(exact))} of {LARGEST**2:,} size pairs misplace a gradient"
     whole = draw.column(draw.headline(point), figure, gap=12)
-    return Picture(whole, point, pinned=("pair", inputs, outputs))
+    return Picture(whole, point)
 
 
 @register
@@ -102,8 +102,8 @@ def nearest_rounding_map() -> Explorer:
         explorer.selected = None
 
     sizes = {
-        "inputs": controls.slider("inputs", 28, 1, LARGEST),
-        "outputs": controls.slider("outputs", 4, 1, LARGEST),
+        "inputs": controls.slider("pixels of x", 28, 1, LARGEST),
+        "outputs": controls.slider("pixels of y", 4, 1, LARGEST),
     }
     mode = controls.choice("mode", False, MODES)
     explorer = Explorer(map_picture, {**sizes, "exact": mode}, on_click=pick)

@@ -62,11 +62,11 @@ def _channel(channel: int, deal: GridStride, now: int, images: int) -> Figure:
         plane.path(outline(rects), palette.NEUTRAL, 0.25 * done, palette.NEUTRAL, 0.6)
     draw.add_title(dx, f"dx, channel {channel}")
     for n, dy in enumerate(dys):
-        draw.add_title(dy, f"dy, image {n}")
+        draw.add_title(dy, f"its boxes in dy, image {n}")
     return draw.column(dx, *dys, gap=12)
 
 
-def _threads(deal: GridStride, now: int) -> Figure:
+def _threads(deal: GridStride, cores: int, now: int) -> Figure:
     figure = Figure(deal.threads * 36)
     for core in range(deal.count):
         draw.core_tag(figure, (-58, core * 34 + 14), core)
@@ -80,11 +80,14 @@ def _threads(deal: GridStride, now: int) -> Figure:
             else:
                 figure.hatch([rect])
                 figure.spot(key, rect, f"Item {item} does not exist, so this thread has finished.")
+    for core in range(deal.count, cores):
+        draw.core_tag(figure, (-58, core * 34 + 14), core)
+        figure.text((1, core * 34 + 14), "not started: no items are left for it", muted=True)
     for thread in range(deal.threads):
         figure.text((thread * 36 + 18, -9), str(thread), "middle", SMALL_SIZE, muted=True)
     figure.text((-10, -9), "thread", "end", SMALL_SIZE, muted=True)
     key_colours = {"done in an earlier round": palette.NEUTRAL, "idle thread": draw.HATCH}
-    figure.place(draw.legend(key_colours, 200), -58, deal.count * 34 + 14)
+    figure.place(draw.legend(key_colours, 200), -58, cores * 34 + 14)
     return draw.add_title(figure, "Each thread's item")
 
 
@@ -92,7 +95,7 @@ def threads_picture(cores: int, threads: int, images: int, now: int) -> Picture:
     deal = grid_stride(TOY_ITEMS, cores, threads)
     busy = range(now * deal.stride, min((now + 1) * deal.stride, deal.items))
     channels = [_channel(channel, deal, now, images) for channel in range(TOY_DX[0])]
-    figure = draw.row(*channels, _threads(deal, now))
+    figure = draw.row(*channels, _threads(deal, cores, now))
     for item in busy:
         figure.notes["thread", deal.owner(item), item % threads] = figure.notes["dx", item]
     point = (
@@ -145,7 +148,7 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
             unit="items",
             title=name,
             size=(295, 110),
-            top=max(busiest, shares.size),
+            top=max(busiest, int(shares.loads().max())),
             even_share=False,
         )
         for name, split in (("Nominal share", shares), ("Real load", deal))
@@ -160,7 +163,7 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
         draw.column(heading, *strips, draw.row(*bars), gap=14),
         point,
         [(("Nominal share", core), ("Real load", core)) for core in range(cores)],
-        prompt="Each piece of a strip has its core's colour. Point at a bar to read it.",
+        prompt="Each piece has its core's colour. Point at a bar to read it.",
     )
 
 
@@ -222,8 +225,11 @@ def magic_picture(divisor: int, number: int) -> Picture:
         [(step, f"{value:0{WORD_BITS}b}", value) for step, value in steps],
         tints={} if right else {2: palette.BAD},
     )
-    verdict = f"{'✓' if right else '✗'} {number} // {divisor} is {number // divisor}."
-    working = draw.column(table, draw.paragraph(verdict, bold=True), gap=10)
+    truth = f"{number} // {divisor} is {number // divisor}."
+    verdict = f"✓ {truth}" if right else f"✗ We get {found}, but {truth}"
+    lines = {"right": palette.WEIGHT, "wrong (dashed: the true result)": palette.BAD}
+    key = [draw.legend(lines, 250)] if prepared.first_wrong else []
+    working = draw.column(table, draw.paragraph(verdict, bold=True), *key, gap=10)
     reach = f"below z = {prepared.first_wrong}" if prepared.first_wrong else "for every z"
     point = f"Dividing by {divisor} in {WORD_BITS} bits is right {reach}"
     return Picture(

@@ -1,16 +1,9 @@
 """Lesson 09: the numbers that its prose states but no cell shows."""
 
-import base64
-import io
-import re
-
 import numpy as np
 import pytest
-from matplotlib.image import imread
 
 from opsviz import ops
-from opsviz.draw import palette
-from opsviz.draw.raster import raster
 from opsviz.exercises import exercise
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.widgets import explore
@@ -65,14 +58,22 @@ def test_things_to_try():
     assert dx[0].max() < dx[1:-1, 1:-1].min()
 
 
-def test_a_raster_decodes_to_its_values():
-    def decoded(colour):
-        markup = "".join(raster([[0, 0.5, 1], [-1, 2, np.nan]], (30, 20), colour=colour).parts)
-        return imread(io.BytesIO(base64.b64decode(re.search('base64,([^"]*)', markup)[1])))
+def test_a_pixel_of_dx_is_traced_through_both_matrices():
+    partners = explore("bilinear_passes").picture.partners["dx", 0, 1]
+    assert {key[1:] for key in partners if key[0] == "A_w"} == {(q, 1) for q in range(1, 5)}
 
-    for colour, channel in (("", 0), (palette.X, 3)):
-        pixels = decoded(colour)
-        assert pixels[..., channel].ravel()[:5] == pytest.approx([0, 0.5, 1, 0, 1], abs=0.01)
-        assert (pixels[1, 2] * 255).round().tolist() == [*bytes.fromhex(palette.BAD[1:]), 255]
-    with pytest.raises(ValueError, match="2-D"):
-        raster([1, 2], (30, 20))
+
+def test_a_written_sum_is_true_as_shown():
+    explorer = explore("bilinear_weights")
+    assert explorer.picture.notes["y", 2].endswith("0.25 × 0 + 0.75 × 12 = 9")
+    notes = explorer.set(inputs=8, outputs=9, align_corners=True).picture.notes
+    assert notes["y", 5].endswith("0.62 × 16 + 0.38 × 0 ≈ 10")
+    notes = explore("bilinear_passes", height=4, dy_height=2, align_corners=True).picture.notes
+    assert notes["dx", 1, 1] == "dx[1, 1] = 0, because no output reads it"
+
+
+def test_equal_values_are_not_given_as_a_range():
+    explorer = explore("bilinear_image", inputs=24, outputs=48, direction="backward")
+    assert "every value is 4<" in explorer.svg
+    assert explorer.set(outputs=24, direction="forward").picture.alt.endswith("modes agree")
+    assert "164, 164" not in explorer.set(inputs=5, outputs=64, direction="backward").svg

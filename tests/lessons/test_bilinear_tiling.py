@@ -45,6 +45,7 @@ def test_windows():
 def test_what_groups_gain():
     loads = width_pass(25, 480, 24).loads()
     assert loads.min() == loads.max()
+    assert len(width_pass(7, 480, 24).loads()) == 24 - 3
     assert [r for r in range(1, 24) if width_pass(24 + r, 480, 24).group.count == 1] == [
         *range(13, 24)
     ]
@@ -69,3 +70,20 @@ def test_a_defect_is_mentioned_but_not_explained(width, listed):
     svg = explore("bilinear_strips", width=width).svg
     assert ("defect" in svg) == listed
     assert "divide" not in svg
+
+
+def test_a_wrong_window_is_explained():
+    check = exercise("bilinear_strip_window").check
+    assert "mask" in str(check(lambda at, start, stop: (at > start - 1) & (at < stop)))
+    short = check(lambda at, start, stop: np.flatnonzero((at > start - 1) & (at <= stop - 1)))
+    assert "2.25, less than 1 away from the strip's pixel 2" in str(short)
+
+
+def test_the_band_marks_a_window_and_every_strip_has_one():
+    spots = explore("bilinear_band").picture.figure.spots
+    assert spots["strip", 1][3] == pytest.approx(300 * 34 / 192)
+    for inputs in range(16, 129, 8):
+        for outputs in range(8, 257, 8):
+            one = Pass("width", BilinearAxis(inputs, outputs), 1, 1)
+            first, end = one.windows(range(one.strips.count))
+            assert (end > first).all()

@@ -13,25 +13,12 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.nearest_defects import credited, misplaced_output
 from opsviz.tiling.nearest_rounding import LARGEST, slips
 from opsviz.widgets import explore
-from opsviz.widgets.nearest import drift
+from opsviz.widgets.resize_images import drift
 
 
 def grad(dy, inputs, factor=0.0, exact=False):
     row = np.reshape(dy, (1, 1, 1, -1)).astype(float)
     return ops.upsample_nearest2d_grad(row, (1, 1, 1, inputs), 0, factor, exact).ravel().tolist()
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (7, 30), (64, 64)])
-def test_the_sample_is_grey_at_any_size(shape):
-    image = sample_image(*shape)
-    assert image.shape == shape
-    assert 0 <= image.min() <= image.max() <= 1
-
-
-@pytest.mark.parametrize("height", [0, 2.5, 10**6])
-def test_the_sample_refuses_a_bad_size(height):
-    with pytest.raises(ValueError, match="height"):
-        sample_image(height, 4)
 
 
 def test_the_prediction_and_the_worked_cases():
@@ -75,7 +62,10 @@ def test_the_boat():
     plain, exact = (NearestAxis(60, 12, exact=mode).forward(row, 0) for mode in (False, True))
     mast_widths = [(line < 0.1).mean() for line in (exact, row, plain)]
     assert 0 == mast_widths[0] < mast_widths[1] < mast_widths[2]
-    assert "dx, plain: 1, 2 or 4" in explore("nearest_image", gradient=True).svg
+    assert round(drift(NearestAxis(16, 21)), 2) == 0.36
+    explorer = explore("nearest_image", direction="backward")
+    assert "every value is 1, 2 or 4" in explorer.svg
+    assert "0 or 1; 3,456 get none" in explorer.set(inputs=60, outputs=12).svg
 
 
 @pytest.mark.parametrize("exact", [False, True])
@@ -97,4 +87,13 @@ def test_things_to_try_on_the_map():
     explorer = explore("nearest_rounding_map")
     explorer.click(("pair", 26, 22))
     assert "✗ Forward: y[11] copies x[12]" in explorer.svg
-    assert explorer.set(inputs=28, outputs=4).picture.pinned == ("pair", 28, 4)
+    assert "28 → 4 (circled)" in explorer.set(inputs=28, outputs=4).svg
+    assert explorer.selected is None
+
+
+def test_honest_mistakes_are_explained():
+    assert "read or not" in exercise("nearest_send_back").check(([3, 3, 9, 6], [10, 20])).mistake
+    result = exercise("nearest_exact_edges").check(
+        lambda n, m: np.ceil((np.arange(n + 1) - 0.5) * m / n)
+    )
+    assert "after you multiply" in result.mistake

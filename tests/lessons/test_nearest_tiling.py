@@ -67,3 +67,13 @@ def test_magic_numbers():
     firsts = {d: MagicDivisor(d, 8).first_wrong for d in range(1, 128)}
     assert [d for d, first in firsts.items() if first is None] == [2**k for k in range(7)]
     assert min(filter(None, firsts.values())) == firsts[65] == 130
+
+
+def test_a_core_that_is_not_started_is_still_shown():
+    explorer = explore("nearest_threads", cores=4, threads=8)
+    assert explorer.svg.count("not started") == 1
+    assert "not started" not in explorer.set(threads=6).svg
+
+
+def test_a_wrong_quotient_is_told_from_the_true_one():
+    assert "✗ We get 0, but 224 // 7 is 32." in explore("magic_division", number=224).svg
