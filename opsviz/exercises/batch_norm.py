@@ -30,6 +30,15 @@ register(
             "Those are the stems. They are still to be multiplied by weight × rstd.": (
                 [2.2, -4.6, 4.0, -3.4, 1.8]
             ),
+            "Adding 7 to dy is a lift. Try one in the explorer, and watch dx.": (
+                [10.3, 0.1, 13.0, 1.9, 9.7]
+            ),
+            "The 7 does vanish. But x is a straight line too: a lift and a tilt together.": (
+                [2.3, -9.9, 2.0, -10.1, -4.3]
+            ),
+            "That is the tempting answer, 1.5 × dy. A training dx must sum to zero.": (
+                [15.0, 6.0, 19.5, 9.0, 18.0]
+            ),
         },
     )
 )
@@ -112,6 +121,19 @@ def _channels_first(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int
     return tensor_dx(dy.reshape(view), x.reshape(view), weight, 0).reshape(x.shape)
 
 
+def _faulty_tensor(
+    ddof: int = 0, reduce: Callable[..., np.ndarray] = np.mean
+) -> Callable[..., np.ndarray]:
+    def faulty(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int) -> np.ndarray:
+        others = tuple(other for other in range(x.ndim) if other != axis)
+        spread = np.sqrt(x.var(others, ddof=ddof, keepdims=True) + 1e-5)
+        x_hat = (x - x.mean(others, keepdims=True)) / spread
+        height, slope = (reduce(terms, others, keepdims=True) for terms in (dy, dy * x_hat))
+        return np.expand_dims(weight, others) / spread * (dy - height - slope * x_hat)
+
+    return faulty
+
+
 register(
     Exercise(
         "batch_norm_any_layout",
@@ -137,6 +159,13 @@ register(
             "The factor in front is weight × rstd, and the weight is missing.": (
                 lambda dy, x, weight, axis: tensor_dx(dy, x, np.ones_like(weight), axis)
             ),
+            "A plain `weight` lines up with the last axis. It must line up with the channels.": (
+                lambda dy, x, weight, axis: weight * tensor_dx(dy, x, np.ones_like(weight), axis)
+            ),
+            "The height and the slope are means. Both sums are still to be divided by M.": (
+                _faulty_tensor(reduce=np.sum)
+            ),
+            "Batch norm's variance divides by M, not by M − 1.": _faulty_tensor(ddof=1),
         },
     )
 )

@@ -6,6 +6,7 @@ import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.tiling.splits import round_up
 
 
 def line_from_shares(dy: np.ndarray, x_hat: np.ndarray, share: int) -> np.ndarray:
@@ -55,6 +56,9 @@ register(
             "M is R1 × R0, which is `dy.size`. `len(dy)` is only R1.": (
                 _faulty_line(np.sum, lambda dy, cores: len(dy))
             ),
+            "Those are dβ and dγ themselves. Divide them by M.": (
+                _faulty_line(np.sum, lambda dy, cores: 1)
+            ),
         },
     )
 )
@@ -62,7 +66,7 @@ register(
 register(
     Exercise(
         "batch_norm_core_counts",
-        reference=(50, 20, 8),
+        reference=(50, 20, 8, 12),
         hints=[
             "Test the three conditions of `rar_split_core_r1` on each shape. If one fails, each "
             "core takes whole channels.",
@@ -70,17 +74,19 @@ register(
         ],
         explanation=(
             "The first splits its rows: shares of 2 rows make 50 cores. The second has more than "
-            "16 channels and the third has fewer than 64 rows, so both use one core a channel."
+            "16 channels, the third has fewer than 64 rows, and the fourth has channels of only "
+            "5 × 25,600 = 128,000 bytes. So these three use one core a channel."
         ),
         mistakes={
             "The first shape does split its rows, but equal shares of 2 rows run out early.": (
-                (64, 20, 8)
+                (64, 20, 8, 12)
             ),
             "Rows are split only if the channels would use at most a quarter of the cores.": (
-                (50, 50, 8)
+                (50, 50, 8, 12)
             ),
-            "Rows are split only if there are at least as many rows as cores.": (50, 20, 48),
-            "The first shape meets all three conditions, so its rows are split.": (8, 20, 8),
+            "Rows are split only if there are at least as many rows as cores.": (50, 20, 48, 12),
+            "The first shape meets all three conditions, so its rows are split.": (8, 20, 8, 12),
+            "Rows are split only if a channel, at 5 bytes a value, would fill UB.": (50, 20, 8, 50),
         },
     )
 )
@@ -116,6 +122,14 @@ register(
         mistakes={
             "In UB a run fills whole blocks, so its length must be a multiple of 8.": (
                 lambda share, run, room: (min(room // min(run, room), share), min(run, room))
+            ),
+            "The numbers are right, but the rows come first: `(rows, length)`.": (
+                lambda share, run, room: chunk_shape(share, run, room)[::-1]
+            ),
+            "The room must be rounded down to whole blocks, too.": (
+                lambda share, run, room: (
+                    (1, room) if round_up(run, 8) > room else chunk_shape(share, run, room)
+                )
             ),
             "The chunk has more rows than the core owns.": (
                 lambda share, run, room: chunk_shape(room, run, room)

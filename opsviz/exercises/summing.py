@@ -27,6 +27,7 @@ register(
         mistakes={
             "Those are the limits for ones. A smaller addend is lost sooner.": (2048, 256),
             "Where the gap is 0.25, adding 0.25 is still exact. Go on until it doubles.": (256, 32),
+            "The sum stops sooner: a tie is enough, where 0.25 is exactly half a gap.": (1024, 128),
             "2,500 is the true sum, but the running sum does not get that far.": (2500, 2500),
             "bfloat16 has fewer significant bits, so it stops first.": (64, 512),
         },
@@ -65,7 +66,7 @@ register(
             "The fold therefore costs each chunk one addition at most."
         ),
         mistakes={
-            "P is strictly below the length, so 4 chunks fold into 2 values.": (
+            "P is strictly below the length, so 2 chunks fold into 1 value, and 4 into 2.": (
                 lambda chunks: chunks if len(chunks).bit_count() == 1 else fold_once(chunks)
             ),
             "The chunks from P on are lost. Add them onto the first ones.": (
@@ -99,6 +100,7 @@ def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
         ([-30000, 30000, -30000, 30000], [-1, 1, -1, 1]),
         ([40000, 0, 0, 0, 48000], [-1.5, -0.5, 0, 0.5, 1.5]),
         (40 * x + rng.normal(size=len(x)), x),
+        (x / 5000, x),
     ]:
         yield {"dy": np.array(dy, np.float16), "x_hat": np.array(x_hat, np.float16)}
 
@@ -134,6 +136,8 @@ register(
             "The total is safe now. But the products are made in float16, and widened too late.": (
                 _faulty_slope(np.float16, np.float32)
             ),
+            "Dividing first avoids `inf`, but now small values round to 0 in float16. Widen "
+            "first.": lambda dy, x_hat: tree_sum(dy / len(dy) * x_hat),
         },
     )
 )

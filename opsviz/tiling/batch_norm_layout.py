@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
 from opsviz.tiling.plan import Defect
 from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles
@@ -60,9 +58,9 @@ class WholeChannels:
     passes: int
     """How often a core reads dy and x: 1 if they stay in UB between the sums and dx, else 2."""
 
-    def owner(self, cell: tuple[int, ...]) -> np.intp:
+    def owner(self, cell: tuple[int, ...]) -> int:
         """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
-        return np.searchsorted(self.shares.loads().cumsum(), cell[1], side="right")
+        return self.shares.owner(cell[1])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Lesson 11: the three terms of batch norm's dx, and where a channel lies in memory."""
+"""Lesson 11: the routes from x to y, the three terms of dx, and where a channel lies in memory."""
 
 import numpy as np
 
@@ -14,7 +14,43 @@ from opsviz.widgets.registry import register
 X = np.array([1.0, 3, 4, 5, 7])
 X_HAT = (X - X.mean()) / X.std()
 PATTERNS = {"mixed": (2, 0, 5, 2, 6), "one value": (0, 5, 0, 0, 0), "all ones": (1, 1, 1, 1, 1)}
-PLOT_WIDTH, PLOT_HEIGHT = 320, 190
+PLOT_WIDTH, PLOT_HEIGHT = 320, 245
+
+
+def routes_picture() -> Picture:
+    """The forward pass as a graph. An arrow names the step that goes back along it."""
+    nodes = {
+        "x": (0, 0, palette.X),
+        "mean": (85, 70, palette.WEIGHT),
+        "centred": (170, 0, palette.X),
+        "var": (255, 70, palette.WEIGHT),
+        "rstd": (405, 70, palette.WEIGHT),
+        "x_hat": (490, 0, palette.X),
+        "y": (660, 0, palette.Y),
+    }
+    steps = [
+        [("x_hat", "y")],
+        [("centred", "x_hat"), ("rstd", "x_hat")],
+        [("var", "rstd")],
+        [("centred", "var")],
+        [("x", "centred"), ("x", "mean"), ("mean", "centred")],
+    ]
+    figure = Figure()
+    for name, (x, y, colour) in nodes.items():
+        figure.rect((x - 36, y - 14, 72, 28), colour, 0.35, radius=14 if y else 3)
+        figure.text((x, y), name, "middle", mono=True)
+    for step, arrows in enumerate(steps, 1):
+        for source, target in arrows:
+            (x0, y0, _), (x1, y1, _) = nodes[source], nodes[target]
+            down = (y1 > y0) - (y1 < y0)
+            dx, dy = (18, 17 * down) if down else (39, 0)
+            figure.arrow((x0 + dx, y0 + dy), (x1 - dx, y1 - dy))
+            if "mean" not in (source, target):
+                label = ((x0 + x1) / 2 + 28 * down, (y0 + y1) / 2 - (6 if down else 10))
+                figure.text(label, f"step {step}", "middle", SMALL_SIZE)
+    point = "x and centred are each used twice, so the gradient comes back to them twice."
+    key = "A box in the top line holds five values. A rounded box holds one number."
+    return Picture(draw.column(figure, draw.paragraph(f"{key}\n{point}", muted=True)), point)
 
 
 def _stem_plot(name: str, values: np.ndarray, base: np.ndarray, ticks: range) -> Figure:
@@ -22,7 +58,7 @@ def _stem_plot(name: str, values: np.ndarray, base: np.ndarray, ticks: range) ->
 
     def at(x_hat: float, value: float) -> tuple[float, float]:
         down = (ticks[-1] - value) / (ticks[-1] - ticks[0])
-        return (x_hat + 1.8) / 3.6 * PLOT_WIDTH, down * PLOT_HEIGHT
+        return (x_hat + 1.8) / 3.6 * PLOT_WIDTH, 8 + down * (PLOT_HEIGHT - 16)
 
     figure = Figure()
     figure.rect((0, 0, PLOT_WIDTH, PLOT_HEIGHT), palette.NEUTRAL, 0.07)
@@ -71,9 +107,8 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
     through_mean, through_var = np.full(len(X), height), slope * X_HAT
     line = through_mean + through_var
 
-    left = _stem_plot("dy", dy, line, range(-8, 13, 4))
-    reach = 10 if training else 20
-    right = _stem_plot("dx", dx, np.zeros(len(X)), range(-reach, reach + 1, reach // 2))
+    left = _stem_plot("dy", dy, line, range(-6, 13, 3))
+    right = _stem_plot("dx", dx, 0 * dx, range(-6, 7, 3) if training else range(-9, 19, 9))
     fit = f"line: height {draw.number(height)}, slope {draw.number(slope)}"
     draw.add_title(left, f"dy and its {fit}" if training else "dy, with no line to take away")
     draw.add_title(right, f"dx: the same stems × {scale}")
@@ -90,11 +125,11 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
         spots = [(name, place) for name in ("dy", "dx", "terms")]
         figure.links += [(spots[one], spots[one - 1]) for one in range(3)]
         value, base, result = (draw.number(v[place].round(9)) for v in (dy, line, dx))
-        note = f"dy[{place}] is {value} and the line is at {base}, so dx[{place}] is {result}."
+        stem = f"({value} − the line's {base})" if training else value
+        note = f"dx[{place}] = {scale} × {stem} = {result}."
         figure.notes |= dict.fromkeys(spots, note)
     point = (
-        f"Training: dy sums to {draw.number(dy.sum())}, but dx keeps only what the line misses, "
-        "and sums to "
+        "Training: dx keeps only what the line misses, and sums to "
         if training
         else f"Inference: dx is just dy × {scale}, and sums to "
     ) + draw.number(dx.sum().round(6))
@@ -130,9 +165,9 @@ def _layout_panel(sizes: dict[str, int], data_format: str, channel: int) -> tupl
     view = draw.grid(addresses, shade=chosen, cell=(28, 20), ticks=False)
     view.frame(range(rows), range(channel * run, (channel + 1) * run))
     for place in range(channels):
-        view.text(((place + 0.5) * run * 28, -9), f"c{place}", "middle", SMALL_SIZE, muted=True)
+        view.text(((place + 0.5) * run * 28, -9), f"ch{place}", "middle", SMALL_SIZE, muted=True)
         view.line((place * run * 28, -14), (place * run * 28, rows * 20), weight=0.8)
-    view.add_ticks(range(rows), None, ("row", ""))
+    view.add_ticks(range(rows), None, ("R1", ""))
     for address, index in enumerate(np.ndindex(*shape)):
         n, c, h, w = (index[data_format.index(axis)] for axis in "NCHW")
         row, column = divmod(address, channels * run)
@@ -146,7 +181,8 @@ def view_picture(n: int, c: int, h: int, w: int, channel: int) -> Picture:
     sizes = {"N": n, "C": c, "H": h, "W": w}
     strips, views = zip(*(_layout_panel(sizes, f, channel) for f in ("NCHW", "NHWC")), strict=True)
     links = [(("NCHW", *cell), ("NHWC", *cell)) for cell in np.ndindex(n, c, h, w)]
-    point = f"Channel {channel} has M = {counted(n * h * w, 'value')}: one column of either view"
+    values = counted(n * h * w, "value")
+    point = f"Channel {channel} has M = {values}: one rectangle in either (R1, A, R0) view"
     whole = draw.column(
         draw.headline(point), draw.column(*strips, gap=6, align="origin"), draw.row(*views, gap=44)
     )

@@ -134,8 +134,15 @@ class Meeting:
             table[0] = self.workspace(self.combine_start).sum(axis=0)
         return table
 
+    def found(self, core: int) -> str:
+        """What row 0 holds when this core starts on its dx."""
+        row = self.workspace(self.dx_starts[core])[0]
+        if np.isnan(row).any():
+            return "nonsense"
+        return "totals" if np.array_equal(row, self.partial_sums.sum(axis=0)) else "partial sums"
+
     def reads_totals(self, core: int) -> bool:
-        return np.array_equal(self.workspace(self.dx_starts[core])[0], self.partial_sums.sum(0))
+        return self.found(core) == "totals"
 
 
 def _lanes(plan: Plan, meeting: Meeting, step: int) -> Figure:
@@ -143,7 +150,7 @@ def _lanes(plan: Plan, meeting: Meeting, step: int) -> Figure:
     for core, (pace, start) in enumerate(zip(meeting.pace, meeting.dx_starts, strict=True)):
         rows, colour = plan.layout.shares.piece(core), palette.core_colour(core)
         jobs = [(0, pace, "sums", colour), (start, start + pace, "dx", colour)]
-        combine = (meeting.combine_start, meeting.combine_start + 1, "total", palette.SCRATCH)
+        combine = (meeting.combine_start, meeting.combine_start + 1, "total", palette.NEUTRAL)
         lanes[f"core {core} · {counted(len(rows), 'row')}"] = jobs + [combine] * (core == 0)
     axis = "step (an order of events, not a measured time)"
     figure = draw.timeline(lanes, axis=axis, end=STEPS, width=STEPS * STEP_WIDTH)
@@ -172,7 +179,7 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
         cell=(44, PITCH),
         ticks=False,
     )
-    figure.add_ticks(None, ["c0", "c1"] * 2, ("", "workspace: a row for each core"))
+    figure.add_ticks(None, ["ch0", "ch1"] * 2, ("", "workspace: a row for each core"))
     for place, name in enumerate(("dbias", "dweight")):
         figure.text((44 + 88 * place, -25), name, "middle", SMALL_SIZE, bold=True)
     if step > meeting.combine_start:
@@ -180,11 +187,12 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
     for core, start in enumerate(meeting.dx_starts):
         if step > start:
             right = meeting.reads_totals(core)
-            box = (table.shape[1] * 44 + 12, core * PITCH + 5, 84, PITCH - 10)
+            box = (table.shape[1] * 44 + 12, core * PITCH + 5, 104, PITCH - 10)
             figure.rect(box, palette.GOOD if right else palette.BAD, 0.35, radius=12)
-            verdict = "✓ dx right" if right else "✗ dx wrong"
-            figure.text((box[0] + 42, (core + 0.5) * PITCH), verdict, "middle", SMALL_SIZE)
-    figure.cover(table.shape[1] * 44 + 96, 0)
+            verdict = ("✓ " if right else "✗ ") + meeting.found(core)
+            figure.text((box[0] + 52, (core + 0.5) * PITCH), verdict, "middle", SMALL_SIZE)
+    figure.text((table.shape[1] * 44 + 64, -9), "found in row 0", "middle", SMALL_SIZE, bold=True)
+    figure.cover(table.shape[1] * 44 + 116, 0)
     return figure
 
 
@@ -198,7 +206,7 @@ def _news(meeting: Meeting, step: int) -> str:
             f", but only {ready} were written when it began" if ready < cores else ""
         )
     right = sum(map(meeting.reads_totals, range(cores)))
-    return f"Stage 2: row 0 gave the true totals to {right} of {cores} cores"
+    return f"Stage 2: dx is right on {right} of {cores} cores"
 
 
 def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture:
@@ -207,13 +215,15 @@ def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture
     both = Figure()
     both.place(_lanes(plan, meeting, step))
     both.place(_workspace(meeting, step), STEPS * STEP_WIDTH + 26, -2)
+    left, width = both.left - 4, both.width + 8
     for core, sums in enumerate(partial_sums):
         rows = plan.layout.shares.piece(core)
+        owned = f"rows {rows[0]} to {rows[-1]}" if len(rows) > 1 else f"row {rows[0]}"
         note = (
-            f"Core {core} owns R1 = {rows[0]} to {rows[-1]}. Its partial sums are "
+            f"Core {core} owns {owned} of the tensor. Its partial sums are "
             f"{', '.join(map(draw.number, sums))}."
         )
-        both.spot(("core", core), (both.left, core * PITCH - 2, both.width, PITCH), note)
+        both.spot(("core", core), (left, core * PITCH - 2, width, PITCH), note)
     point = _news(meeting, step)
     view = (
         f"{plan.template}: (R1, A, R0) = {tuple(plan.layout.problem.shape)}, on a chip of 8 cores"

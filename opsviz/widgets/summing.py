@@ -89,10 +89,17 @@ def fold_picture(chunks: int, step: int) -> Picture:
     if now is steps[-1]:
         point += ". That is the total"
     summary = (
-        f"The fold makes {counted(len(steps), 'value')} from {counted(chunks, 'chunk')}. "
-        "Thick lines are this step; green sums wait in the cache."
+        f"The fold makes P = {counted(len(steps), 'value')} from {counted(chunks, 'chunk')}. "
+        "Thick lines are this step."
     )
-    whole = draw.column(draw.headline(point), draw.paragraph(summary, muted=True), figure, gap=10)
+    key = {
+        "read now or later": palette.Y,
+        "waiting in the cache": palette.SCRATCH,
+        "used": palette.NEUTRAL,
+    }
+    whole = draw.column(
+        draw.headline(point), draw.paragraph(summary, muted=True), figure, draw.legend(key), gap=10
+    )
     return Picture(whole, point, prompt="Point at a sum to see the chunks in it.")
 
 
@@ -134,7 +141,7 @@ def error_curves(dtype: str, data: str, widened: bool) -> tuple[np.ndarray, np.n
 
 
 def _error_text(error: float) -> str:
-    return f"{100 * error:.2g}%" if error >= 1e-4 else draw.number(error)
+    return draw.number(float(f"{error:.2g}"))
 
 
 def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) -> Picture:
@@ -159,9 +166,10 @@ def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) ->
         note = f"{count:,} values: running sum {_error_text(one)}, fold {_error_text(other)}."
         axes.spot(("length", count), (axes.at(count, 0)[0] - 10, -8, 20, 310), note)
     here = LENGTHS.index(length)
+    how = " added in float32" if widened and dtype != "float32" else ""
     point = (
-        f"{length:,} {dtype} values{' added in float32' * widened}: the running sum is off by "
-        f"{_error_text(running[here])}, the fold by {_error_text(folded[here])}"
+        f"Relative error of {length:,} {dtype} values{how}: "
+        f"running sum {_error_text(running[here])}, fold {_error_text(folded[here])}"
     )
     whole = draw.column(draw.headline(point), key, axes, gap=10)
     return Picture(whole, point, pinned=("length", length))

@@ -1,5 +1,7 @@
 """Lesson 11: the numbers that its prose states but no cell shows."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -53,6 +55,33 @@ def test_the_layout_exercise_agrees_with_ops():
         return ops.batch_norm_grad(dy.reshape(view), x.reshape(view), weight)[0].reshape(x.shape)
 
     assert exercise("batch_norm_any_layout").check(by_ops).passed
+
+
+@pytest.mark.parametrize(
+    ("ddof", "reduce", "advice"), [(1, np.mean, "M − 1"), (0, np.sum, "divided by M")]
+)
+def test_slips_in_the_layout_exercise_are_named(ddof, reduce, advice):
+    def slip(dy, x, weight, axis):
+        dy, x = np.moveaxis(dy, axis, -1), np.moveaxis(x, axis, -1)
+        over = tuple(range(x.ndim - 1))
+        rstd = (x.var(over, ddof=ddof) + 1e-5) ** -0.5
+        x_hat = (x - x.mean(over)) * rstd
+        dx = weight * rstd * (dy - reduce(dy, over) - x_hat * reduce(dy * x_hat, over))
+        return np.moveaxis(dx, -1, axis)
+
+    assert advice in str(exercise("batch_norm_any_layout").check(slip))
+
+
+def test_the_stems_stay_on_their_axes():
+    for pattern, lift, tilt in itertools.product(PATTERNS.values(), (-3, 3), (-2, 2)):
+        dy = np.array(pattern) + lift + tilt * X_HAT
+        assert -6 <= dy.min() <= dy.max() <= 12
+        assert np.abs(dx_of(dy)).max() <= 6
+
+
+def test_inference_speaks_of_no_line():
+    notes = explore("batch_norm_terms", training=False).picture.notes
+    assert notes["dx", 4] == "dx[4] = 1.5 × 6 = 9."
 
 
 def test_the_views():

@@ -12,7 +12,7 @@ plan_for = tiling.batch_norm_grad
 
 
 def test_the_prediction():
-    shapes = [(100, 8, 32, 32), (100, 20, 32, 32), (48, 8, 64, 64)]
+    shapes = [(100, 8, 32, 32), (100, 20, 32, 32), (48, 8, 64, 64), (100, 12, 16, 16)]
     cores = tuple(plan_for(shape).block_dim for shape in shapes)
     assert exercise("batch_norm_core_counts").reference == cores
 
@@ -21,6 +21,7 @@ def test_the_limits_in_the_prose():
     templates = [plan_for((1, 64, 1, values)).template for values in (15_500, 16_000)]
     assert templates == ["rar_full_load", "rar_recompute"]
     assert plan_for((32, 64, 1, 1)).block_dim == 8
+    assert [plan_for((rows, 3, 1, 1)).layout.passes for rows in (957, 958)] == [1, 2]
     assert [plan_for((rows, 1024, 1, 1)).block_dim for rows in (1024, 1025)] == [64, 17]
     keys = [plan_for((4160, channels, 1, 1)).key for channels in (64, 65, 128, 129)]
     assert keys == [51000000, 52000000, 52000000, 50000000]
@@ -51,6 +52,12 @@ def test_what_a_missing_barrier_spoils(template):
         meetings = (Meeting(partial_sums, slow, missing) for missing in range(3))
         right = [list(filter(meeting.reads_totals, cores)) for meeting in meetings]
         assert right == [cores, [] if slow else cores, [0]]
+
+
+def test_the_stepper_says_what_each_core_found():
+    for missing, found in enumerate(["✓ totals", "✗ nonsense", "✗ partial sums"]):
+        assert found in explore("batch_norm_stages", missing=missing).picture.svg
+    assert "owns row 18 of" in explore("batch_norm_stages").picture.notes["core", 6]
 
 
 def test_the_chunk_exercise_is_the_tilers_rule():

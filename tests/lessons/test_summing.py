@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
-from opsviz.kernels.fold import fold_steps, running_sum
+from opsviz.kernels.fold import fold_steps, running_sum, tree_sum
 from opsviz.widgets import explore
 from opsviz.widgets.summing import CHUNK_SUMS, DATA, error_curves
 
@@ -52,6 +52,18 @@ def test_the_slope_may_be_found_another_way_but_must_be_float16():
     check = exercise("widen_first_round_last").check
     assert check(lambda dy, x_hat: np.float16(np.mean(dy.astype(float) * x_hat))).passed
     assert "float16" in check(lambda dy, x_hat: np.mean(dy.astype(float) * x_hat)).sentence
+
+
+def test_dividing_first_in_float16_loses_small_gradients():
+    check = exercise("widen_first_round_last").check
+    result = check(lambda dy, x_hat: tree_sum(dy / len(dy) * x_hat))
+    assert not result.passed
+    assert "Widen first" in str(result)
+
+
+def test_the_headline_gives_errors_as_the_axis_does():
+    assert explore("summing_error").picture.alt.endswith("running sum 0.59, fold 0.0003")
+    assert "added in" not in explore("summing_error", dtype="float32", widened=True).picture.alt
 
 
 def test_log_axes_place_powers_evenly_and_zero_below_them():
