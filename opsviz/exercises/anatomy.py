@@ -1,11 +1,14 @@
 """Lesson 04: the stages of an operator."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.compare import shown
+from opsviz.exercises.result import Fault
 
 
 def infer_y_shape(x_shape: tuple, size: int, stride: int, padding: str) -> tuple:
@@ -30,6 +33,10 @@ def _computes_with_unknowns(shape: tuple, size: int, stride: int, padding: str) 
     return shape[0], *((length - taken) // stride + 1 for length in shape[1:3]), shape[3]
 
 
+def _rounds_same_down(shape: tuple, size: int, stride: int, padding: str) -> tuple:
+    return infer_y_shape(shape, stride if padding == "SAME" else size, stride, "VALID")
+
+
 register(
     Exercise(
         "infer_y_shape",
@@ -52,6 +59,7 @@ register(
             "One unknown size has made all four unknown. Keep what is known.": (
                 lambda shape, *rest: (-1,) * 4 if -1 in shape else infer_y_shape(shape, *rest)
             ),
+            "SAME rounds up: a part of a stride gets a window too.": _rounds_same_down,
             "SAME has its own count: the length over the stride, rounded up.": (
                 lambda shape, size, stride, _: infer_y_shape(shape, size, stride, "VALID")
             ),
@@ -72,10 +80,8 @@ def ask_templates(templates: list) -> str:
 def _faulty_registry(ordered: bool, stops: bool) -> Callable[[list], str]:
     def ask(templates: list) -> str:
         asked = [entry for entry in templates if stops or entry[2] != "error"]
-        ranks = range(len(asked))
-        return ask_templates(
-            asked if ordered else [(rank, *asked[rank][1:]) for rank in ranks],
-        )
+        as_listed = [(place, name, answer) for place, (_, name, answer) in enumerate(asked)]
+        return ask_templates(asked if ordered else as_listed)
 
     return ask
 
@@ -113,6 +119,13 @@ register(
             "An error stops the search now. But the order is still that of the list.": (
                 _faulty_registry(ordered=False, stops=True)
             ),
+            "An error counts only if its template is asked. Nobody is asked after a plan.": (
+                lambda templates: (
+                    "refused"
+                    if any(answer == "error" for _, _, answer in templates)
+                    else ask_templates(templates)
+                )
+            ),
             "The lowest number is asked first, not the highest.": (
                 lambda templates: ask_templates([(-rank, *rest) for rank, *rest in templates])
             ),
@@ -120,10 +133,25 @@ register(
     )
 )
 
+REFUSERS = ("tiler", "definition", "nobody", "inference")
+_LONGER_NAMES = {"shape inference": "inference", "tiler's checks": "tiler"}
+
+
+def _judge_refusers(answer: Any) -> Fault | None:
+    """The stages may also be named as the explorer names them."""
+    typed = [str(stage).strip().lower() for stage in answer]
+    stages = [_LONGER_NAMES.get(stage, stage) for stage in typed]
+    if len(stages) != len(REFUSERS) or not set(stages) <= set(REFUSERS):
+        return Fault('Give four answers, each "definition", "inference", "tiler" or "nobody".')
+    right = sum(stage == refuser for stage, refuser in zip(stages, REFUSERS, strict=True))
+    return None if right == 4 else Fault(f"`{shown(answer)}` has {right} of the 4 right.")
+
+
 register(
     Exercise(
         "who_refuses",
-        reference=("tiler", "definition", "nobody", "inference"),
+        reference=REFUSERS,
+        judge=_judge_refusers,
         hints=[
             "Take the stages in order. The first one that objects is the answer.",
             "Shape inference looks only at the N and C entries of `ksize` and `strides`.",
@@ -137,6 +165,9 @@ register(
         mistakes={
             "A has four strides with 1 at N and C. Shape inference asks no more than that.": (
                 ("inference", "definition", "nobody", "inference")
+            ),
+            "The tiler would refuse B, but an earlier stage lists the dtypes.": (
+                ("tiler", "tiler", "nobody", "inference")
             ),
             "In C the window is larger than the image, but SAME allows that.": (
                 ("tiler", "definition", "tiler", "inference")

@@ -58,8 +58,11 @@ def _runs(rng: np.random.Generator) -> Iterator[Case]:
 
 
 def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Fault | None:
-    """Any pair with end <= first says "no window"."""
-    first, end = answer
+    """Any pair with end <= first says "no window". A range, or floats from np.floor, will do."""
+    first, end = (answer.start, answer.stop) if isinstance(answer, range) else answer
+    if first % 1 or end % 1:
+        return Fault(f"`{shown(answer)}` must be two whole numbers. Round down with `//`.")
+    first, end = int(first), int(end)
     right = windows.touching(range(low, high + 1))
     if range(first, end) == right:
         return None
@@ -72,6 +75,10 @@ def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Fault | No
 def _unclipped(low: int, high: int, windows: Windows) -> tuple[int, int]:
     before, stride = windows.pads[0], windows.stride
     return (low + before - windows.size) // stride + 1, (high + before) // stride + 1
+
+
+def _without_padding(low: int, high: int, windows: Windows) -> tuple[int, int]:
+    return windows_touching(low - windows.pads[0], high - windows.pads[0], windows)
 
 
 register(
@@ -94,6 +101,13 @@ register(
                 lambda low, high, windows: windows_touching(high, low, windows)
             ),
             "Near a border, the formulas name windows that do not exist. Clip them.": _unclipped,
+            "`first` is clipped at 0. Clip `end` at the count, too.": (
+                lambda *run: (windows_touching(*run)[0], _unclipped(*run)[1])
+            ),
+            "`end` is clipped at the count. Clip `first` at 0, too.": (
+                lambda *run: (_unclipped(*run)[0], windows_touching(*run)[1])
+            ),
+            "The padding in front moves every window. Add `windows.pads[0]`.": _without_padding,
             "`high` belongs to the run, and its windows count too.": (
                 lambda low, high, windows: windows_touching(low, high - 1, windows)
             ),

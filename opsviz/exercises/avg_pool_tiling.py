@@ -1,5 +1,6 @@
 """Lesson 06: what AvgPoolGrad's tiles read, cost and leave idle."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -52,10 +53,16 @@ register(
         ),
         mistakes={
             "That is the size of dy. A window that crosses a cut is read on both sides of it.": (
-                lambda problem, tile: int(np.prod(problem.dy_shape))
+                lambda problem, tile: math.prod(problem.dy_shape)
             ),
             "The cuts in height are counted, but not those in width.": (
                 lambda problem, tile: dy_reads(problem, tile._replace(width=problem.shape.width))
+            ),
+            "`windows_of` is the most that a tile can read. Count what each one does read.": (
+                lambda problem, tile: (
+                    problem.tile_count(tile)
+                    * math.prod((tile.images, *problem.windows_of(tile), tile.channels))
+                )
             ),
             "That is one channel of one image. All of them are read.": (
                 lambda problem, tile: dy_reads(problem, tile) // problem.images // problem.channels
@@ -81,6 +88,11 @@ def _faulty_cost(float32_sums: bool, padded_rows: bool) -> Callable[[PoolProblem
         return 2 * (dx + (problem.dy_bytes(tile) if padded_rows else packed)) + 3072
 
     return cost
+
+
+def _float32_blocks(problem: PoolProblem, tile: Tile) -> int:
+    dx = 4 * tile.images * tile.height * round_up(tile.width, 8)
+    return 2 * (dx + problem.dy_bytes(tile)) + 3072
 
 
 def _nchw_tiles(rng: np.random.Generator) -> Iterator[Case]:
@@ -111,6 +123,9 @@ register(
             "float32 is right now. With 16-bit data, the sums in dx still take 4 bytes each.": (
                 _faulty_cost(float32_sums=False, padded_rows=True)
             ),
+            "Upstream pads the rows of dx to `block` elements too: 16 for 16-bit data.": (
+                _float32_blocks
+            ),
             "dx is right now. But each row of dy must be padded, not only the whole buffer.": (
                 _faulty_cost(float32_sums=True, padded_rows=False)
             ),
@@ -139,6 +154,8 @@ register(
                 (3, 64, 6)
             ),
             "That tile is good, but the search takes the largest good one.": (2, 50, 4),
+            "The busiest core has 2 tiles. How many images is that?": (3, 34, 2),
+            "There are 67 tiles, but only 64 cores. Some core must take two.": (3, 67, 3),
             "67 tiles in pairs need one more core for the odd tile.": (3, 33, 6),
         },
     )

@@ -70,10 +70,14 @@ CALLS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True)
 class Report:
-    """What one stage makes of a call: a verdict, and a table whose first row is its header."""
+    """What one stage makes of a call: a verdict, and a table whose first row is its header.
+
+    `unused` names the templates whose files this stage leaves alone.
+    """
 
     verdict: str
     rows: list[tuple[object, ...]]
+    unused: tuple[str, ...] = ()
 
 
 def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iterator[Report]:
@@ -118,12 +122,11 @@ def _planned(plan: Plan) -> Iterator[Report]:
             ("dy's height and width", f"{rows.count}×{columns.count}", "the number of windows"),
         ],
     )
+    answers = [(rank, name, _answer(name, plan)) for name, rank in TEMPLATE_PRIORITY.items()]
     yield Report(
         f"{plan.template} is the first to say yes",
-        [
-            ("priority", "template", "answer"),
-            *((rank, name, _answer(name, plan)) for name, rank in TEMPLATE_PRIORITY.items()),
-        ],
+        [("priority", "template", "answer"), *answers],
+        tuple(name for rank, name, _ in answers if rank > TEMPLATE_PRIORITY[plan.template]),
     )
     fields = list(plan.fields.items())
     yield Report(
@@ -143,6 +146,7 @@ def _planned(plan: Plan) -> Iterator[Report]:
     yield Report(
         f"{counted(plan.block_dim, 'core')} run the {plan.template} code on the same tiling data",
         [("core", "cells of dx"), (0, loads[0]), (1, loads[1]), ("…", "…"), (last, loads[last])],
+        tuple(name for name in TEMPLATE_PRIORITY if name != plan.template),
     )
 
 
@@ -173,10 +177,22 @@ def _call_card(call: Mapping[str, Any], dtype: str) -> Figure:
     return draw.add_title(draw.paragraph("\n".join(lines), PANEL, 12, mono=True), "The call")
 
 
+def _stage_chain(reached: int, failed: bool) -> Figure:
+    width = draw.PAGE_WIDTH - 24
+    chain = draw.chain(list(STAGES), reached, failed=failed, name="stage", width=width)
+    kernel = chain.spots["stage", len(STAGES) - 1][0]
+    for place, left, right in (("host", 0, kernel - 20), ("NPU", kernel, width)):
+        chain.line((left, -3), (left, -7), (right, -7), (right, -3))
+        chain.text(((left + right) / 2, -16), place, "middle", 12, muted=True)
+    return chain
+
+
 def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -> Picture:
     reached, outcome = _outcome(journey(CALLS[call], dtype, chip, known), stage)
     name, question = list(STAGES.items())[reached]
+    marked = [path for path, (own, _) in FILES.items() if own == reached]
     if isinstance(outcome, Report):
+        marked = [path for path in marked if not any(name in path for name in outcome.unused)]
         point = f"{name.capitalize()}: {outcome.verdict}"
         header, *rows = outcome.rows
         answer = draw.table(list(map(str, header)), rows)
@@ -184,20 +200,18 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
         point = f"Refused by the {name}: no later stage sees this call"
         answer = draw.callout("✗ Refused", str(outcome), palette.BAD, PANEL)
 
-    marked = [path for path, (own, _) in FILES.items() if own == reached]
     listing = folder_listing(list(FILES), "file", marked, 230)
     panel = draw.column(_call_card(CALLS[call], dtype), draw.add_title(answer, question), gap=24)
-    failed = not isinstance(outcome, Report)
     whole = draw.column(
         draw.headline(point),
-        draw.chain(list(STAGES), reached, failed=failed, name="stage", width=draw.PAGE_WIDTH - 24),
+        _stage_chain(reached, failed=isinstance(outcome, ValueError)),
         draw.row(listing, panel, gap=32, align="start"),
         gap=12,
     )
     notes: dict[Key, str] = {("stage", i): text for i, text in enumerate(STAGES.values())}
     notes |= {("file", i): job for i, (_, job) in enumerate(FILES.values())}
     links = [(("file", i), ("stage", own)) for i, (own, _) in enumerate(FILES.values())]
-    prompt = "Point at a file to see its job, or click to go there. … is the top folder's name."
+    prompt = "Point at a file to see its job, or click it to go to its stage."
     return Picture(whole, point, links, notes, prompt=prompt)
 
 

@@ -10,7 +10,7 @@ from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
-MIXED = np.array([6.0, 12, 3, 9, 18, 6, 15, 3, 12, 6])
+MIXED = np.array([6.0, 12, 3, 9, 18, 6, 15, 3, 12])
 CELL = (50, 28)
 
 
@@ -72,17 +72,16 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
         holders = windows.touching(range(cell, cell + 1))
         names = " + ".join(f"dy[{window}]/{divisors[window]}" for window in holders)
         terms = " + ".join(f"{dy[window]:g}/{divisors[window]}" for window in holders)
+        steps = dict.fromkeys([f"dx[{cell}]", names, terms, draw.fraction(dx[cell])])
         notes["dx", cell] = (
-            f"dx[{cell}] = {names} = {terms} = {draw.fraction(dx[cell])}"
-            if holders
-            else f"dx[{cell}] = 0: no window holds this cell."
+            " = ".join(steps) if holders else f"dx[{cell}] = 0: no window holds this cell."
         )
 
     least, most = draw.fraction(dx.min()), draw.fraction(dx.max())
     spread = f"is {most} everywhere" if least == most else f"runs from {least} to {most}"
     point = f"dx {spread}. It adds up to {draw.number(dx.sum())}, and so does dy"
     whole = draw.column(draw.headline(point), figure)
-    return Picture(whole, point, notes=notes, pinned=("dx", min(1, length - 1)))
+    return Picture(whole, point, notes=notes, pinned=("dx", 1))
 
 
 @register
@@ -137,7 +136,8 @@ def weights_picture(height: int, width: int, size: int, stride: int, padding: st
 
     for r, c in np.ndindex(height, width):
         figure.links += [(("dx", r, c), ("row", r)), (("dx", r, c), ("column", c))]
-        product = f"{texts[down[r]]} × {texts[across[c]]} ≈ {numbers[weights[r, c]]}"
+        sign = "=" if weights[r, c].round(2) == weights[r, c].round(9) else "≈"
+        product = f"{texts[down[r]]} × {texts[across[c]]} {sign} {numbers[weights[r, c]]}"
         figure.notes["dx", r, c] = f"dx[{r}, {c}] = {product}"
     least, most = numbers[weights.min()], numbers[weights.max()]
     spread = f"every cell gets {most}" if least == most else f"cells get from {least} to {most}"

@@ -2,6 +2,7 @@
 
 from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
+from opsviz.draw.text import text_width
 from opsviz.tiling.avg_pool_layout import KEY_FIELD_BITS, TEMPLATE_PRIORITY
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -30,7 +31,7 @@ def objection(stored: dict[str, int]) -> str:
         if name not in MEANINGS and value:
             return f"AvgPoolGrad never sets {name}"
         if name in MEANINGS and value >= len(MEANINGS[name]):
-            return f"there is no {name} number {value}"
+            return f"no {name} is stored as {value}"
     kernel, layout = MEANINGS["kernel"][stored["kernel"]], MEANINGS["layout"][stored["layout"]]
     if kernel == "simt":
         return "simt has no range check" if stored["range_check"] else ""
@@ -39,7 +40,7 @@ def objection(stored: dict[str, int]) -> str:
 
 def _meaning(name: str, value: int) -> str:
     if name not in MEANINGS:
-        return "always 0 here"
+        return "unused, must be 0"
     return MEANINGS[name][value] if value < len(MEANINGS[name]) else "no such value"
 
 
@@ -61,7 +62,7 @@ def key_picture(key: int) -> Picture:
         sentence = f"{name} = {stored[name]}: {_meaning(name, stored[name])}"
         figure.text((words, y), sentence, muted=not used)
         note = f"{name} adds {stored[name]} × {2**lowest} = {stored[name] << lowest} to the key."
-        figure.spot(("switch", name), (words - 4, y - 11, 222, 22), note)
+        figure.spot(("switch", name), (words - 4, y - 11, text_width(sentence) + 8, 22), note)
         lowest += bits
     figure.text((BITS * CELL + 12, -10), "what the bit is worth", size=12, muted=True)
 
@@ -70,7 +71,7 @@ def key_picture(key: int) -> Picture:
     else:
         parts = " + ".join(str(2**bit) for bit in reversed(range(BITS)) if key >> bit & 1)
         meanings = ", ".join(_meaning(name, stored[name]) for name in MEANINGS)
-        point = f"Key {key} = {parts or 0}: {meanings}"
+        point = f"Key {key} = {parts}: {meanings}" if "+" in parts else f"Key {key}: {meanings}"
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, prompt="Click a bit to flip it, or type a key beside the slider.")
 

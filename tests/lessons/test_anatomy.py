@@ -1,5 +1,7 @@
 """Lesson 04: where each call stops, and the numbers in the prose."""
 
+import re
+
 import pytest
 
 from opsviz import tiling
@@ -29,6 +31,22 @@ def test_the_prediction():
         refuser(sent | {"ksize": (1, 11, 11, 1), "padding": "SAME"}),
         refuser(sent | {"ksize": (2, 2, 2, 1)}),
     )
+
+
+def test_stages_may_be_named_as_in_the_explorer():
+    check = exercise("who_refuses").check
+    assert check(("tiler's checks", "Definition", "nobody", "shape inference")).passed
+    assert "Give four answers" in str(check(("tiler", "definition", "kernel", "inference")))
+    assert "3 of the 4" in str(check(("tiler", "definition", "tiler", "inference")))
+
+
+def test_only_the_files_that_run_light_up():
+    def lit(stage):
+        svg = explore("operator_journey", stage=stage).svg
+        return re.findall(r'font-weight="bold"[^>]*>…_([\w.]+)<', svg)
+
+    assert lit(3) == ["tiling.cpp", "nchw_tiling.cpp", "nhwc_tiling.cpp"]
+    assert lit(6) == ["apt.cpp", "nhwc_kernel.h"]
 
 
 def test_where_the_explorers_calls_stop():

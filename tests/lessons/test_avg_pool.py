@@ -45,6 +45,24 @@ def test_any_empty_range_means_no_window():
     assert task.check(zeros_if_none).passed
 
 
+def test_ranges_and_whole_floats_name_windows_too():
+    task = exercise("windows_touching")
+    assert task.check(lambda *case: range(*task.reference(*case))).passed
+    assert task.check(lambda *case: np.array(task.reference(*case), float)).passed
+    assert not task.check(lambda *case: np.add(task.reference(*case), 0.5)).passed
+
+
+def test_notes_say_nothing_twice_and_round_only_when_they_must():
+    terms = explore("pool_grad_terms", size=2, stride=2, padding="VALID").picture.notes
+    assert terms["dx", 1] == "dx[1] = dy[0]/2 = 1/2"
+    assert explore("pool_weight_map").picture.notes["dx", 3, 3] == "dx[3, 3] = 1 × 1 = 1"
+
+
+def test_the_largest_weight_map_has_room_for_an_even_middle():
+    notes = explore("pool_weight_map", height=9, width=12, size=4, stride=2).picture.notes
+    assert {notes["dx", r, c].split()[-1] for r in range(3, 7) for c in range(3, 9)} == {"0.25"}
+
+
 @pytest.mark.parametrize(
     ("size", "middle"), [(2, [1 / 4]), (3, [1 / 9, 2 / 9, 4 / 9]), (4, [1 / 4])]
 )

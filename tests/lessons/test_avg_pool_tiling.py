@@ -11,7 +11,8 @@ from opsviz.tiling.avg_pool_layout import TiledPool
 from opsviz.tiling.avg_pool_problem import Tile
 from opsviz.widgets import explore
 from opsviz.widgets.avg_pool_key import BITS, objection, unpacked
-from opsviz.widgets.avg_pool_tiling import CORE_COUNTS, SEARCHES, UB_SIZES, WINDOWS
+from opsviz.widgets.avg_pool_search import SEARCHES
+from opsviz.widgets.avg_pool_tiling import CORE_COUNTS, UB_SIZES, WINDOWS
 
 
 def split(images, side=8, ub_bytes=253952):
@@ -29,10 +30,36 @@ def test_things_to_try_in_the_core_map():
     assert split(65) == ((1, 8, 8, 1), 33, 2 * 64)
     assert [split(130, 16, ub)[2] for ub in UB_SIZES.values()] == [640, 1024, 1024]
     explorer = explore("pool_core_map", images=1, cores=4)
-    assert explorer.picture.alt.endswith("read 1×")
-    assert explorer.set(window="3, stride 1, SAME").picture.alt.endswith("read 1.75×")
+    assert explorer.picture.alt.endswith("read once.")
+    assert explorer.set(window="3, stride 1, SAME").picture.alt.endswith(
+        "read 1.75 times on average."
+    )
     alt = explorer.set(cores=64).picture.alt
-    assert alt.startswith("64 tiles of 1×1×1×1") and alt.endswith("read 7.56×")
+    assert "64 tiles of 1×1×1×1" in alt and "read 7.56 times" in alt
+
+
+def test_the_core_map_counts_images_as_the_lesson_does():
+    picture = explore("pool_core_map").picture
+    assert picture.alt.startswith("33 of 64 cores work, and the busiest has 4 images (256 cells)")
+    assert picture.notes["core", 0] == "Core 0: 4 images."
+    assert picture.notes["share", 32] == "Core 32: images 128 to 129."
+    assert "fair share: 3" in picture.svg and "63: idle" in picture.svg
+    assert len(picture.svg) < 42_000
+
+
+def test_cut_images_show_more_than_the_first_core():
+    picture = explore("pool_core_map", images=192, side=16, cores=4, ub_bytes=16384).picture
+    shown = {key[0] for key in picture.figure.spots} - {"core"}
+    assert shown == {"image 0", "image 48", "image 191"}
+
+
+def test_a_trial_that_fails_both_limits_says_so():
+    assert "too big, too few" in explore("pool_tile_search", case="130 small images", cores=64).svg
+
+
+def test_the_decoders_highlights_stay_inside_the_picture():
+    figure = explore("pool_key_decoder").picture.figure
+    assert max(x + width for x, _, width, _ in figure.spots.values()) <= figure.right + 5
 
 
 def test_things_to_try_in_the_search():
