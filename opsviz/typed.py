@@ -17,21 +17,27 @@ _PLAIN = str.maketrans(
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _TORCH_SIZE = re.compile(r"torch\.Size\s*\((.*)\)", re.DOTALL)
 _QUOTED = re.compile(r"""(["'])([^"']*)\1""")
+# `string name =` or `Which is:` before a quoted dump, and the end of `EXPECT_EQ(...);` after it.
+_AROUND_QUOTES = re.compile(r'^[A-Za-z_][\w :]*[=:]\s*(?=")|(?<=")\);$')
 # An x separates only where it is no part of a word.
 _GAP = re.compile(r"((?:[\s,×]|(?<![a-wyzA-WYZ])[xX](?![a-wyzA-WYZ]))+)")
 
 
 def shape(name: str, text: str) -> Shape:
     """`8,64`, `8x64`, `8×64`, `(8, 64)`, `[8 64]`, `{8, 64}` or `torch.Size([8, 64])`."""
-    sizes = _numbers(name, text, MAX_CHARACTERS)
+    sizes = _numbers(name, _plain(name, text, MAX_CHARACTERS))
     if min(sizes) < 0:
         raise ValueError(f"{name} holds {min(sizes)}, and a size cannot be negative")
     return sizes
 
 
 def dump(name: str, text: str) -> tuple[int, ...]:
-    """The words of a dump: written like a shape, but longer, and perhaps negative."""
-    return _numbers(name, text, MAX_DUMP_CHARACTERS)
+    """The words of a dump: written like a shape, but longer, and perhaps negative.
+
+    It may be cut from C++: a label or `);` may adjoin its quotes, and a backslash joins two lines.
+    """
+    plain = re.sub(r"\\\r?\n", "", _plain(name, text, MAX_DUMP_CHARACTERS))
+    return _numbers(name, _AROUND_QUOTES.sub("", plain))
 
 
 def whole(name: str, text: str, least: int | None = None, most: int = INT64_MAX) -> int:
@@ -59,8 +65,8 @@ def _plain(name: str, text: str, most: int) -> str:
     return plain
 
 
-def _numbers(name: str, text: str, most: int) -> tuple[int, ...]:
-    listed = _unwrapped(name, _plain(name, text, most))
+def _numbers(name: str, plain: str) -> tuple[int, ...]:
+    listed = _unwrapped(name, plain)
     if hexadecimal := re.search(r"(?<![0-9])0[xX]\w+", listed):
         raise ValueError(
             f"{name} holds {brief(hexadecimal[0])}, which may be hexadecimal; "
@@ -79,9 +85,10 @@ def _numbers(name: str, text: str, most: int) -> tuple[int, ...]:
 
 
 def _unwrapped(name: str, text: str) -> str:
-    """Without the closing semicolon, the quotes and one pair of brackets."""
+    """Without the closing semicolon or comma, the quotes and one pair of brackets."""
+    text = re.sub(r"""(?<=[])}"'])\s*,$|;$""", "", text)
     # C++ source breaks a long string into several, so a quote ends a line.
-    text = _QUOTED.sub(r"\n\2\n", text.removesuffix(";")).strip()
+    text = _QUOTED.sub(r"\n\2\n", text).strip()
     if re.search("[\"']", text):
         raise ValueError(f"{name} has a quote without its partner")
     for opening, closing in _BRACKETS.items():

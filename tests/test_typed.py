@@ -21,6 +21,8 @@ SHAPE_FORMS = [
     "（8、64、56、56）",
     "8,64,56,56,",
     "(8, 64, 56, 56, )",
+    "{8, 64, 56, 56},",
+    "torch.Size([8, 64, 56, 56])，",
     "\ufeff 8,\u00a064,\u300056,\t56\r\n",
 ]
 REFUSED = {
@@ -46,6 +48,8 @@ REFUSED = {
     "(8, 64": "unbalanced brackets",
     "8, 64]": "unbalanced brackets",
     "(8, 64]": "unbalanced brackets",
+    "[8, 64],,": "one plain list",
+    "size: 8 64": "'size:'",
     "[[8, 64]]": "one plain list",
     "[8], [64]": "one plain list",
     ")8(": "one plain list",
@@ -77,6 +81,11 @@ def test_every_form_reads_the_same(text):
         "1\n0\n-4\n8589934594\n",
         "{1, 0,\n -4, 8589934594,\n};",
         '"[1, 0, -4, 8589934594]"',
+        '"1 0 -4 8589934594 ",',
+        '"1 0 -4 8589934594 ");',
+        'std::string expectTilingData =\n    "1 0 "\n    "-4 8589934594 ";',
+        '    Which is: "1 0 -4 8589934594 "',
+        '"1 0 \\\r\n-4 8589934594 "',
     ],
 )
 def test_dumps_as_they_are_pasted(text):

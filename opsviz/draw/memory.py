@@ -6,6 +6,7 @@ from opsviz.draw.figure import SMALL_SIZE, Key
 from opsviz.draw.grid import Grid
 from opsviz.draw.layout import HATCH
 from opsviz.draw.palette import NEUTRAL
+from opsviz.draw.text import text_width
 
 LINE_BYTES = 8
 
@@ -17,7 +18,8 @@ def byte_lines(data: bytes, runs: Iterable[tuple[Key, range, str, str]]) -> Grid
         line, first = divmod(run.start, LINE_BYTES)
         rect = x, y, width, height = figure.box(line, range(first, first + len(run)), 2)
         if colour == HATCH:
-            figure.hatch([(x, y + height / 2, width, height / 2)])
+            beside = max(0, (width - text_width(label, SMALL_SIZE)) / 2 - 5)
+            figure.hatch((left, y, beside, height / 2) for left in (x, x + width - beside))
             figure.rect(rect, stroke=NEUTRAL, weight=1)
         else:
             figure.rect(rect, colour, 0.22, colour, 1)

@@ -9,7 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference, shown
 from opsviz.exercises.result import Fault
-from opsviz.tiling.structs import Struct
+from opsviz.tiling.structs import Struct, size_of
 
 register(
     Exercise(
@@ -26,16 +26,11 @@ register(
             "fields first, the same five would take 16 bytes."
         ),
         mistakes={
-            "That is the fields laid end to end. Each must start at a multiple of its size.": (
-                11,
-                16,
-            ),
+            "Each field must start at a multiple of its size. These lie end to end.": (11, 16),
+            "Both numbers are right, but the offset comes first.": (32, 20),
             "The offset is right. But padding also follows the last field.": (20, 25),
             "The offset is right. But the size is a multiple of the largest field.": (20, 28),
-            "A field is aligned to its own size, so only the int64 needs a multiple of 8.": (
-                24,
-                40,
-            ),
+            "Only the int64 must start at a multiple of 8. Each uses its own size.": (24, 40),
             "`cores` ends at 18, and a float cannot start there.": (18, 24),
         },
     )
@@ -88,6 +83,12 @@ register(
             "The fields have separate bytes, so the sign of the first cannot change the second.": (
                 _borrowing
             ),
+            "`int(word / 2**32)` rounds towards zero, and passes through a float. Use `//`.": (
+                lambda word: (split_word(word)[0], int(word / 2**32))
+            ),
+            "2³¹ itself is already negative: the largest int32 is 2³¹ − 1.": (
+                lambda word: (2**31 - (2**31 - word) % 2**32, word // 2**32)
+            ),
         },
     )
 )
@@ -117,6 +118,11 @@ def _comparing(place: Callable[..., dict[str, int]], types: bool) -> Callable[..
         return {n for n in copy if read[n] != written[n] or types and copy[n] != host[n]}
 
     return compare
+
+
+def _by_size(host: dict[str, str], copy: dict[str, str]) -> set[str]:
+    resized = {name for name in copy if size_of(copy[name]) != size_of(host[name])}
+    return resized | _comparing(offsets, types=False)(host, copy)
 
 
 def _positions(types: dict[str, str]) -> dict[str, int]:
@@ -162,6 +168,12 @@ register(
             ),
             "The types are compared now. But a position in the list is not an offset in bytes.": (
                 _comparing(_positions, types=True)
+            ),
+            "A float and an int32 have the same size, but their bits mean different things.": (
+                _by_size
+            ),
+            "A field that `copy` lacks is never read. Name only fields of `copy`.": (
+                lambda host, copy: misread(host, copy) | host.keys() - copy.keys()
             ),
         },
     )

@@ -10,6 +10,7 @@ from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.text import text_width
 from opsviz.tiling import structs, tiling_data
 from opsviz.tiling.plan import Plan, counted
+from opsviz.tiling.splits import ceil_div
 from opsviz.tiling.structs import Struct
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -54,8 +55,8 @@ def _field_columns(values: Mapping[str, str], marked: Sequence[str]) -> Figure:
     width = 36 + max(
         text_width(f"{name} {text}", SMALL_SIZE, bold=True) for name, text in values.items()
     )
-    columns = min(int((draw.PAGE_WIDTH + GAP) // (width + GAP)), -(-len(values) // 5))
-    lines, figure = -(-len(values) // columns), Figure()
+    columns = min(int((draw.PAGE_WIDTH + GAP) // (width + GAP)), ceil_div(len(values), 10))
+    lines, figure = ceil_div(len(values), columns), Figure()
     for place, (name, text) in enumerate(values.items()):
         x, y = place // lines * (width + GAP), place % lines * LINE
         if name in marked:

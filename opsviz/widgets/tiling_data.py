@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from opsviz import draw, tiling
 from opsviz.draw import Figure, Grid, Key, Picture, palette
-from opsviz.draw.figure import SMALL_SIZE
+from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.memory import LINE_BYTES, byte_lines
 from opsviz.tiling import tiling_data
 from opsviz.tiling.batch_norm_rar_struct import UNUSED_BASE_WORDS
@@ -79,6 +79,13 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
         f"{len(struct.fields)} fields and {len(padding)} bytes of padding make {struct.size} "
         f"bytes, which a test prints as {struct.size // size} words"
     )
+    key = {
+        "counts": palette.NEUTRAL,
+        "shape of dx": palette.X,
+        "sides of dy": palette.Y,
+        "scales": palette.WEIGHT,
+    }
+    figure.place(draw.legend(key), 280, figure.bottom + 10)
     pinned = ("word", 2 * LINE_BYTES // size)
     return Picture(draw.column(draw.headline(point), figure), point, links, notes, pinned)
 
@@ -89,8 +96,8 @@ def struct_bytes() -> Explorer:
         bytes_picture,
         {
             "channels": controls.slider("channels", 64, 1, 300),
-            "height": controls.slider("height", 32, 1, 300),
-            "width": controls.slider("width", 32, 1, 300),
+            "height": controls.slider("height", 32, 1, 64),
+            "width": controls.slider("width", 32, 1, 64),
             "factor": controls.slider("factor", 2, 1, 8),
             "word": controls.choice("words", "int64", WORD_TYPES),
         },
@@ -103,20 +110,22 @@ def _strips(host: Sequence[str], copy: Sequence[str], shown: range) -> Figure:
     figure = Grid(1, len(host), cell, 22)
     figure.add_ticks(None, range(len(host)))
     figure.text((-8, -9), "word", "end", SMALL_SIZE, muted=True)
-    for word, name in enumerate(host):
-        x, missing = word * cell, name not in copy
-        figure.rect((x + 1, 0, cell - 2, 22), palette.WEIGHT if missing else palette.NEUTRAL, 0.4)
-        figure.labels([((x + cell / 2, 11), "+" * missing)], SMALL_SIZE)
-        figure.spot(("word", word), (x, 0, cell, drop + 22))
-        if word >= len(copy):
-            continue
-        moved = copy[word] != name
-        figure.rect((x + 1, drop, cell - 2, 22), palette.BAD if moved else palette.NEUTRAL, 0.4)
-        figure.labels([((x + cell / 2, drop + 11), "×" * moved)], SMALL_SIZE)
-        meant = ((host.index(copy[word]) + 0.5) * cell, 23)
-        figure.line(
-            meant, (x + cell / 2, drop - 1), colour=palette.BAD if moved else palette.NEUTRAL
-        )
+    missing = [name not in copy for name in host]
+    moved = [name != host[word] for word, name in enumerate(copy)]
+    for y, flags, colour, sign in (
+        (0, missing, palette.WEIGHT, "+"),
+        (drop, moved, palette.BAD, "×"),
+    ):
+        marked = [word * cell for word, flag in enumerate(flags) if flag]
+        plain = [word * cell for word, flag in enumerate(flags) if not flag]
+        for lefts, fill in ((plain, palette.NEUTRAL), (marked, colour)):
+            figure.path(outline((x + 1, y, cell - 2, 22) for x in lefts), fill, 0.4)
+        figure.labels((((x + cell / 2, y + 11), sign) for x in marked), SMALL_SIZE)
+    for word, name in enumerate(copy):
+        ends = ((host.index(name) + 0.5) * cell, 23), ((word + 0.5) * cell, drop - 1)
+        figure.line(*ends, colour=palette.BAD if moved[word] else palette.NEUTRAL)
+    for word in range(len(host)):
+        figure.spot(("word", word), (word * cell, 0, cell, drop + 22))
     if unread := len(host) - len(copy):
         figure.hatch([(len(copy) * cell, drop, unread * cell, 22)], step=5)
     figure.text((-8, 11), "the host", "end", bold=True)
@@ -183,23 +192,21 @@ def stale_struct() -> Explorer:
         "64 RGB images": tiling.batch_norm_grad((64, 3, 224, 224)),
     }
 
-    def go_to(selected: Key) -> None:
-        word.value = selected[1]
+    case = controls.choice("shape", "a toy", list(plans))
+    repairs = {
+        "stage0": controls.switch("add r0TailAlignedStg0"),
+        "stage2": controls.switch("add r0TailAlignedStg2"),
+        "fold": controls.switch("add the seven fields of the fold"),
+    }
 
-    def follow(word: int) -> None:
-        explorer.selected = ("word", word)
+    def go_to(selected: Key) -> None:
+        word.value, explorer.selected = selected[1], None  # the slider carries the mark from here
 
     explorer = Explorer(
         lambda case, **settings: stale_picture(plans[case], **settings),
-        {
-            "word": word,
-            "case": controls.choice("shape", "a toy", list(plans)),
-            "stage0": controls.switch("add r0TailAlignedStg0"),
-            "stage2": controls.switch("add r0TailAlignedStg2"),
-            "fold": controls.switch("add the seven fields of the fold"),
-        },
+        {"word": word, "case": case, **repairs},
         on_click=go_to,
-        on_change={"word": follow},
+        rows=[[word, case], list(repairs.values())],
     )
     return explorer
 

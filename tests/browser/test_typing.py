@@ -14,8 +14,10 @@ def test_workbench(lab):
     picture, message = bench.locator(".ov-canvas svg"), bench.locator(".ov-message")
     bench.get_by_label("operator").select_option(label="batch_norm_grad")
     expect(bench.get_by_label("ksize")).to_be_hidden(**WAIT)
-    bench.get_by_label("data_format").select_option(label="NCHW")
     shape = bench.get_by_label("shape", exact=True)
+    bench.get_by_label("data_format").select_option(label="NHWC")
+    expect(shape).to_have_value("32, 112, 112, 64", **WAIT)
+    bench.get_by_label("data_format").select_option(label="NCHW")
     expect(shape).to_have_value("32, 64, 112, 112", **WAIT)
 
     shape.select_text()

@@ -33,9 +33,9 @@ def nearest_words(*sides):
 
 def test_the_opening_dumps_are_those_in_the_reader():
     opening = refresh.read(source.NOTEBOOKS / "16_tiling_data.ipynb").cells[0].source
-    lines = re.findall(r"^(?:actual|expected) +(.*)", opening, re.MULTILINE)
+    lines = re.findall(r"^(?:actual|expected): +.*", opening, re.MULTILINE)
     reader = explore("dump_reader")
-    assert lines == [reader.controls[name].value.strip() for name in ("dump", "expected")]
+    assert explore("dump_reader", dump=lines[0], expected=lines[1]).svg == reader.svg
     assert [text for text in texts(reader.svg) if "(expected" in text] == [
         "48 (expected 32)",
         "32 (expected 48)",
@@ -103,6 +103,14 @@ def test_the_stale_pictures_mark_follows_clicks_and_the_slider():
     explorer.click(("word", 40))
     assert explorer.controls["word"].value == 40
     assert explorer.set(word=3).picture.pinned == ("word", 3)
+
+
+def test_the_stale_pictures_slider_is_drawn_ahead():
+    explorer = explore("stale_struct")
+    explorer.click(("word", 40))
+    explorer.controls["word"].value = 20
+    _, ahead = explorer._frames_ahead()
+    assert ahead["markup"] == explorer.set(word=21).picture.markup()
 
 
 def test_misread_accepts_any_order_and_container():

@@ -37,13 +37,24 @@ def remade(bench):
     return names
 
 
+def tilers_plan(operator, preset):
+    """ScatterMean's presets leave to the workbench the shapes that follow from src."""
+    args = dict(PRESETS[operator][preset])
+    if operator == "scatter_mean":
+        args["index_shape"] = args["src_shape"][:1]
+        args["out_shape"] += args["src_shape"][1:]
+    if operator == "scatter_mean_div":
+        args["count_shape"] = args["src_shape"][:1]
+    return getattr(tiling, operator)(**args)
+
+
 @every_operator
 def test_presets_give_the_tilers_own_plan_and_a_call_that_remakes_it(operator):
     bench = explore("workbench", operator=operator)
     assert len(PRESETS[operator]) >= 5
-    for preset, args in PRESETS[operator].items():
+    for preset in PRESETS[operator]:
         bench.controls["preset"].value = preset
-        plan = getattr(tiling, operator)(**args)
+        plan = tilers_plan(operator, preset)
         assert bench.plans == (plan,)
         assert remade(bench)["plan"] == plan
         assert all(sentence in words(bench.svg) for sentence in plan.why)
@@ -97,7 +108,7 @@ def test_another_operator_loads_its_own_values_after_bad_input():
                 control.value = "?"
         bench.controls["operator"].value = second
         assert bench.error is None
-        assert bench.plans == (getattr(tiling, second)(**next(iter(PRESETS[second].values()))),)
+        assert bench.plans == (tilers_plan(second, next(iter(PRESETS[second]))),)
 
 
 def test_every_form_of_a_shape_gives_one_picture():
@@ -131,7 +142,8 @@ def test_unreadable_text_keeps_the_picture_the_call_and_the_text():
         ("upsample_nearest2d_grad", {"ub_bytes": "65536"}, "data cache"),
         ("upsample_bilinear2d_grad", {"scales_h": "1/2"}, "scales_h must be one number"),
         ("batch_norm_grad", {"shape": "0, 4, 2, 2"}, "is empty"),
-        ("scatter_mean", {"dim": "-1"}, "counted from 0"),
+        ("scatter_mean", {"dim": "-1"}, "dim must be at least 0"),
+        ("scatter_mean", {"dim": "2"}, "counted from 0"),
     ],
 )
 def test_refused_input_keeps_the_picture(operator, values, cause):
@@ -168,7 +180,7 @@ def test_two_plans_side_by_side():
     assert [plan.block_dim for plan in bench.plans] == [3, 64]
     assert (remade(bench)["a"], remade(bench)["b"]) == bench.plans
     spots = bench.picture.figure.spots
-    assert spots["A core", 63][0] < spots["B core", 0][0]
+    assert spots["A", 2][0] < spots["B", 0][0]
     bench.set(compare=False).set(compare=True, shape="65x3x224x224")
     assert "64 → 33" in bench.fields_box.value
     assert [plan.op for plan in bench.set(operator="scatter_mean").plans] == [
@@ -192,24 +204,56 @@ def test_the_map_and_bars_agree_with_the_kernel_on_recorded_plans(operator):
         picture, loads = plans_picture([plan]), kernels.workload(plan)
         assert picture.figure.width <= 781, plan.call
         assert report.fields([plan])[1]
-        for core, load in enumerate(next(iter(loads.values())).tolist()):
-            assert picture.notes["A core", core].endswith(
-                f" {load:,} elements." if load else "idle."
-            )
-        mapped = {
-            int(re.match(r"Core (\d+)", note)[1])
-            for (name, _), note in picture.notes.items()
-            if "core" not in name
-        }
+        mapped = set()
+        for spot in picture.figure.spots:
+            core = int(re.match(r"Core (\d+)", picture.notes[spot])[1])
+            amounts = picture.notes[spot].split("Load: ")[1].rstrip(".").replace(",", "")
+            assert amounts.split(" + ") == [str(own[core]) for own in loads.values()]
+            mapped.add(core)
         assert set(np.flatnonzero(sum(loads.values()))) <= mapped <= set(range(plan.block_dim))
 
 
 def test_the_map_names_each_cores_own_tiles():
     picture = explore("workbench", preset="DenseNet-121 transition 1").picture
-    assert (
-        picture.notes["A", 1] == "Core 1: tiles 14 to 27. Its first is [0:1, 28:30, 0:56, 0:128]."
+    assert picture.notes["A", 1].startswith(
+        "Core 1: tiles 14 to 27, from dx[0:1, 28:30, 0:56, 0:128]."
     )
-    assert picture.partners["A", 1] == [("A core", 1)]
+
+
+def test_the_first_picture_is_light():
+    svg = explore("workbench").svg
+    assert len(svg) < 40_000
+    assert len(list(ElementTree.fromstring(svg).iter())) < 500
+
+
+def test_a_chart_that_would_say_nothing_is_a_sentence():
+    bench = explore("workbench", operator="batch_norm_grad", shape="64x3x224x224")
+    assert "The bars are those of “partial sums”." in words(bench.svg)
+    assert "too few to see" not in words(bench.svg)
+    assert "too few to see" in words(bench.set(compare=True).svg)
+
+
+@pytest.mark.parametrize(
+    ("operator", "word"), [("batch_norm_grad", "int32"), ("upsample_nearest2d_grad", "int64")]
+)
+def test_the_dump_has_the_words_of_upstreams_tests_and_the_reader_takes_it(operator, word):
+    bench = explore("workbench", operator=operator, shape="64x3x224x224")
+    dump = re.search(r"(?:\d+ ){6,}", bench.fields_box.value)[0]
+    assert f"in {word} words" in bench.fields_box.value
+    assert f"{word} words" in explore("dump_reader", dump=dump).picture.alt
+
+
+def test_keywords_take_numbers_and_tuples():
+    bench = explore("workbench", shape=(8, 9, 9, 4), ksize=3, grad_shape=None, vector_cores=8)
+    assert bench.svg == explore("workbench", shape="8,9,9,4", ksize="3", vector_cores="8").svg
+
+
+def test_scatters_other_shapes_follow_src_unless_they_are_typed():
+    bench = explore("workbench", operator="scatter_mean", shape="5, 1000, 64", dim="1")
+    assert bench.plans == (tiling.scatter_mean((5, 1000, 64), (5, 1000), (5, 2708, 64), 1),)
+    assert not bench.set(shape="1000, 64", dim="0").plans[0].defects
+    assert len(bench.set(index_shape="999", out_shape="7, 65").plans[0].defects) == 2
+    assert not bench.set(operator="scatter_mean_div", shape="10, 3").plans[0].defects
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,13 @@ class Workbench(Explorer):
             below=[self.call_box.add_class("ov-below"), self._fold],
         )
 
+    def set(self, **values: Any) -> Explorer:
+        """A box also takes a number or a tuple, as if it had been typed."""
+        for name, value in values.items():
+            if isinstance(self.controls.get(name), ipywidgets.Text):
+                values[name] = "" if value is None else operators.as_text(value)
+        return super().set(**values)
+
     def _save(self, button: ipywidgets.Button) -> None:
         self.download(f"{'_and_'.join(plan.op for plan in self.plans)}.svg")
 

@@ -1,8 +1,10 @@
 """Which core has which part of the work. A map draws runs, never cells, so any size is quick."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, pairwise
+
+import numpy as np
 
 from opsviz import draw
 from opsviz.draw import Figure, Grid
@@ -18,22 +20,24 @@ from opsviz.tiling.splits import Box, Cut, GridStride, ceil_div
 
 RUNS_A_LINE = 16
 MAX_LINES = 8
-ROUNDS_SHOWN = 2
+LINE_HEIGHT = 22
 
 Run = tuple[range, int]
 """Consecutive items, and the core that has them."""
+Loads = Mapping[str, np.ndarray]
+"""Stage -> the elements of each core."""
 
 
-def core_map(plan: Plan, name: str, width: float) -> Figure:
-    """Its spots start with `name`, and are linked to the spots (f"{name} core", number)."""
+def core_map(plan: Plan, loads: Loads, name: str, width: float) -> Figure:
+    """Each box is a spot that starts with `name`. Its note gives that core's `loads` too."""
     layout = plan.layout
     if isinstance(layout, CubeBilinear):
-        return draw.column(*(_strips(one, name, width) for one in layout.passes), gap=10)
+        return draw.column(*(_strips(one, loads, name, width) for one in layout.passes), gap=10)
     runs, unit, caption = _runs(plan)
     boxes = layout.box if isinstance(layout, TiledPool | InferenceTiles) else None
     parts = [draw.paragraph(caption, width, SMALL_SIZE, muted=True)]
     if runs := [(items, core) for items, core in runs if items]:
-        parts.append(_wrapped(runs, unit, name, width, boxes))
+        parts.append(_wrapped(runs, unit, loads, name, width, boxes))
     return draw.column(*parts, gap=6)
 
 
@@ -70,10 +74,10 @@ def _shared_item(layout: object) -> tuple[str, str]:
 
 
 def _dealt(split: GridStride, unit: str, whose: str) -> tuple[list[Run], str, str]:
-    turns = Cut(min(split.items, ROUNDS_SHOWN * split.stride), split.threads).pieces()
+    turns = Cut(min(split.items, split.stride), split.threads).pieces()
     caption = f"{counted(split.items, unit)} {whose} in order, dealt {split.threads:,} at a time."
-    if split.rounds > ROUNDS_SHOWN:
-        caption += f" These are the first {ROUNDS_SHOWN} of {split.rounds:,} rounds."
+    if split.rounds > 1:
+        caption += f" This is the first of {split.rounds:,} rounds, which all go in this order."
     return [(turn, split.owner(turn.start)) for turn in turns], unit, caption
 
 
@@ -82,29 +86,35 @@ def _span(items: range, unit: str) -> str:
 
 
 def _wrapped(
-    runs: Sequence[Run], unit: str, name: str, width: float, box_of: Callable[[int], Box] | None
+    runs: Sequence[Run],
+    unit: str,
+    loads: Loads,
+    name: str,
+    width: float,
+    box_of: Callable[[int], Box] | None,
 ) -> Grid:
-    """One long line of items, broken into lines like text."""
-    total, longest = runs[-1][0].stop, max(len(items) for items, _ in runs)
-    length = min(total, longest * max(RUNS_A_LINE, ceil_div(len(runs), MAX_LINES)))
-    boxes, notes = [], []
-    for items, core in runs:
-        note = f"Core {core}: {_span(items, unit)}."
+    """One long line of items, broken between runs as text is between words."""
+    count = max(RUNS_A_LINE, ceil_div(len(runs), MAX_LINES))
+    boxes, notes, starts = [], [], []
+    for place, (items, core) in enumerate(runs):
+        line = place // count
+        first = runs[line * count][0].start
+        if place % count == 0:
+            starts.append(f"{unit} {first:,}")
+        boxes.append((range(line, line + 1), range(items.start - first, items.stop - first), core))
+        note = _span(items, unit)
         if box_of:
             sides = ", ".join(f"{side.start}:{side.stop}" for side in box_of(items.start))
-            note += f" Its first is [{sides}]."
-        for line in range(items.start // length, items[-1] // length + 1):
-            start, stop = items.start - line * length, items.stop - line * length
-            boxes.append((range(line, line + 1), range(max(start, 0), min(stop, length)), core))
-            notes.append(note)
-    starts = [f"{unit} {start:,}" for start in range(0, total, length)]
+            note += f", from dx[{sides}]"
+        notes.append(note)
+    shape = len(starts), max(across.stop for _, across, _ in boxes)
     room = width - text_width(starts[-1], SMALL_SIZE) - 20
-    figure = _boxes((len(starts), length), boxes, notes, name, name, (room, 19 * len(starts)))
+    figure = _boxes(shape, boxes, notes, loads, name, (room, LINE_HEIGHT * len(starts)))
     figure.add_ticks(starts, None)
     return figure
 
 
-def _strips(one: Pass, name: str, width: float) -> Figure:
+def _strips(one: Pass, loads: Loads, name: str, width: float) -> Figure:
     boxes, notes = [], []
     for core in range(one.cores_used):
         jobs = []
@@ -115,7 +125,7 @@ def _strips(one: Pass, name: str, width: float) -> Figure:
             jobs.append((one.strips.piece(leftover[0]), one.group.piece(leftover[1])))
         for pixels, units in jobs:
             boxes.append((units, pixels, core))
-            notes.append(f"Core {core}: {_span(pixels, 'pixel')} of {_span(units, one.unit)}.")
+            notes.append(f"{_span(pixels, 'pixel')} of {_span(units, one.unit)}")
     shape = one.units, one.axis.inputs
     axes = counted(one.units, one.unit), counted(one.axis.inputs, "pixel")
     lines = one.group.count if one.leftovers else 1
@@ -127,7 +137,7 @@ def _strips(one: Pass, name: str, width: float) -> Figure:
     caption = f"The {one.name} pass: {axes[0]} down, {axes[1]} across."
     return draw.column(
         draw.paragraph(caption, width, SMALL_SIZE, muted=True),
-        _boxes(shape, boxes, notes, f"{name} {one.name}", name, size),
+        _boxes(shape, boxes, notes, loads, f"{name} {one.name}", size),
         gap=6,
     )
 
@@ -136,12 +146,12 @@ def _boxes(
     shape: tuple[int, int],
     boxes: Sequence[tuple[range, range, int]],
     notes: Sequence[str],
-    spots: str,
+    loads: Loads,
     name: str,
     size: tuple[float, float],
 ) -> Grid:
-    figure = draw.box_map(
-        shape, boxes, spots, cell=size, fit=size, ticks=False, bars=f"{name} core"
-    )
-    figure.notes |= {(spots, place): note for place, note in enumerate(notes)}
+    figure = draw.box_map(shape, boxes, name, cell=size, fit=size, ticks=False)
+    for place, ((_, _, core), note) in enumerate(zip(boxes, notes, strict=True)):
+        amounts = " + ".join(f"{own[core]:,}" for own in loads.values())
+        figure.notes[name, place] = f"Core {core}: {note}. Load: {amounts}."
     return figure

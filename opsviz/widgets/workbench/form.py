@@ -23,9 +23,9 @@ TYPED = {
     "output_size": (170, "height, width"),
     "scales_h": (210, ""),
     "scales_w": (210, ""),
-    "index_shape": (200, ""),
-    "out_shape": (200, ""),
-    "count_shape": (220, ""),
+    "index_shape": (190, "optional"),
+    "out_shape": (250, ""),
+    "count_shape": (220, "optional"),
     "dim": (110, "0"),
     "grad_shape": (200, "optional"),
 }
@@ -59,6 +59,7 @@ class Form:
         }
         for name, (_, placeholder) in TYPED.items():
             self.controls[name].placeholder = placeholder
+        self.controls["out_shape"].description = "buckets or out_shape"
         self.rows = [[self.controls[name] for name in row.split()] for row in ROWS]
         self.on_change: dict[str, Callable[..., None]] = {
             **dict.fromkeys(TYPED, self._leave_preset),

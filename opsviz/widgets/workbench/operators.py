@@ -6,11 +6,13 @@ from functools import cache
 from typing import Any
 
 from opsviz import tiling, typed
+from opsviz.arguments import Shape
 from opsviz.chip import CHIPS, MAX_UB_BYTES, Chip
 from opsviz.tiling.plan import Plan
 
 CUSTOM = "custom"
 MAX_CORES = 256
+OPTIONAL = ("grad_shape", "scales_h", "scales_w", "index_shape", "count_shape")
 # Looking for nearest's rounding defect walks a whole side.
 MAX_NEAREST_SIDE = 2**20
 
@@ -33,9 +35,9 @@ def core_kind(operator: str) -> str:
     return "cube_cores" if operator == "upsample_bilinear2d_grad" else "vector_cores"
 
 
-def as_text(value: Any) -> str:
+def as_text(value: Any, separator: str = ", ") -> str:
     """A shape or a number as it would be typed."""
-    return ", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    return separator.join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
 
 def settings_of(operator: str, preset: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def settings_of(operator: str, preset: Mapping[str, Any]) -> dict[str, Any]:
     settings = {}
     for name, control in control_names(operator).items():
         value = preset.get(name, defaults(operator)[name])
-        if name in ("grad_shape", "scales_h", "scales_w") and not value:
+        if name in OPTIONAL and not value:
             value = ""
         if name == "data_format":
             value = value.replace("D", "")  # the shape's rank brings the depth back
@@ -60,6 +62,8 @@ def plan_of(settings: Mapping[str, Any]) -> Plan:
             args["data_format"] = args["data_format"].replace("HW", "DHW")
         if args["weight_dtype"] != "float32":
             args["weight_dtype"] = args["dtype"]
+    if "src_shape" in args:
+        args |= _shapes_from_src(**args)
     if len(args.get("output_size", ())) == 1:
         args["output_size"] *= 2
     if operator == "upsample_nearest2d_grad":
@@ -72,13 +76,21 @@ def plan_of(settings: Mapping[str, Any]) -> Plan:
     return getattr(tiling, operator)(**args, chip=_chip(settings))
 
 
+def _shapes_from_src(src_shape: Shape, dim: int = 0, **given: Any) -> dict[str, Shape]:
+    """What is left open follows src. Upstream accepts shapes that disagree, so typed ones stay."""
+    shapes = {name: src_shape[: dim + 1] for name, shape in given.items() if shape is None}
+    if len(buckets := given.get("out_shape", ())) == 1:
+        shapes["out_shape"] = (*src_shape[:dim], *buckets, *src_shape[dim + 1 :])
+    return shapes
+
+
 def _read(name: str, value: Any) -> Any:
-    if name in ("scales_h", "scales_w"):
-        return typed.decimal(name, value) if value.strip() else None
-    if name == "grad_shape" and not value.strip():
+    if name in OPTIONAL and not value.strip():
         return None
+    if name in ("scales_h", "scales_w"):
+        return typed.decimal(name, value)
     if name == "dim":
-        return typed.whole(name, value)
+        return typed.whole(name, value, 0)
     if name.endswith(("shape", "size", "strides")):
         return typed.shape(name, value)
     return value

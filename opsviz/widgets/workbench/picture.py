@@ -1,6 +1,6 @@
 """One plan, or two side by side: defects, the reasons, the core map and each stage's loads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from opsviz.draw.text import text_width
 from opsviz.kernels.machine import program
 from opsviz.tiling.plan import Plan, counted
 from opsviz.widgets.workbench import operators
-from opsviz.widgets.workbench.core_map import core_map
+from opsviz.widgets.workbench.core_map import Loads, core_map
 
 GAP = 28
 LETTERS = "AB"
+CHART_HEIGHT = 72
 
 
 def plans_picture(plans: Sequence[Plan]) -> Picture:
@@ -29,8 +30,8 @@ def plans_picture(plans: Sequence[Plan]) -> Picture:
         [
             _summary(plan, point, width),
             _why(plan, width),
-            _section("Which core has what", core_map(plan, letter, width)),
-            _loads(plan, own, scale, letter, width),
+            _section("Which core has what", core_map(plan, own, letter, width)),
+            _loads(plan, own, scale, width),
         ]
         for plan, own, point, letter in zip(plans, loads, points, LETTERS, strict=False)
     ]
@@ -39,7 +40,9 @@ def plans_picture(plans: Sequence[Plan]) -> Picture:
         top = figure.bottom + 16 * bool(figure.parts)
         for place, part in enumerate(level):
             figure.place(part, place * (width + GAP) - part.left, top - part.top)
-    prompt = "Point at a box or a bar to see what that core has."
+    prompt = (
+        "The number in a box is a core. Point at it to see its part, and its load in each stage."
+    )
     return Picture(figure, ". ".join(points), prompt=prompt)
 
 
@@ -58,7 +61,7 @@ def _section(title: str, *parts: Figure, gap: float = 4) -> Figure:
 
 
 def _summary(plan: Plan, point: str, width: float) -> Figure:
-    args = ", ".join(f"{name}={value}".replace(", ", ",") for name, value in plan.args.items())
+    args = ", ".join(f"{name}={operators.as_text(value, '×')}" for name, value in plan.args.items())
     facts = f"{plan.op}: {args}.\nOn {plan.chip.name}, with {plan.chip.ub_bytes:,} bytes of UB."
     if plan.chip.name != (home := operators.defaults(plan.op)["chip"]):
         facts += f" The rules are those of the tiler for {home}."
@@ -86,28 +89,26 @@ def _why(plan: Plan, width: float) -> Figure:
     return _section("Why", steps, gap=0)
 
 
-def _loads(
-    plan: Plan, loads: Mapping[str, np.ndarray], scale: int, name: str, width: float
-) -> Figure:
+def _loads(plan: Plan, loads: Loads, scale: int, width: float) -> Figure:
     """A full bar is `scale` elements, or with 0 the busiest core of its own stage."""
     parts, cores = [], _cores(plan)
     labels = max(text_width(f"{int(own.max()):,}", SMALL_SIZE) for own in loads.values())
     roomy = width > draw.PAGE_WIDTH / 2
-    for place, stage in enumerate(program(plan).stages):
-        own, spots = loads[stage.name], f"{name} core" + f" {place}" * bool(place)
-        bars = draw.load_bars(
-            own,
-            cores,
-            spots,
-            size=(width - labels - 34 - 74 * roomy, 72),
-            top=scale,
-            even_share=roomy,
-        )
-        if place:
-            bars.links += [(spot, (f"{name} core", spot[1])) for spot in bars.spots]
+    size = width - labels - 34 - 74 * roomy, CHART_HEIGHT
+    first_with: dict[bytes, str] = {}
+    for stage in program(plan).stages:
+        own = loads[stage.name]
         caption = (
             f"Stage “{stage.name}”: {np.count_nonzero(own)} of {counted(cores, 'core')} at work. "
             f"The busiest has {counted(int(own.max()), 'element')} of {stage.counted}."
         )
-        parts += [draw.paragraph(caption, width, SMALL_SIZE, muted=True), bars]
+        charts = []
+        if (twin := first_with.setdefault(own.tobytes(), stage.name)) != stage.name:
+            caption += f" The bars are those of “{twin}”."
+        elif int(own.max()) * CHART_HEIGHT < scale:
+            caption += " That is too few to see on this scale."
+        else:
+            charts.append(draw.load_bars(own, cores, size=size, top=scale, even_share=roomy))
+            charts[0].spots.clear()  # they would double the SVG, and the map's notes say the same
+        parts += [draw.paragraph(caption, width, SMALL_SIZE, muted=True), *charts]
     return _section("Loads, all on one scale" if scale else "Loads", *parts)

@@ -1,7 +1,7 @@
-"""Every tiler's presets: layers of real networks, as that tiler's keyword arguments.
+"""Every tiler's presets: layers of real networks, as the arguments that the workbench fills in.
 
-Channels and image sizes are the architectures' own at a usual input size, and the graphs' sizes
-are the data sets'. Batch sizes, and the counts of points and pillars, are our choice.
+The sizes of the graphs are those of the data sets. The other shapes are typical rather than exact:
+implementations of a network differ, and batch sizes and counts of points are our choice.
 """
 
 from typing import Any
@@ -16,11 +16,8 @@ def _resize(shape: tuple[int, ...], height: int, width: int, **more: Any) -> dic
 
 
 def _scatter(rows: int, buckets: int, *features: int) -> dict[str, Any]:
-    return {
-        "src_shape": (rows, *features),
-        "index_shape": (rows,),
-        "out_shape": (buckets, *features),
-    }
+    """The workbench makes index's and out's shapes from these, so they follow a typed src."""
+    return {"src_shape": (rows, *features), "out_shape": (buckets,)}
 
 
 NEAREST: Presets = {
@@ -38,10 +35,10 @@ BILINEAR: Presets = {
     "SegFormer logits, Cityscapes image": _resize((1, 19, 256, 512), 1024, 2048),
 }
 BATCH_NORM: Presets = {
-    "ResNet-50 stem, NHWC": {"shape": (32, 112, 112, 64), "data_format": "NHWC"},
     "ResNet-50 stem": {"shape": (32, 64, 112, 112)},
     "ResNet-50 last stage": {"shape": (32, 2048, 7, 7), "dtype": "float16"},
     "ResNet-50 stem, frozen": {"shape": (2, 64, 400, 608), "training": False},
+    "MobileNetV2 stem": {"shape": (32, 112, 112, 32), "data_format": "NHWC"},
     "MobileNetV3 stem": {"shape": (128, 16, 112, 112)},
     "R3D-18 stem, video": {"shape": (8, 64, 16, 56, 56), "data_format": "NCDHW"},
 }
@@ -53,7 +50,7 @@ SCATTER: Presets = {
     "PointPillars, heights alone": _scatter(120_000, 12_000),
 }
 DIVIDE: Presets = {
-    name: {"src_shape": layer["out_shape"], "count_shape": layer["out_shape"][:1]}
+    name: {"src_shape": layer["out_shape"] + layer["src_shape"][1:]}
     for name, layer in SCATTER.items()
 }
 

@@ -44,5 +44,6 @@ def _table(plan: Plan) -> str:
 def _dump(plan: Plan, whose: str) -> str:
     if not tiling_data.has_struct(plan):
         return ""
-    words = structs.dump(tiling_data.pack(plan))
-    return cards.paragraph(f"The tiling data of {whose}, in int64 words:") + cards.code(words)
+    word = "int32" if plan.op == "batch_norm_grad" else "int64"  # as upstream's tests print it
+    words = structs.dump(tiling_data.pack(plan), word)
+    return cards.paragraph(f"The tiling data of {whose}, in {word} words:") + cards.code(words)
