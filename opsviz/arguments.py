@@ -29,7 +29,7 @@ DTYPES: dict[str, np.dtype] = {
 DEVICE_DTYPES = ("float32", "float16", "bfloat16")
 
 
-class _Brief(reprlib.Repr):
+class Brief(reprlib.Repr):
     """Plain reprlib builds the whole text first, which can fail or never end."""
 
     def repr_int(self, x: int, level: int) -> str:
@@ -41,7 +41,7 @@ class _Brief(reprlib.Repr):
         return f"an array of shape {list(x.shape)}" if large else self.repr_instance(x, level)
 
 
-brief = _Brief().repr
+brief = Brief().repr
 
 
 def whole(name: str, value: Any, least: int | None = None, most: int = INT64_MAX) -> int:

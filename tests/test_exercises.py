@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from opsviz.exercises import EXERCISES, Exercise
+from opsviz.exercises.compare import shown
 
 JUNK = [
+    10**5000,
+    [[0] * 10**5] * 30,
     None,
     ...,
     "junk",
@@ -44,7 +47,7 @@ def test_rejects_junk(exercise):
     for junk in JUNK:
         for answer in (junk, lambda *args, junk=junk: junk):
             result = exercise.check(answer)
-            assert not result.passed, junk
+            assert not result.passed, shown(junk)
             assert result._repr_html_()
 
 

@@ -32,7 +32,8 @@ def alert(title: str, text: str) -> str:
 
 
 def code(text: str) -> str:
-    return f'<pre style="margin:6px 0 6px 12px;white-space:pre-wrap">{escape(text)}</pre>'
+    style = "margin:6px 0 6px 12px;white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere"
+    return f'<pre style="{style}">{escape(text)}</pre>'
 
 
 def facts(values: Mapping[str, object]) -> str:

@@ -67,9 +67,9 @@ def _number_boxes(figure: Grid, boxes: list[tuple[Rect, int]]) -> None:
         needed = text_width(str(core), SMALL_SIZE) + 2
         if core != NOBODY and width >= needed and height >= 13:
             labels.append(((x + width / 2, y + height / 2), str(core)))
-            if width >= needed + 8 and height >= 20:
-                backings.append((x + (width - needed) / 2 - 2, y + height / 2 - 8, needed + 4, 16))
-    figure.path(outline(backings), PAPER, 0.85)
+            if width >= needed + 6 and height >= 18:
+                backings.append((x + (width - needed) / 2 - 2, y + height / 2 - 7, needed + 4, 14))
+    figure.path(outline(backings), PAPER, 1)
     figure.labels(labels, SMALL_SIZE)
 
 

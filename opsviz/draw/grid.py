@@ -100,29 +100,29 @@ def grid(
     if given.ndim not in (1, 2) or given.size == 0:
         raise ValueError(f"a grid needs a 1-D or 2-D array with cells, got shape {given.shape}")
     table = np.atleast_2d(given)
-    shades = np.broadcast_to(_sizes(table) if shade is None else shade, table.shape)
+    tints = np.broadcast_to(shades(table) if shade is None else shade, table.shape)
     padding = np.broadcast_to(False if hatched is None else hatched, table.shape)
     down, across = (-(-side // MAX_SIDE) for side in table.shape)
     row_numbers = range(first[0], first[0] + table.shape[0], down)
     column_numbers = range(first[1], first[1] + table.shape[1], across)
     if down * across > 1:
-        shades, padding = _block_means(shades, down, across), padding[::down, ::across]
+        tints, padding = _block_means(tints, down, across), padding[::down, ::across]
         subtitle = f"{subtitle} (one cell for every {down}×{across})".strip()
         name, label = "", None
-    rows, columns = shades.shape
+    rows, columns = tints.shape
 
     texts: dict[tuple[int, int], str] = {}
-    if label is not None and shades.size <= MAX_SPOTS:
+    if label is not None and tints.size <= MAX_SPOTS:
         for (r, c), value in zip(np.ndindex(rows, columns), table.ravel().tolist(), strict=True):
             if not padding[r, c]:
                 texts[r, c] = value if isinstance(value, str) else label(value)
     widest = max(map(text_width, texts.values()), default=0)
     figure = Grid(rows, columns, *_cell_size(cell, widest, fit[0] / columns, fit[1] / rows))
-    _paint(figure, shades, padding, colour)
+    _paint(figure, tints, padding, colour)
     size = TEXT_SIZE if widest + 6 <= figure.cell_width else SMALL_SIZE
     if widest * size / TEXT_SIZE + 2 <= figure.cell_width and figure.cell_height >= 15:
         figure.labels(((figure.middle(*at), text) for at, text in texts.items()), size)
-    if name and shades.size <= MAX_SPOTS:
+    if name and tints.size <= MAX_SPOTS:
         for r, c in np.ndindex(rows, columns):
             index = (row_numbers[r], column_numbers[c])[-given.ndim :]
             figure.spots[name, *index] = figure.box(r, c)
@@ -132,12 +132,13 @@ def grid(
     return figure
 
 
-def _sizes(table: np.ndarray) -> np.ndarray:
+def shades(table: np.ndarray, *peers: np.ndarray) -> np.ndarray:
+    """Each value's size from 0 to 1, on a scale shared with `peers`. NaN has no size."""
     if table.dtype.kind in "USO":
         return np.full(table.shape, 0.25)
-    sizes = np.abs(table.astype(float))
-    largest = sizes[np.isfinite(sizes)].max(initial=0) or 1
-    return np.nan_to_num(sizes / largest, nan=1, posinf=1)
+    sizes = [np.abs(each.astype(float)) for each in (table, *peers) if each.dtype.kind not in "USO"]
+    largest = max(each[np.isfinite(each)].max(initial=0) for each in sizes) or 1
+    return np.nan_to_num(sizes[0] / largest, nan=0, posinf=1)
 
 
 def _block_means(values: np.ndarray, down: int, across: int) -> np.ndarray:
@@ -173,8 +174,8 @@ def runs(table: np.ndarray) -> Iterator[tuple[range, range, Any]]:
         growing = found
 
 
-def _paint(figure: Grid, shades: np.ndarray, padding: np.ndarray, colour: str) -> None:
-    levels = np.where(padding, -1, np.rint(np.clip(shades, 0, 1) * SHADES)).astype(int)
+def _paint(figure: Grid, tints: np.ndarray, padding: np.ndarray, colour: str) -> None:
+    levels = np.where(padding, -1, np.rint(np.clip(tints, 0, 1) * SHADES)).astype(int)
     boxes = defaultdict(list)
     for rows, columns, level in runs(levels):
         boxes[level].append(figure.box(rows, columns))

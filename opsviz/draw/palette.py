@@ -12,7 +12,7 @@ Y = "#e69f00"  # y and dy (ScatterMean: the buckets)
 WEIGHT = "#9a6fd0"  # weights, divisors, counts, indices
 SCRATCH = "#009e73"  # partial results: the workspace, compute inside UB
 NEUTRAL = "#8a8f98"  # padding, idle cores, free space
-FOCUS = "#f0d000"  # what the learner points at
+FOCUS = "#f0d000"  # the step or row that is current
 GOOD = "#009e73"
 BAD = "#d55e00"
 

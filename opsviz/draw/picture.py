@@ -8,7 +8,7 @@ from functools import cached_property
 from html import escape
 
 from opsviz.draw.figure import MUTED, SMALL_SIZE, TEXT_SIZE, Figure, Key, as_markup, outline
-from opsviz.draw.palette import FOCUS, PAPER
+from opsviz.draw.palette import PAPER
 from opsviz.draw.text import SANS, wrap
 
 MARGIN = 12
@@ -21,6 +21,8 @@ STYLE = (
     ".ov-svg{color:var(--jp-content-font-color0,#16191d);max-width:100%;height:auto}"
     ".ov-svg .ov-spot{cursor:pointer}"
     ".ov-svg .ov-glow{display:none;pointer-events:none}"
+    ".ov-svg .ov-glow path{fill-opacity:.1;stroke:currentColor;stroke-width:1.8}"
+    ".ov-svg .ov-glow path:first-child{stroke-width:3.5}"
     ".ov-svg .ov-spot:hover .ov-glow,.ov-svg .ov-spots:not(:hover) .ov-pinned .ov-glow"
     "{display:inline}"
     ".ov-svg .ov-spots:hover~.ov-prompt{display:none}"
@@ -111,15 +113,13 @@ class Picture:
 
     def _hover_layer(self) -> str:
         shapes = {key: outline([rect]) for key, rect in self.figure.spots.items()}
-        glow = f'fill="{FOCUS}" fill-opacity=".2" stroke="currentColor"'
         spots = []
         for key, shape in shapes.items():
             partners = "".join(map(shapes.__getitem__, self.partners.get(key, ())))
             spots.append(
                 f'<g class="ov-spot{" ov-pinned" * (key == self.pinned)}" '
                 f'data-spot="{escape(spot_name(key))}"><path d="{shape}" fill-opacity="0"/>'
-                f'<g class="ov-glow"><path d="{partners}" {glow} stroke-width="1.2"/>'
-                f'<path d="{shape}" {glow} stroke-width="3"/>'
+                f'<g class="ov-glow"><path d="{shape}"/><path d="{partners}"/>'
                 f"{self._footer(self._note_lines.get(key, []))}</g></g>"
             )
         return f'<g class="ov-spots">{"".join(spots)}</g>' if spots else ""

@@ -1,28 +1,47 @@
 """Whether two results are the same, and if not, where they first differ."""
 
 from collections.abc import Mapping, Set
+from itertools import islice
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from opsviz import draw
-from opsviz.arguments import DTYPES
+from opsviz.arguments import DTYPES, Brief
 from opsviz.exercises.result import Fault
 
 LONGEST_TEXT = 300
 
 
+class _Shortened(Brief):
+    """Looks at only the start of a huge answer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlist = self.maxtuple = self.maxset = self.maxdict = 40
+        self.maxstring = self.maxother = LONGEST_TEXT
+        self.maxlevel = 3
+
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        """In the order written, where reprlib would sort."""
+        pairs = islice(x.items(), self.maxdict if level else 0)
+        texts = (f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in pairs)
+        return "{" + ", ".join(texts) + "}"
+
+
 def shown(value: Any) -> str:
     """A value as a learner would type it, shortened if it is long."""
     if isinstance(value, np.ndarray):
+        # NumPy prints float16 from 1000 on with an exponent.
+        exact = value.astype(float) if value.dtype.name in ("float16", "bfloat16") else value
         return np.array2string(
-            value, precision=4, separator=", ", threshold=80, suppress_small=True
+            exact, precision=4, separator=", ", threshold=80, suppress_small=True
         )
     if callable(value) and hasattr(value, "__name__"):
         return value.__name__
     with np.printoptions(legacy="1.25", threshold=80):
-        text = repr(value)
+        text = _Shortened().repr(value)
     return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " …"
 
 

@@ -67,9 +67,9 @@ class Schedule:
         """Why the plan is not legal, or "" if it is."""
         if (need := self.problem.ub_bytes(self.tile)) > self.chip.ub_bytes:
             has = self.chip.ub_bytes
-            return f"Too big: a {self.tile} tile needs {need:,} bytes of UB, which has {has:,}."
+            return f"Too big: a tile of {self.tile} needs {need:,} bytes of UB, which has {has:,}."
         if not self.problem.fits(self.tile, self.chip):
-            return f"Too big: a {self.tile} tile reads more of dy than 16-bit indices can reach."
+            return f"Too big: a tile of {self.tile} reads more of dy than 16-bit indices can reach."
         if self.misdealt is None:
             return ""
         number = int(np.argmax(self.takers != 1))
@@ -117,7 +117,7 @@ def read_schedule(problem: PoolProblem, chip: Chip, answer: Any) -> Schedule:
     tile = Tile(*arguments.wholes("tile", answer[0], lengths=(4,), least=1))
     count = problem.tile_count(tile)
     if count > MAX_TILES:
-        raise ValueError(f"a {tile} tile gives {count:,} tiles, and the limit is {MAX_TILES:,}")
+        raise ValueError(f"a tile of {tile} gives {count:,} tiles, and the limit is {MAX_TILES:,}")
     given = _listed("shares", answer[1], chip.vector_cores)
     if len(given) > chip.vector_cores:
         cores = counted(chip.vector_cores, "core")

@@ -93,7 +93,7 @@ def _checked_grad_shape(
     grad_shape: Numbers | None, dy_shape: Shape, axis: int, rows: Windows, columns: Windows
 ) -> Shape:
     window = f"ksize {rows.size}×{columns.size}"
-    image = f"a {rows.length}×{columns.length} image"
+    image = f"the {rows.length}×{columns.length} image"
     if 0 in dy_shape:
         raise ValueError(f"{window} does not fit in {image} with VALID padding, so dy is empty")
     shape = dy_shape if grad_shape is None else _not_empty("grad_shape", grad_shape)
@@ -154,8 +154,8 @@ def _objection_to_problem(problem: PoolProblem, chip: Chip) -> str:
         return ""
     need = problem.ub_bytes(smallest)
     if need <= chip.ub_bytes:
-        return f"even a {smallest} tile reads more of dy than 16-bit indices can reach"
-    return f"even a {smallest} tile needs {need:,} bytes, and UB has {chip.ub_bytes:,}"
+        return f"even a tile of {smallest} reads more of dy than 16-bit indices can reach"
+    return f"even a tile of {smallest} needs {need:,} bytes, and UB has {chip.ub_bytes:,}"
 
 
 def _objection_to_nchw_tile(problem: PoolProblem, tile: Tile) -> str:

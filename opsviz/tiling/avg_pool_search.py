@@ -142,7 +142,7 @@ class _Ladder:
             problem.ub_bytes(tile),
             problem.fits(tile, self.chip),
             self.good(tile),
-            f"Rung {rung} ({RUNGS[rung]}): a {tile} tile {verdict}.",
+            f"Rung {rung} ({RUNGS[rung]}): a tile of {tile} {verdict}.",
         )
         if trial not in self.trials:
             self.trials.append(trial)

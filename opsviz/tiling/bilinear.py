@@ -118,7 +118,7 @@ def _dealing(one: Pass) -> Iterator[str]:
         f"that is {counted(one.whole_each, 'whole strip')} each and {one.leftovers} left over."
     )
     if one.leftovers:
-        least = f" (the floor is {one.least_units})" if one.least_units > 1 else ""
+        least = f" (the minimum is {one.least_units})" if one.least_units > 1 else ""
         yield (
             f"A leftover strip is offered {counted(one.cores_on_offer, 'core')} for its "
             f"{counted(one.units, one.unit)}. With a share of {one.group.size:,}{least} it needs "

@@ -101,7 +101,7 @@ def _why(layout: SimtNearest, chip: Chip) -> tuple[str, ...]:
     cores = counted(chip.vector_cores, "core")
     even = ceil_div(items.items, chip.vector_cores)
     if even < LEAST_SHARE:
-        adjusted = f"which is raised to the floor of {LEAST_SHARE:,}"
+        adjusted = f"which is raised to the minimum of {LEAST_SHARE:,}"
     elif even < layout.share:
         adjusted = f"which is rounded up to {layout.share:,}, a multiple of {WARP_THREADS}"
     else:

@@ -26,7 +26,7 @@ LARGEST_FLOAT32_COUNT = 2**24
 def why_of(layout: ScatterLayout, groups: Groups, chip: Chip) -> Iterator[str]:
     yield (
         f"src is seen as {'×'.join(map(str, groups))} (head × length × body × tail), and its "
-        f"length is gathered into {counted(layout.buckets, 'bucket')}."
+        f"length is scattered into {counted(layout.buckets, 'bucket')}."
     )
     if isinstance(layout, SourceLines):
         yield (
@@ -122,6 +122,6 @@ def _shares(shares: BigAndSmall, noun: str) -> str:
     if not shares.big_cores:
         return f"each core takes {counted(shares.small, noun)}"
     return (
-        f"{counted(shares.small + 1, noun)} go to each big core ({shares.big_cores}) and "
-        f"{shares.small:,} to each small one ({shares.count - shares.big_cores})"
+        f"{counted(shares.small + 1, noun)} each go to {counted(shares.big_cores, 'big core')}, "
+        f"and {shares.small:,} each to {counted(shares.count - shares.big_cores, 'small one')}"
     )
