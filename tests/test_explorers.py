@@ -1,6 +1,8 @@
 """Every explorer, driven directly: running a notebook would hide a callback's errors."""
 
+import gc
 import random
+import sys
 from xml.etree import ElementTree
 
 import ipywidgets
@@ -91,7 +93,7 @@ def test_unknown_names_are_named():
 @pytest.mark.parametrize("name", EXPLORERS)
 def test_pictures_drawn_ahead_are_the_real_ones(name):
     for key, control in EXPLORERS[name]().controls.items():
-        if not isinstance(control, controls.SLIDERS):
+        if not controls.has_steps(control):
             continue
         for side in (0, -1):
             explorer = EXPLORERS[name]()
@@ -103,3 +105,17 @@ def test_pictures_drawn_ahead_are_the_real_ones(name):
             if ahead:
                 slider.value = controls.next_steps(slider)[side][1]
                 assert ahead[side]["markup"] == explorer.picture.markup(), key
+
+
+def test_a_thousand_moves_keep_memory_flat():
+    explorer = explore("windows_1d")
+
+    def blocks_after(moves):
+        for move in range(moves):
+            explorer.controls["length"].value = 3 + move % 10
+            list(explorer._frames_ahead())
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    warmed_up = blocks_after(100)
+    assert blocks_after(1000) - warmed_up < 500

@@ -13,12 +13,12 @@ _HERE = Path(__file__).parent
 
 
 class Canvas(anywidget.AnyWidget):
-    """A frame is {"positions": where the `sliders` stand, "markup": the picture for that}."""
+    """A frame is {"positions": where the `controls` stand, "markup": the picture for that}."""
 
     _esm = (_HERE / "canvas.js").read_text(encoding="utf-8")
     _css = STYLE + (_HERE / "canvas.css").read_text(encoding="utf-8")
     frame = traitlets.Dict().tag(sync=True)
-    sliders = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    controls = traitlets.List(traitlets.Unicode()).tag(sync=True)
 
-    def __init__(self, sliders: Iterable[ipywidgets.Widget]) -> None:
-        super().__init__(sliders=[slider.model_id for slider in sliders])
+    def __init__(self, controls: Iterable[ipywidgets.Widget]) -> None:
+        super().__init__(controls=[control.model_id for control in controls])

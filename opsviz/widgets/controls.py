@@ -5,7 +5,6 @@ from typing import Any
 
 import ipywidgets
 
-SLIDERS = (ipywidgets.IntSlider, ipywidgets.SelectionSlider)
 PLAY_INTERVAL_MS = 900
 
 
@@ -50,16 +49,22 @@ def player(slider: ipywidgets.IntSlider) -> ipywidgets.Play:
     return buttons
 
 
-def position(slider: ipywidgets.Widget) -> int:
-    """What the browser knows of a slider: a scale's values stay in Python."""
-    return slider.value if isinstance(slider, ipywidgets.IntSlider) else slider.index
+def has_steps(control: ipywidgets.Widget) -> bool:
+    return hasattr(control, "options") or isinstance(control.value, int)
 
 
-def next_steps(slider: ipywidgets.Widget) -> list[tuple[int, Any]]:
-    """(position, value) one step to each side, where the track has room."""
-    if isinstance(slider, ipywidgets.IntSlider):
-        values = (slider.value - slider.step, slider.value + slider.step)
-        return [(value, value) for value in values if slider.min <= value <= slider.max]
-    options = slider.options
+def position(control: ipywidgets.Widget) -> int:
+    """What the browser knows of a control: the values behind a list of options stay in Python."""
+    return control.index if hasattr(control, "options") else int(control.value)
+
+
+def next_steps(control: ipywidgets.Widget) -> list[tuple[int, Any]]:
+    """(position, value) one step to each side, where there is room."""
+    if isinstance(control, ipywidgets.Checkbox):
+        return [(int(not control.value), not control.value)]
+    if isinstance(control, ipywidgets.IntSlider):
+        values = (control.value - control.step, control.value + control.step)
+        return [(value, value) for value in values if control.min <= value <= control.max]
+    options = control.options
     listed = options.values() if isinstance(options, Mapping) else options
-    return [(place, value) for place, value in enumerate(listed) if abs(place - slider.index) == 1]
+    return [(place, value) for place, value in enumerate(listed) if abs(place - control.index) == 1]

@@ -168,15 +168,7 @@ def ub_picture(tile: int, share: int, ub_bytes: int, element_bytes: int, step: i
 
 @register
 def filling_ub() -> Explorer:
-    def bring_in(selected: Key) -> None:
-        if selected[0] == "tile":
-            explorer.controls["step"].value = selected[1]
-
-    def follow(selected: Key | None, step: int) -> None:
-        if selected and selected[0] == "tile":
-            explorer.selected = ("tile", step)
-
-    explorer = Explorer(
+    return Explorer(
         ub_picture,
         {
             "tile": controls.slider("tile", 27, 8, 96),
@@ -187,10 +179,8 @@ def filling_ub() -> Explorer:
         },
         limits={"step": lambda share, tile: (0, splits.Cut(share, tile).count - 1)},
         play="step",
-        on_click=bring_in,
-        on_change={"step": follow},
+        picks={"tile": "step"},
     )
-    return explorer
 
 
 def schedule(tiles: int, ticks: list[int], copies: int) -> list[list[int]]:

@@ -122,7 +122,7 @@ def dump_reader() -> Explorer:
         leave_example()
 
     return Explorer(
-        dump_picture,
+        lambda example, dump, expected: dump_picture(*examples.get(example, (dump, expected))),
         {"example": menu, "dump": own, "expected": other},
         on_change={"example": load, "dump": take_dump, "expected": leave_example},
     )

@@ -12,7 +12,7 @@ from IPython.display import HTML, display
 from opsviz.draw import Key, Picture, cards
 from opsviz.draw.picture import spot_name
 from opsviz.widgets.canvas import Canvas
-from opsviz.widgets.controls import SLIDERS, next_steps, player, position
+from opsviz.widgets.controls import has_steps, next_steps, player, position
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
 
@@ -31,17 +31,20 @@ class Explorer:
     """Redraws `view(**control values)` whenever a control moves or a cell is picked.
 
     Every callback is given, by name, the values that it has parameters for. `selected`, the spot
-    last picked by click or arrow key, is one of them. If there are sliders, `view` is also called
-    ahead of time for their next steps, so it must have no side effects.
+    last picked by click or arrow key, is one of them. `view` is also called ahead of time, for a
+    control's next steps, so it must have no side effects unless `draws_ahead` is turned off.
 
     - `limits`: slider name -> function giving its (least, most). They are applied in order.
     - `play`: the slider that gets play and pause buttons.
+    - `picks`: spot name -> slider. Picking the spot (name, n) moves that slider to n.
     - `on_click`: called when a spot is clicked or Enter is pressed on it. It may set controls.
     - `on_change`: control name -> called when that control changes. It may set other controls,
       and their own `on_change` is then not called.
     - `rows`: the controls and any other widgets, line by line, if one run of them is not tidy.
     - `below`: widgets that stand under the picture.
     """
+
+    draws_ahead = True
 
     def __init__(
         self,
@@ -50,6 +53,7 @@ class Explorer:
         *,
         limits: Limits | None = None,
         play: str = "",
+        picks: Mapping[str | int, str] | None = None,
         on_click: Callable[..., None] | None = None,
         on_change: Mapping[str, Callable[..., None]] | None = None,
         rows: Sequence[Sequence[ipywidgets.Widget]] = (),
@@ -59,11 +63,13 @@ class Explorer:
         self.selected: Key | None = None
         self.error: str | None = None
         self._view, self._limits, self._on_click = view, limits or {}, on_click
-        self._on_change = on_change or {}
+        self._picks, self._on_change = picks or {}, on_change or {}
         self._updating = self._reacting = False
-        self._sliders = {name: c for name, c in self.controls.items() if isinstance(c, SLIDERS)}
+        self._stepped = {
+            name: c for name, c in controls.items() if self.draws_ahead and has_steps(c)
+        }
         self._last_moved = ""
-        self._canvas = Canvas(self._sliders.values())
+        self._canvas = Canvas(self._stepped.values())
         self._message = ipywidgets.HTML().add_class("ov-message")
         self.picture = self._draw()
 
@@ -100,7 +106,7 @@ class Explorer:
 
     def click(self, spot: Key) -> None:
         def pick() -> None:
-            self.selected = spot
+            self._select(spot)
             if self._on_click:
                 self._call(self._on_click)
 
@@ -110,9 +116,9 @@ class Explorer:
         """An arrow key moves to the next spot in that direction; Enter and Space click."""
         spots, here = self.picture.figure.spots, self.picture.pinned
         if here is None or here not in spots:
-            self._select(next(iter(spots), None))
+            self._update(lambda: self._select(next(iter(spots), None)))
         elif key in ARROWS:
-            self._select(_neighbour(self.picture, here, *ARROWS[key]))
+            self._update(lambda: self._select(_neighbour(self.picture, here, *ARROWS[key])))
         else:
             self.click(here)
 
@@ -136,7 +142,9 @@ class Explorer:
             self._update(react)
 
     def _select(self, spot: Key | None) -> None:
-        self._update(lambda: setattr(self, "selected", spot))
+        self.selected = spot
+        if spot and spot[0] in self._picks:
+            self.controls[self._picks[spot[0]]].value = spot[1]
 
     def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
         if "look_ahead" in message:
@@ -170,20 +178,23 @@ class Explorer:
 
     def _picture_with(self, changes: Mapping[str, Any]) -> Picture:
         picture = self._call(self._view, changes)
-        if self.selected in picture.figure.spots:
-            picture.pinned = self.selected
+        selected = self.selected
+        if selected and (slider := self._picks.get(selected[0])):
+            selected = (selected[0], changes.get(slider, self.controls[slider].value))
+        if selected in picture.figure.spots:
+            picture.pinned = selected
         return picture
 
     def _frame(self, picture: Picture, moves: Mapping[str, int]) -> dict[str, Any]:
-        positions = [moves.get(name, position(slider)) for name, slider in self._sliders.items()]
+        positions = [moves.get(name, position(control)) for name, control in self._stepped.items()]
         return {"positions": positions, "markup": picture.markup()}
 
     def _frames_ahead(self) -> Iterator[dict[str, Any]]:
-        """The pictures one step to each side of the slider that was moved last."""
+        """The pictures one step to each side of the control that was moved last."""
         name = self._last_moved
-        if name not in self._sliders or name in self._on_change:
+        if name not in self._stepped:
             return
-        for place, value in next_steps(self._sliders[name]):
+        for place, value in next_steps(self._stepped[name]):
             # A failure is shown when the learner really goes there.
             with contextlib.suppress(Exception):
                 changes = {name: value}

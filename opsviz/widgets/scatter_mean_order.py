@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from opsviz import draw
-from opsviz.draw import Figure, Key, Picture, palette
+from opsviz.draw import Figure, Picture, palette
 from opsviz.kernels.scatter_mean_traffic import traffic
 from opsviz.tiling.plan import counted
 from opsviz.widgets import controls
@@ -102,19 +102,13 @@ def order_picture(order: int, tail: int, values: str) -> Picture:
 
 @register
 def atomic_order() -> Explorer:
-    order = controls.slider("order", 9, 0, len(ORDERS) - 1)
-
-    def choose(selected: Key) -> None:
-        if selected[0] == "order":
-            order.value = selected[1]
-
     return Explorer(
         order_picture,
         {
-            "order": order,
+            "order": controls.slider("order", 9, 0, len(ORDERS) - 1),
             "tail": controls.choice("own the", 3, {"inputs": 3, "outputs": 1}),
             "values": controls.choice("values", "decimals", list(VALUES)),
         },
         play="order",
-        on_click=choose,
+        picks={"order": "order"},
     )

@@ -199,16 +199,12 @@ def stale_struct() -> Explorer:
         "fold": controls.switch("add the seven fields of the fold"),
     }
 
-    def go_to(selected: Key) -> None:
-        word.value, explorer.selected = selected[1], None  # the slider carries the mark from here
-
-    explorer = Explorer(
+    return Explorer(
         lambda case, **settings: stale_picture(plans[case], **settings),
         {"word": word, "case": case, **repairs},
-        on_click=go_to,
+        picks={"word": "word"},
         rows=[[word, case], list(repairs.values())],
     )
-    return explorer
 
 
 def registry_picture(registered: Mapping[int, Struct], keys: Sequence[int]) -> Picture:

@@ -11,7 +11,7 @@ from opsviz.draw.figure import SMALL_SIZE
 from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.tiling.plan import counted
 from opsviz.widgets import controls
-from opsviz.widgets.explorer import ARROWS, Explorer
+from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
 X = np.array([6.0, 3, 9, 12, 3, 6, 15, 9, 3])
@@ -203,20 +203,9 @@ def race_picture(method: str, order: int, step: int) -> Picture:
     return Picture(draw.column(draw.headline(point), body), point, pinned=("order", order))
 
 
-class _OrderPicker(Explorer):
-    """Clicks and keys only move the order slider, so the lit order is always the one shown."""
-
-    def click(self, spot: Key) -> None:
-        self.set(order=spot[1])
-
-    def press(self, key: str) -> None:
-        if key in ARROWS:
-            self.set(order=self.controls["order"].value + ARROWS[key][0])
-
-
 @register
 def two_cores_racing() -> Explorer:
-    return _OrderPicker(
+    return Explorer(
         race_picture,
         {
             "method": controls.choice("method", "plain", METHODS),
@@ -224,4 +213,5 @@ def two_cores_racing() -> Explorer:
             "step": controls.slider("step", STEPS, 1, STEPS),
         },
         play="step",
+        picks={"order": "order"},
     )

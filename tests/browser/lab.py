@@ -202,6 +202,21 @@ class Lab:
         if errors:
             raise RuntimeError(f"Notebook failed: {errors}")
 
+    def start_new_cell(self, code):
+        """Add a last cell and start it, without waiting. Returns its output area."""
+        number = self.page.evaluate(
+            f"""code => {{
+              const book = {PANEL}.content;
+              book.model.sharedModel.addCell({{cell_type: 'code', source: code}});
+              book.deselectAll();
+              book.activeCellIndex = book.widgets.length - 1;
+              jupyterapp.commands.execute('notebook:run-cell');
+              return book.activeCellIndex;
+            }}""",
+            code,
+        )
+        return self.find(".jp-Cell").nth(number).locator(".jp-Cell-outputArea")
+
     def set_theme(self, name):
         self.execute("apputils:change-theme", theme=name)
         self.page.wait_for_selector(f'body[data-jp-theme-name="{name}"]', state="attached")

@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from opsviz.course import refresh, source
+from opsviz.widgets import explore
+from tests.browser.lab import PANEL
 
 expect.set_options(timeout=30_000)
 
@@ -14,7 +16,7 @@ def explorer_count(path):
 
 
 def operate(explorer):
-    """Move the first slider by keyboard, or else use another control."""
+    """By keyboard: the first slider, or else another control."""
     if (sliders := explorer.locator(".noUi-handle:visible")).count():
         handle = sliders.first
         at_end = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
@@ -23,7 +25,7 @@ def operate(explorer):
         buttons.first.press("Enter")
     else:
         menu = explorer.locator("select:visible").first
-        menu.select_option(index=0 if menu.evaluate("menu => menu.selectedIndex") else 1)
+        menu.press("ArrowUp" if menu.evaluate("menu => menu.selectedIndex") else "ArrowDown")
 
 
 def assert_redraws(lab, explorer, action):
@@ -81,3 +83,52 @@ def test_keys_play_and_reopening(lab):
     lab.open(path.name)
     expect(lab.find(".ov-still img:visible")).to_have_count(explorer_count(path))
     expect(lab.find(".jupyter-widgets:visible")).to_have_count(0)
+
+
+def test_typing_in_a_menu_does_not_reach_the_notebook(lab):
+    lab.open("workbench.ipynb")
+    lab.run_all()
+    cells, explorer = lab.find(".jp-Cell").count(), lab.find(".ov-live").first
+    menu = explorer.locator("select").first
+    assert_redraws(lab, explorer, lambda: menu.press("ArrowDown"))
+    menu.press_sequentially("ddx")
+    lab.wait_idle()
+    assert lab.find(".jp-Cell").count() == cells
+    expect(menu).to_be_focused()
+
+
+def test_restart_and_an_interrupted_check(lab):
+    path = source.NOTEBOOKS / "01_windows_and_padding.ipynb"
+    lab.open(path.name)
+    lab.run_all()
+    lab.page.evaluate(f"async () => {{ await {PANEL}.sessionContext.restartKernel(); }}")
+    lab.wait_idle()
+    lab.run_all()
+    lab.run_all()
+
+    never_ends = 'def loop(*axis):\n    print("x")\n    while True: pass\n'
+    output = lab.start_new_cell(never_ends + 'exercise("same_pads").check(loop)')
+    lab.page.wait_for_timeout(1000)
+    lab.execute("notebook:interrupt-kernel")
+    expect(output).to_contain_text("KeyboardInterrupt")
+    expect(lab.start_new_cell('print("still", "here")')).to_contain_text("still here")
+
+    copy, original = lab.start_new_cell('explore("windows_1d")'), lab.find(".ov-live").first
+    expect(copy.locator(".ov-canvas svg")).to_be_visible()
+    before = original.locator(".ov-canvas").inner_html()
+    assert_redraws(lab, copy, lambda: operate(copy))
+    assert original.locator(".ov-canvas").inner_html() == before
+    assert_redraws(lab, original, lambda: operate(original))
+
+
+def test_quick_moves_end_on_the_right_picture(lab):
+    lab.open("01_windows_and_padding.ipynb")
+    lab.run_all()
+    explorer = lab.find(".ov-live").first
+    length, window = explorer.locator(".noUi-handle").all()[:2]
+    for handle, key in [(length, "ArrowLeft")] * 7 + [(length, "ArrowRight"), (window, "End")] * 3:
+        handle.press(key)
+    lab.wait_idle()
+    values = [int(float(handle.get_attribute("aria-valuenow"))) for handle in (length, window)]
+    right = explore("windows_1d", length=values[0], size=values[1]).picture.alt
+    expect(explorer.locator(".ov-canvas svg")).to_have_attribute("aria-label", right)

@@ -18,6 +18,8 @@ from opsviz.widgets.workbench.picture import plans_picture
 class Workbench(Explorer):
     """`plans` holds what is on show: one plan, or the kept one and then the current one."""
 
+    draws_ahead = False
+
     def __init__(self) -> None:
         form = Form()
         self.plans: tuple[Plan, ...] = ()
