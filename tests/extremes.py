@@ -5,6 +5,7 @@ import random
 import ipywidgets
 
 from opsviz.widgets import EXPLORERS
+from opsviz.widgets.controls import option_values
 
 
 def choices(control):
@@ -13,11 +14,7 @@ def choices(control):
         return [control.min, control.max]
     if isinstance(control, ipywidgets.Checkbox):
         return [False, True]
-    if hasattr(control, "options"):
-        options = control.options
-        pairs = options.items() if isinstance(options, dict) else options
-        return [pair[1] if isinstance(pair, tuple) else pair for pair in pairs]
-    return []
+    return option_values(control) if hasattr(control, "options") else []
 
 
 def extremes(name, mixtures=12):

@@ -14,6 +14,7 @@ from opsviz.draw.text import text_width
 
 NOBODY = -1
 MAX_BARS = 128
+BOX_OPACITY = 0.5
 
 
 def box_map(
@@ -44,12 +45,12 @@ def box_map(
             by_colour[core_colour(core)].append(rect)
     figure.hatch(rect for rect, core in placed if core == NOBODY)
     for colour, rects in by_colour.items():
-        figure.path(outline(rects), colour, 0.5)
+        figure.path(outline(rects), colour, BOX_OPACITY)
     if min(figure.cell_width, figure.cell_height) >= 9:
         add_seams(figure)
     roomy = [(rect, core) for rect, core in placed if min(rect[2:]) >= 4]
     figure.path(outline(rect for rect, _ in roomy), stroke=INK, weight=0.8)
-    _number_boxes(figure, roomy)
+    _number_boxes(figure, placed)
     if name and len(placed) <= MAX_SPOTS:
         for place, (rect, core) in enumerate(placed):
             figure.spot((name, place), rect)
@@ -62,15 +63,42 @@ def box_map(
 
 
 def _number_boxes(figure: Grid, boxes: list[tuple[Rect, int]]) -> None:
-    labels, backings = [], []
-    for (x, y, width, height), core in boxes:
+    """Number each box that has room. Where none of a core's has, number the patch they form."""
+    by_core: dict[int, list[Rect]] = defaultdict(list)
+    for rect, core in boxes:
+        by_core[core].append(rect)
+    by_core.pop(NOBODY, None)
+    labels = []
+    backings: dict[str, list[Rect]] = defaultdict(list)
+    for core, rects in by_core.items():
         needed = text_width(str(core), SMALL_SIZE) + 2
-        if core != NOBODY and width >= needed and height >= 13:
-            labels.append(((x + width / 2, y + height / 2), str(core)))
-            if width >= needed + 6 and height >= 18:
-                backings.append((x + (width - needed) / 2 - 2, y + height / 2 - 7, needed + 4, 14))
-    figure.path(outline(backings), PAPER, 1)
+        roomy = [rect for rect in rects if rect[2] >= needed and rect[3] >= 13]
+        for x, y, width, height in roomy or _patch(rects, needed + 8, 20):
+            middle, across, down = (
+                (x + width / 2, y + height / 2),
+                min(needed + 4, width),
+                min(16, height),
+            )
+            labels.append((middle, str(core)))
+            backings[core_colour(core)].append(
+                (middle[0] - across / 2 + 0.5, middle[1] - down / 2 + 0.5, across - 1, down - 1)
+            )
+    # Painted over again, so that no line runs through a number.
+    figure.path(outline(rect for rects in backings.values() for rect in rects), PAPER, 1)
+    for colour, rects in backings.items():
+        figure.path(outline(rects), colour, BOX_OPACITY)
     figure.labels(labels, SMALL_SIZE)
+
+
+def _patch(rects: list[Rect], least_width: float, least_height: float) -> list[Rect]:
+    """The rectangle round some boxes, if it is large enough and they nearly fill it."""
+    left, top = min(x for x, _, _, _ in rects), min(y for _, y, _, _ in rects)
+    width = max(x + w for x, _, w, _ in rects) - left
+    height = max(y + h for _, y, _, h in rects) - top
+    filled = sum(w * h for _, _, w, h in rects) >= 0.75 * width * height
+    return [(left, top, width, height)] * (
+        filled and width >= least_width and height >= least_height
+    )
 
 
 def owner_boxes(owners: ArrayLike) -> list[tuple[range, range, int]]:

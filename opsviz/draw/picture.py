@@ -22,7 +22,7 @@ STYLE = (
     ".ov-svg .ov-spot{cursor:pointer}"
     ".ov-svg .ov-glow{display:none;pointer-events:none}"
     ".ov-svg .ov-glow path{fill-opacity:.1;stroke:currentColor;stroke-width:1.8}"
-    ".ov-svg .ov-glow path:first-child{stroke-width:3.5}"
+    ".ov-svg .ov-glow path:first-child{stroke-width:3}"
     ".ov-svg .ov-spot:hover .ov-glow,.ov-svg .ov-spots:not(:hover) .ov-pinned .ov-glow"
     "{display:inline}"
     ".ov-svg .ov-spots:hover~.ov-prompt{display:none}"

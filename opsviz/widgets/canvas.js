@@ -2,13 +2,16 @@
 const KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
 const modified = (event) => event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
 
-// After each picture we ask Python for those one step away. If the next move is such a step,
-// its picture appears as the control moves instead of a round trip later. Python's answer still has the
-// last word.
+// When a control is approached, and after each move, Python sends the pictures one step away. Such a
+// step then shows as the control moves, not a round trip later. Python's answer has the last word.
 async function showFrames(model, el) {
-  let shown, known;
+  let shown, known, tallest = 0;
   const show = ({ markup }) => {
-    if (markup !== shown) el.innerHTML = shown = markup;
+    if (markup === shown) return;
+    el.innerHTML = shown = markup;
+    // The space never shrinks, so the page below neither jumps nor has to be laid out again.
+    tallest = Math.max(tallest, el.firstChild.getAttribute("height"));
+    el.style.minHeight = `${tallest}px`;
   };
   const drawn = () => {
     known = [model.get("frame")];
@@ -23,17 +26,26 @@ async function showFrames(model, el) {
     if (frame) show(frame);
   };
   drawn();
-  model.on("change:frame", () => {
-    drawn();
-    if (controls.length) model.send({ look_ahead: true });
-  });
+  model.on("change:frame", drawn);
   model.on("msg:custom", ({ ahead }) => {
     if (!ahead) return;
     known = [model.get("frame"), ...ahead];
     moved();
   });
   controls.forEach((control) => control.on("change:value change:index", moved));
-  return () => controls.forEach((control) => control.off("change:value change:index", moved));
+
+  let approached;
+  const approach = ({ target }) => {
+    const control = target.closest?.("[class*=ov-name-]");
+    if (!control || control === approached || !el.closest(".ov-live")?.contains(control)) return;
+    approached = control;
+    model.send({ look_ahead: control.className.match(/ov-name-(\S+)/)[1] });
+  };
+  for (const type of ["focusin", "pointerover"]) document.addEventListener(type, approach);
+  return () => {
+    for (const type of ["focusin", "pointerover"]) document.removeEventListener(type, approach);
+    controls.forEach((control) => control.off("change:value change:index", moved));
+  };
 }
 
 function render({ model, el }) {

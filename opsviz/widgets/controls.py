@@ -65,6 +65,15 @@ def next_steps(control: ipywidgets.Widget) -> list[tuple[int, Any]]:
     if isinstance(control, ipywidgets.IntSlider):
         values = (control.value - control.step, control.value + control.step)
         return [(value, value) for value in values if control.min <= value <= control.max]
+    listed = enumerate(option_values(control))
+    return [(place, value) for place, value in listed if abs(place - control.index) == 1]
+
+
+def option_values(control: ipywidgets.Widget) -> list[Any]:
+    """Options come as values, as (label, value) pairs, or as label -> value."""
     options = control.options
-    listed = options.values() if isinstance(options, Mapping) else options
-    return [(place, value) for place, value in enumerate(listed) if abs(place - control.index) == 1]
+    if isinstance(options, Mapping):
+        return list(options.values())
+    if all(isinstance(option, tuple | list) and len(option) == 2 for option in options):
+        return [value for _, value in options]
+    return list(options)

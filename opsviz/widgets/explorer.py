@@ -32,7 +32,7 @@ class Explorer:
 
     Every callback is given, by name, the values that it has parameters for. `selected`, the spot
     last picked by click or arrow key, is one of them. `view` is also called ahead of time, for a
-    control's next steps, so it must have no side effects unless `draws_ahead` is turned off.
+    control's next steps, so it must have no side effects.
 
     - `limits`: slider name -> function giving its (least, most). They are applied in order.
     - `play`: the slider that gets play and pause buttons.
@@ -43,8 +43,6 @@ class Explorer:
     - `rows`: the controls and any other widgets, line by line, if one run of them is not tidy.
     - `below`: widgets that stand under the picture.
     """
-
-    draws_ahead = True
 
     def __init__(
         self,
@@ -64,23 +62,23 @@ class Explorer:
         self.error: str | None = None
         self._view, self._limits, self._on_click = view, limits or {}, on_click
         self._picks, self._on_change = picks or {}, on_change or {}
-        self._updating = self._reacting = False
-        self._stepped = {
-            name: c for name, c in controls.items() if self.draws_ahead and has_steps(c)
-        }
-        self._last_moved = ""
+        self._updating = self._reacting = self._browser_looks_ahead = False
+        self._stepped = {name: c for name, c in controls.items() if has_steps(c)}
+        self._in_use = ""
         self._canvas = Canvas(self._stepped.values())
         self._message = ipywidgets.HTML().add_class("ov-message")
         self.picture = self._draw()
 
         shown = list(self.controls.values())
         if play:
-            shown.insert(list(self.controls).index(play) + 1, player(self.controls[play]))
+            buttons = player(self.controls[play]).add_class(f"ov-name-{play}")
+            shown.insert(list(self.controls).index(play) + 1, buttons)
         lines = [ipywidgets.HBox(list(row)).add_class("ov-row") for row in rows]
         panel = ipywidgets.HBox(lines or shown).add_class("ov-controls")
         parts = [panel, self._message, self._canvas, *below]
         self.widget = ipywidgets.VBox(parts).add_class("ov-live")
         for name, control in self.controls.items():
+            control.add_class(f"ov-name-{name}")
             control.observe(lambda change, name=name: self._changed(name), "value")
         self._canvas.on_msg(self._receive)
 
@@ -138,7 +136,7 @@ class Explorer:
         if self._updating:
             react()
         else:
-            self._last_moved = name
+            self._in_use = name
             self._update(react)
 
     def _select(self, spot: Key | None) -> None:
@@ -148,7 +146,8 @@ class Explorer:
 
     def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
         if "look_ahead" in message:
-            self._canvas.send({"ahead": list(self._frames_ahead())})
+            self._browser_looks_ahead, self._in_use = True, message["look_ahead"]
+            self._send_ahead()
         if "key" in message:
             self.press(message["key"])
         for spot in list(self.picture.figure.spots):
@@ -169,6 +168,11 @@ class Explorer:
         finally:
             self._updating = False
         self._message.value = cards.alert("Not redrawn", self.error) if self.error else ""
+        self._send_ahead()
+
+    def _send_ahead(self) -> None:
+        if self._browser_looks_ahead:
+            self._canvas.send({"ahead": list(self._frames_ahead())})
 
     def _draw(self) -> Picture:
         self._apply_limits()
@@ -190,20 +194,24 @@ class Explorer:
         return {"positions": positions, "markup": picture.markup()}
 
     def _frames_ahead(self) -> Iterator[dict[str, Any]]:
-        """The pictures one step to each side of the control that was moved last."""
-        name = self._last_moved
+        """The pictures one step to each side of the control in use."""
+        name = self._in_use
         if name not in self._stepped:
             return
         for place, value in next_steps(self._stepped[name]):
             # A failure is shown when the learner really goes there.
             with contextlib.suppress(Exception):
-                changes = {name: value}
+                changes = {name: value, **self._implied(name, {name: value})}
                 for other, limit in self._limits.items():
                     least, most = self._call(limit, changes)
                     changes[other] = min(
                         max(changes.get(other, self.controls[other].value), least), most
                     )
                 yield self._frame(self._picture_with(changes), {name: place})
+
+    def _implied(self, moved: str, changes: Mapping[str, Any]) -> Mapping[str, Any]:
+        """What `on_change` would set other controls to, where the picture depends on that."""
+        return {}
 
     def _apply_limits(self) -> None:
         for name, limit in self._limits.items():

@@ -40,8 +40,6 @@ SERVER_FLAGS = [
 ]
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false"},
-    # Otherwise cells that are off screen may be missing from the page.
-    "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
 }
 OPSVIZ = (sys.executable, "-m", "opsviz")
 PANEL = "window.jupyterapp.shell.currentWidget"

@@ -132,3 +132,17 @@ def test_quick_moves_end_on_the_right_picture(lab):
     values = [int(float(handle.get_attribute("aria-valuenow"))) for handle in (length, window)]
     right = explore("windows_1d", length=values[0], size=values[1]).picture.alt
     expect(explorer.locator(".ov-canvas svg")).to_have_attribute("aria-label", right)
+
+
+def test_a_step_shows_without_waiting_for_the_kernel(lab):
+    lab.open("01_windows_and_padding.ipynb")
+    lab.run_all()
+    explorer = lab.find(".ov-live").first
+    same = explorer.get_by_role("button", name="SAME")
+    same.hover()
+    lab.page.wait_for_timeout(300)
+    lab.wait_idle()
+    lab.page.evaluate("WebSocket.prototype.send = () => {}")
+    same.click()
+    right = explore("windows_1d", padding="SAME").picture.alt
+    expect(explorer.locator(".ov-canvas svg")).to_have_attribute("aria-label", right)

@@ -1,6 +1,7 @@
 """The workbench: any tiler, typed shapes and any chip."""
 
 import contextlib
+from collections.abc import Mapping
 from typing import Any
 
 import ipywidgets
@@ -18,10 +19,8 @@ from opsviz.widgets.workbench.picture import plans_picture
 class Workbench(Explorer):
     """`plans` holds what is on show: one plan, or the kept one and then the current one."""
 
-    draws_ahead = False
-
     def __init__(self) -> None:
-        form = Form()
+        form = self._form = Form()
         self.plans: tuple[Plan, ...] = ()
         self._kept: tuple[Plan, ...] = ()
         self.call_box, self.fields_box = ipywidgets.HTML(), ipywidgets.HTML()
@@ -30,7 +29,7 @@ class Workbench(Explorer):
         self.save_button = ipywidgets.Button(description="Save as SVG")
         self.save_button.on_click(self._save)
         super().__init__(
-            self._show,
+            lambda **settings: plans_picture(self._plans_of(**settings)),
             {**form.controls, "compare": compare},
             on_change={**form.on_change, "compare": self._keep},
             rows=[*form.rows, [compare, self.save_button]],
@@ -54,12 +53,19 @@ class Workbench(Explorer):
             with contextlib.suppress(ValueError):
                 self._kept = (operators.plan_of(settings),)
 
-    def _show(self, **settings: Any) -> Picture:
-        plans = (*self._kept, operators.plan_of(settings))
-        picture, (title, fields) = plans_picture(plans), report.fields(plans)
-        self.plans = plans
-        self.call_box.value = cards.code(report.calls(plans))
-        self._fold.titles, self.fields_box.value = (title,), fields
+    def _plans_of(self, compare: bool, **settings: Any) -> tuple[Plan, ...]:
+        # Nothing is kept yet while the tick is only being drawn ahead.
+        plan = operators.plan_of(settings)
+        return (*(self._kept or (plan,)), plan) if compare else (plan,)
+
+    def _implied(self, moved: str, changes: Mapping[str, Any]) -> Mapping[str, Any]:
+        return self._call(lambda **settings: self._form.implied(moved, **settings), changes)
+
+    def _draw(self) -> Picture:
+        picture = super()._draw()
+        self.plans = self._call(self._plans_of)
+        title, self.fields_box.value = report.fields(self.plans)
+        self._fold.titles, self.call_box.value = (title,), cards.code(report.calls(self.plans))
         return picture
 
 

@@ -68,10 +68,29 @@ class Form:
             "operator": self._load_operator,
             "preset": self._load_preset,
             "chip": self._load_chip,
-            "data_format": self._reorder_shape,
+            "data_format": lambda **settings: self._put(**self.implied("data_format", **settings)),
         }
         self._shape_is_typed = False
         self._load_operator(self.controls["operator"].value)
+
+    def implied(self, moved: str, operator: str, **settings: Any) -> dict[str, Any]:
+        """The values that other controls take when this menu moves."""
+        if moved == "operator":
+            preset = next(iter(PRESETS[operator]))
+            start = {"preset": preset, "chip": operators.defaults(operator)["chip"]}
+            return start | self.implied("preset", operator, preset=preset)
+        if moved == "preset" and settings["preset"] != OWN:
+            return operators.settings_of(operator, PRESETS[operator][settings["preset"]])
+        # A preset stays the same layer in the other layout. What was typed is left as it is.
+        if (
+            moved == "data_format"
+            and moved in operators.defaults(operator)
+            and not self._shape_is_typed
+        ):
+            images, *rest = typed.shape("shape", settings["shape"])
+            rest = [*rest[1:], rest[0]] if settings[moved] == "NHWC" else [rest[-1], *rest[:-1]]
+            return {"shape": operators.as_text([images, *rest])}
+        return {}
 
     def _put(self, **values: Any) -> None:
         for name, value in values.items():
@@ -86,16 +105,14 @@ class Form:
         for name in ("scales_h", "scales_w"):
             inverted = operator == "upsample_bilinear2d_grad"
             self.controls[name].placeholder = "1 / " * inverted + "scale_factor"
-        preset, chip = next(iter(PRESETS[operator])), operators.defaults(operator)["chip"]
         self.controls["preset"].options = [*PRESETS[operator], OWN]
-        self._put(preset=preset, chip=chip)
-        self._load_preset(operator, preset)
-        self._load_chip(chip)
+        self._put(**self.implied("operator", operator=operator))
+        self._load_chip(self.controls["chip"].value)
+        self._shape_is_typed = False
 
-    def _load_preset(self, operator: str, preset: str) -> None:
-        if preset != OWN:
-            self._put(**operators.settings_of(operator, PRESETS[operator][preset]))
-            self._shape_is_typed = False
+    def _load_preset(self, **settings: Any) -> None:
+        self._put(**self.implied("preset", **settings))
+        self._shape_is_typed &= settings["preset"] == OWN
 
     def _load_chip(self, chip: str) -> None:
         """A real chip fills in its numbers, which are then the start of a custom one."""
@@ -108,11 +125,3 @@ class Form:
     def _keep_shape(self) -> None:
         self._shape_is_typed = True
         self._leave_preset()
-
-    def _reorder_shape(self, operator: str, shape: str, data_format: str) -> None:
-        """A preset stays the same layer in the other layout. What was typed is left as it is."""
-        if self._shape_is_typed or "data_format" not in operators.defaults(operator):
-            return
-        images, *rest = typed.shape("shape", shape)
-        rest = [*rest[1:], rest[0]] if data_format == "NHWC" else [rest[-1], *rest[:-1]]
-        self._put(shape=operators.as_text([images, *rest]))
