@@ -1,0 +1,113 @@
+"""Every public function on a usual input and on ten times as much data; and every check.
+
+python -m benchmarks.functions
+"""
+
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from opsviz import Chip, kernels, ops, tiling
+from opsviz.exercises import EXERCISES
+from tests import recorded
+
+Calls = Iterator[tuple[str, Callable[[], Any]]]
+RNG = np.random.default_rng(5)
+
+
+def milliseconds(call: Callable[[], Any], repeats: int = 3) -> float:
+    """The quickest of a few calls."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return 1000 * min(times)
+
+
+def peak_mebibytes(call: Callable[[], Any]) -> float:
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def data(*shape: int) -> np.ndarray:
+    return RNG.standard_normal(shape, np.float32)
+
+
+def calls(n: int) -> Calls:
+    """Each takes about n × 100,000 elements. The sizes are deliberately not round."""
+    image = data(n, 57, 59, 31)
+    pool = {"ksize": 3, "strides": 1, "padding": "SAME"}
+    yield "ops.avg_pool", partial(ops.avg_pool, image, **pool)
+    yield "ops.avg_pool_grad", partial(ops.avg_pool_grad, image.shape, image, **pool)
+    yield "run: pooling", partial(kernels.run, tiling.avg_pool_grad(image.shape, **pool), image)
+
+    x, dy = data(n, 7, 53, 61), data(n, 7, 113, 127)
+    for mode in ("nearest", "bilinear"):
+        name = f"upsample_{mode}2d"
+        plan = getattr(tiling, f"{name}_grad")(x.shape, dy.shape[2:])
+        yield f"ops.{name}", partial(getattr(ops, name), x, dy.shape[2:])
+        yield f"ops.{name}_grad", partial(getattr(ops, f"{name}_grad"), dy, x.shape)
+        yield f"run: {mode}", partial(kernels.run, plan, dy)
+
+    inputs = image, data(*image.shape), data(31), data(31), 1 + data(31) ** 2
+    yield "ops.batch_norm_grad", partial(ops.batch_norm_grad, *inputs, data_format="NHWC")
+    plan = tiling.batch_norm_grad(image.shape, "NHWC")
+    yield "run: batch norm", partial(kernels.run, plan, *inputs)
+
+    src, buckets = data(n * 33_331, 3), n * 997
+    index, out = RNG.integers(0, buckets, len(src)), data(buckets, 3)
+    yield "ops.scatter_mean", partial(ops.scatter_mean, src, index, 0, buckets)
+    yield "ops.scatter_mean_grad", partial(ops.scatter_mean_grad, out, index)
+    plan = tiling.scatter_mean(src.shape, index.shape, out.shape)
+    yield "run: scatter", partial(kernels.run, plan, src, index)
+    plan = tiling.scatter_mean_div(src.shape, index.shape)
+    yield "run: divide", partial(kernels.run, plan, src, index.astype(np.float32))
+
+
+def plan_and_workload(case: dict[str, Any]) -> None:
+    kernels.workload(getattr(tiling, case["op"])(**case["args"], chip=Chip(**case["chip"])))
+
+
+def main() -> None:
+    print("| Call | 0.3 M: ms | MiB | 3 M: ms | MiB |\n|---|--:|--:|--:|--:|")
+    for (name, usual), (_, large) in zip(calls(3), calls(30), strict=True):
+        cells = (
+            f"{milliseconds(call):.1f} | {peak_mebibytes(call):.1f}" for call in (usual, large)
+        )
+        print(f"| `{name}` | {' | '.join(cells)} |")
+
+    print("\n| Plan and workload | Cases | Median ms | Slowest ms |\n|---|--:|--:|--:|")
+    for path in sorted(recorded.CASES.glob("*.jsonl")):
+        cases = filter(recorded.has_plan, (case.values[0] for case in recorded.cases(path.stem)))
+        if times := [milliseconds(partial(plan_and_workload, case)) for case in cases]:
+            print(f"| `{path.stem}` | {len(times)} | {np.median(times):.2f} | {max(times):.2f} |")
+
+    print()
+    for name in ("upsample_nearest2d_grad", "upsample_bilinear2d_grad"):
+        plan = partial(getattr(tiling, name), (1, 64, 2160, 3840), (4321, 7681))
+        print(f"4K {name}: {milliseconds(lambda plan=plan: kernels.workload(plan())):.1f} ms")
+    points = data(10**6, 3), RNG.integers(0, 50_000, 10**6)
+    print(f"A million points: {milliseconds(partial(ops.scatter_mean, *points)):.0f} ms")
+
+    checks = {
+        name: max(
+            milliseconds(partial(task.check, answer), repeats=1)
+            for answer in (task.reference, *task.mistakes.values())
+        )
+        for name, task in EXERCISES.items()
+    }
+    slowest = max(checks, key=checks.__getitem__)
+    median = np.median(list(checks.values()))
+    print(f"{len(checks)} checks: median {median:.1f} ms, {slowest} {checks[slowest]:.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
