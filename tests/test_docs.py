@@ -10,6 +10,8 @@ from urllib.parse import unquote
 import pytest
 
 from opsviz import CHIPS, Chip, kernels, ops, tiling
+from opsviz.course import source
+from opsviz.widgets import explore
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -112,3 +114,10 @@ def test_the_counts_of_recorded_cases_are_true():
 def test_every_chip_is_listed_with_its_ub():
     listed = {code(row[0])[0]: row[2] for row in rows(FIDELITY) if row[0].startswith("`ascend")}
     assert listed == {name: f"{chip.ub_bytes:,}" for name, chip in CHIPS.items()}
+
+
+def test_the_readme_shows_todays_picture_and_every_notebook():
+    assert (ROOT / "docs/journey.svg").read_text(encoding="utf-8").strip() == explore("journey").svg
+    for page in ("README.md", "docs/lesson-notes.md"):
+        text = (ROOT / page).read_text(encoding="utf-8")
+        assert all(f"notebooks/{path.name})" in text for path in source.notebooks())
