@@ -23,10 +23,10 @@ MAX_WIDTH = 100_000
 def share_strips(width: int, cores: int) -> list[list[int]]:
     strips = -(-width // 16)
     each, left = divmod(strips, cores)
-    team = cores // left if left else cores
+    group = cores // left if left else cores
     jobs = [list(range(core * each, (core + 1) * each)) for core in range(cores)]
-    for core in range(left * team):
-        jobs[core].append(each * cores + core // team)
+    for core in range(left * group):
+        jobs[core].append(each * cores + core // group)
     return jobs
 
 
@@ -87,10 +87,10 @@ register(
         cases=_widths,
         judge=_judge_strips,
         hints=[
-            "When no strip is left over, is `team` needed at all?",
+            "When no strip is left over, is `group` needed at all?",
             "Guard the one division, and leave every other input's plan as it was.",
         ],
-        explanation="With no strip left over the last loop is empty, so any `team` will do.",
+        explanation="With no strip left over the last loop is empty, so any `group` will do.",
         mistakes={
             "The crash has gone, but so has the plan. These widths still have work to do.": (
                 lambda width, cores: share_strips(width, cores) if -(-width // 16) % cores else []

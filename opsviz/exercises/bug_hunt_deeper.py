@@ -179,7 +179,7 @@ def kernel_bytes(values: int, slots: int, channels: int) -> int:
     return 20 * values * channels + 4 * round_up(channels, 8) * (8 + 2 * slots)
 
 
-def channels_per_tile(values: int, slots: int, ub_bytes: int) -> int:
+def channels_per_chunk(values: int, slots: int, ub_bytes: int) -> int:
     vectors = 8 + 2 * slots
     room = ub_bytes - 7 * 4 * vectors
     return min(16, room // (20 * values + 4 * (vectors + 2)))
@@ -206,7 +206,7 @@ def _judge_channels(answer: Any, values: int, slots: int, ub_bytes: int) -> Faul
     channels = arguments.whole("channels", answer, 0, MOST_CHANNELS)
     if (need := kernel_bytes(values, slots, channels)) > ub_bytes:
         return Fault(
-            f"With {channels} a tile, the kernel takes {need - ub_bytes:,} bytes too many."
+            f"With {channels} in a chunk, the kernel takes {need - ub_bytes:,} bytes too many."
         )
     spare = ub_bytes - kernel_bytes(values, slots, channels + 1)
     if channels < MOST_CHANNELS and spare > SPARE_BYTES:
@@ -248,7 +248,7 @@ register(
 register(
     Repair(
         "hunt_full_ub_fix",
-        reference=channels_per_tile,
+        reference=channels_per_chunk,
         starter=_faulty_channels,
         cases=_budgets,
         judge=_judge_channels,

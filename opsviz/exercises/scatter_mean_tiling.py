@@ -56,11 +56,11 @@ register(
             "A bucket that one core names twice is safe. Count cores, not lines.": (
                 lambda index, loads: set(np.flatnonzero(np.bincount(index) > 1).tolist())
             ),
-            "Any two cores can meet, not only neighbours.": _neighbours_only,
+            "Any two cores can collide, not only neighbours.": _neighbours_only,
             "Two cores are enough to lose an add. The bucket need not be named by all of them.": (
                 lambda index, loads: set.intersection(*_named_by_each(index, loads))
             ),
-            "Real cores do not keep in step. Any line of one core can meet any line of another.": (
+            "Real cores do not keep in step. Any line of one core can hit any line of another.": (
                 _same_step_only
             ),
         },

@@ -95,7 +95,7 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     ]
     add_notes = [
         f"Bucket {target % buckets}{f' of head {target // buckets}' * (heads > 1)} gets adds from "
-        f"{_cores(totals[:, target])}{'. They meet on one line of GM' * (count > 1)}."
+        f"{_cores(totals[:, target])}{'. They collide on one line of GM' * (count > 1)}."
         for target, count in enumerate(meeting.tolist())
     ]
     read_marks = np.where(adds, "+", np.where(reads, "○", ""))
@@ -110,7 +110,7 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     shared = int((meeting > 1).sum())
     point = (
         f"Own the {OWNS[plan.template]} ({plan.template}): {seen.reads.sum()} reads of {INPUTS} "
-        f"indices; cores meet in {counted(shared, 'bucket') if shared else 'no bucket'}"
+        f"indices; cores collide in {counted(shared, 'bucket') if shared else 'no bucket'}"
     )
     figure = draw.column(draw.headline(point), draw.column(upper, lower, align="origin"), gap=12)
     return Picture(

@@ -168,7 +168,7 @@ def test_the_scatter_models_are_upstreams():
 
 def test_the_budget_is_upstreams():
     faulty, layout = models(), tiling.batch_norm_grad((1088, 2, 72, 88)).layout
-    assert tuple(layout.chunk) == (1, faulty["channels_per_tile"](6336, 5, 253952), 6336)
+    assert tuple(layout.chunk) == (1, faulty["channels_per_chunk"](6336, 5, 253952), 6336)
     assert sum(faulty["kernel_buffers"](6336, 5, 2).values()) == stage0_bytes(layout) == 253952 + 64
     pairs = list(product(range(8, 12001, 8), range(1, 17)))
     failing = sum(find("full_ub").judge(pair) is None for pair in pairs)

@@ -49,7 +49,7 @@ def test_reads_and_idle_cores():
 def test_each_mode_opens_on_its_price():
     inputs, outputs = (explore("scatter_modes", tail=tail).picture for tail in (3, 1))
     assert inputs.notes[inputs.pinned].startswith(
-        "Bucket 0 gets adds from cores 1, 2, 3. They meet"
+        "Bucket 0 gets adds from cores 1, 2, 3. They collide"
     )
     assert "read by cores 0, 1, 2, 3," in outputs.notes[outputs.pinned]
 
