@@ -21,9 +21,9 @@ from opsviz.widgets.registry import register
 IMAGES = (1, 8, 32, 63, 64, 65, 128, 512, 1024, 1025, 8192)
 CHANNELS = (1, 3, 16, 17, 64, 256, 1024, 2048)
 KINDS = {
-    "F": ("whole channels, full load", palette.X),
-    "R": ("whole channels, recompute", palette.Y),
-    "S": ("split rows", palette.SCRATCH),
+    "full": ("whole channels, full load", palette.WEIGHT),
+    "twice": ("whole channels, recompute", palette.NEUTRAL),
+    "split": ("rows shared by the cores", palette.SCRATCH),
 }
 
 
@@ -34,8 +34,8 @@ def _plan(images: int, channels: int, side: int, dtype: str, cores: int) -> Plan
 
 def _kind(plan: Plan) -> str:
     if isinstance(plan.layout, SplitRows):
-        return "S"
-    return "F" if plan.layout.passes == 1 else "R"
+        return "split"
+    return "full" if plan.layout.passes == 1 else "twice"
 
 
 @lru_cache(maxsize=64)
@@ -50,7 +50,9 @@ def _template_map(side: int, dtype: str, cores: int) -> Figure:
             figure.path(outline(boxes), colour, opacity)
     add_seams(figure)
     cells = list(np.ndindex(kinds.shape))
-    figure.labels((figure.middle(r, c), f"{kinds[r, c]} {plans[r][c].block_dim}") for r, c in cells)
+    figure.labels(
+        (figure.middle(r, c), f"{kinds[r, c]}: {plans[r][c].block_dim}") for r, c in cells
+    )
     figure.spots = {("shape", IMAGES[c], CHANNELS[r]): figure.box(r, c) for r, c in cells}
     figure.add_ticks(CHANNELS, IMAGES, ("channels (C)", "images (N)"))
     legend = draw.legend({f"{kind}: {name}": colour for kind, (name, colour) in KINDS.items()})
