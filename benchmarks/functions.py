@@ -1,4 +1,4 @@
-"""Every public function on a usual input and on ten times as much data; and every check.
+"""Every public function at three sizes, each ten times the last; and every check.
 
 python -m benchmarks.functions
 """
@@ -17,6 +17,17 @@ from tests import recorded
 
 Calls = Iterator[tuple[str, Callable[[], Any]]]
 RNG = np.random.default_rng(5)
+MAP_4K = (1, 64, 2160, 3840), (4321, 7681)
+LARGE_PLANS = {
+    "Nearest, 4K": partial(tiling.upsample_nearest2d_grad, *MAP_4K),
+    "Bilinear, 4K": partial(tiling.upsample_bilinear2d_grad, *MAP_4K),
+    "Nearest, a side of 4 million tripled": partial(
+        tiling.upsample_nearest2d_grad, (1, 1, 1, 2**22), (1, 3 * 2**22)
+    ),
+    "Bilinear, 4K on 4,096 cores": partial(
+        tiling.upsample_bilinear2d_grad, *MAP_4K, chip=Chip(4096, 4096, 196352)
+    ),
+}
 
 
 def milliseconds(call: Callable[[], Any], repeats: int = 3) -> float:
@@ -77,12 +88,10 @@ def plan_and_workload(case: dict[str, Any]) -> None:
 
 
 def main() -> None:
-    print("| Call | 0.3 M: ms | MiB | 3 M: ms | MiB |\n|---|--:|--:|--:|--:|")
-    for (name, usual), (_, large) in zip(calls(3), calls(30), strict=True):
-        cells = (
-            f"{milliseconds(call):.1f} | {peak_mebibytes(call):.1f}" for call in (usual, large)
-        )
-        print(f"| `{name}` | {' | '.join(cells)} |")
+    print("| Call | 0.3 M: ms | MiB | 3 M: ms | MiB | 30 M: ms | MiB |\n|---" + "|--:" * 6 + "|")
+    for sizes in zip(calls(3), calls(30), calls(300), strict=True):
+        cells = (f"{milliseconds(call):.1f} | {peak_mebibytes(call):.1f}" for _, call in sizes)
+        print(f"| `{sizes[0][0]}` | {' | '.join(cells)} |")
 
     print("\n| Plan and workload | Cases | Median ms | Slowest ms |\n|---|--:|--:|--:|")
     for path in sorted(recorded.CASES.glob("*.jsonl")):
@@ -91,9 +100,8 @@ def main() -> None:
             print(f"| `{path.stem}` | {len(times)} | {np.median(times):.2f} | {max(times):.2f} |")
 
     print()
-    for name in ("upsample_nearest2d_grad", "upsample_bilinear2d_grad"):
-        plan = partial(getattr(tiling, name), (1, 64, 2160, 3840), (4321, 7681))
-        print(f"4K {name}: {milliseconds(lambda plan=plan: kernels.workload(plan())):.1f} ms")
+    for name, plan in LARGE_PLANS.items():
+        print(f"{name}: {milliseconds(lambda plan=plan: kernels.workload(plan())):.1f} ms")
     points = data(10**6, 3), RNG.integers(0, 50_000, 10**6)
     print(f"A million points: {milliseconds(partial(ops.scatter_mean, *points)):.0f} ms")
 
