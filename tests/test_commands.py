@@ -33,6 +33,9 @@ def test_lab_adds_missing_notebooks_and_never_overwrites(tmp_path):
         ([], "opsviz-course", []),
         (["--port", "9999"], "opsviz-course", ["--port", "9999"]),
         (["my folder", "--no-browser"], "my folder", ["--no-browser"]),
+        (["--no-browser", "mine"], "mine", ["--no-browser"]),
+        (["--port", "9999", "mine"], "mine", ["--port", "9999"]),
+        (["--port=9999", "mine"], "mine", ["--port=9999"]),
     ],
 )
 def test_lab_passes_options_on_and_keeps_safe_defaults(

@@ -36,9 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
         if args.command == "lab":
-            # Only the first word can be the folder: a later one may be an option's value.
-            folder = rest.pop(0) if rest and not rest[0].startswith("-") else DEFAULT_FOLDER
-            return lab(Path(folder).expanduser(), rest)
+            return lab(rest)
         if args.command == "doctor":
             return doctor()
         if args.command == "export":

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from opsviz.course import source
@@ -34,9 +34,21 @@ def jupyter_arguments(folder: Path, options: Sequence[str]) -> list[str]:
     return [*(f"{name}={value}" for name, value in ours.items() if name not in given), *options]
 
 
-def lab(folder: Path, options: Sequence[str]) -> int:
+def folder_and_options(words: Sequence[str], flags: Collection[str]) -> tuple[Path, list[str]]:
+    """The folder is the word that is neither an option nor the value of the option before it."""
+    for place, word in enumerate(words):
+        before = words[place - 1] if place else ""
+        is_value = before.startswith("-") and "=" not in before and before.lstrip("-") not in flags
+        if not word.startswith("-") and not is_value:
+            return Path(word).expanduser(), [*words[:place], *words[place + 1 :]]
+    return Path(DEFAULT_FOLDER), list(words)
+
+
+def lab(words: Sequence[str]) -> int:
+    from jupyter_server import serverapp
     from jupyterlab.labapp import LabApp
 
+    folder, options = folder_and_options(words, [*LabApp.flags, *serverapp.flags])
     added = copy_missing(folder)
     print(
         f"Your notebooks are in {folder.resolve()} ({len(added)} added, none changed).", flush=True

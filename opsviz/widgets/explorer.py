@@ -69,12 +69,12 @@ class Explorer:
         self._message = ipywidgets.HTML().add_class("ov-message")
         self.picture = self._draw()
 
-        shown = list(self.controls.values())
+        shown = dict(self.controls)
         if play:
-            buttons = player(self.controls[play]).add_class(f"ov-name-{play}")
-            shown.insert(list(self.controls).index(play) + 1, buttons)
+            buttons = player(shown[play]).add_class(f"ov-name-{play}")
+            shown[play] = ipywidgets.HBox([shown[play], buttons])
         lines = [ipywidgets.HBox(list(row)).add_class("ov-row") for row in rows]
-        panel = ipywidgets.HBox(lines or shown).add_class("ov-controls")
+        panel = ipywidgets.HBox(lines or list(shown.values())).add_class("ov-controls")
         parts = [panel, self._message, self._canvas, *below]
         self.widget = ipywidgets.VBox(parts).add_class("ov-live")
         for name, control in self.controls.items():
