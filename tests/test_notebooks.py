@@ -5,6 +5,7 @@ import re
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell
 
 from opsviz.course import refresh, source
 from opsviz.exercises import EXERCISES
@@ -34,12 +35,15 @@ def named(call, notebook):
 
 @every_notebook
 def test_runs_and_is_not_stale(path):
-    saved, extended = refresh.read(path), refresh.read(path)
+    """Then every cell runs again, last to first, and must still show the same."""
+    saved = refresh.read(path)
+    again = [new_code_cell(c.source, outputs=c.outputs) for c in reversed(code_cells(saved))]
     solve = PASTE_SOLUTIONS.format(names=named("exercise", saved))
-    extended.cells.append(nbformat.v4.new_code_cell(solve if named("exercise", saved) else ""))
-    fresh = refresh.rebuilt(extended)
-    fresh.cells.pop()
-    assert not refresh.stale_cells(saved, fresh), f"run: opsviz refresh {path.stem}"
+    first_run = len(saved.cells)
+    saved.cells += [*again, new_code_cell(solve if named("exercise", saved) else "")]
+    stale = refresh.stale_cells(saved, refresh.rebuilt(saved))
+    assert all(number >= first_run for number in stale), f"run: opsviz refresh {path.stem}"
+    assert not [saved.cells[number].source for number in stale], "these depend on the order"
 
 
 @every_notebook
