@@ -12,7 +12,7 @@ from opsviz.kernels.avg_pool import dy_box
 from opsviz.ops.windows import Windows
 from opsviz.tiling.avg_pool_layout import TiledPool
 from opsviz.tiling.avg_pool_problem import INDEX_TABLE_BYTES, PoolProblem, Tile
-from opsviz.tiling.plan import counted
+from opsviz.tiling.plan import counted, spanned
 from opsviz.tiling.splits import Cut, ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -24,10 +24,6 @@ CORE_COUNTS = (4, 8, 16, 32, 64)
 APART, OVERLAPPING = (2, 2, "VALID"), (3, 1, "SAME")
 WINDOWS = {"2, stride 2": APART, "3, stride 1, SAME": OVERLAPPING}
 SQUARE, TILE_GAP, NUMBER_WIDTH = 14, 4, 24
-
-
-def _span(noun: str, numbers: range) -> str:
-    return f"{noun} {numbers[0]}" if len(numbers) == 1 else f"{noun}s {numbers[0]} to {numbers[-1]}"
 
 
 def _chip_map(layout: TiledPool, cores: int) -> Figure:
@@ -55,7 +51,7 @@ def _chip_map(layout: TiledPool, cores: int) -> Figure:
             seams += [f"M{x + n * square:g} {y + 1:g}v{SQUARE - 2}" for n in range(1, len(images))]
             x += len(images) * square + TILE_GAP
         if own:
-            note = f"Core {core}: {_span('image', range(own[0].start, own[-1].stop))}."
+            note = f"Core {core}: {spanned('image', range(own[0].start, own[-1].stop))}."
             figure.spot(("share", core), cards[core], note)
             figure.links.append((("share", core), ("core", core)))
     for colour, rects in boxes.items():

@@ -9,7 +9,7 @@ from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.raster import raster
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.bilinear_layout import STRIP, Pass
-from opsviz.tiling.plan import counted
+from opsviz.tiling.plan import counted, spanned
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
@@ -18,10 +18,6 @@ BAND_SIZE = (520, 300)
 MAP_SIZE = (310, 200)
 PANEL_WIDTH = 370
 DOUBLED = {"both axes": (2, 2), "width": (1, 2), "height": (2, 1), "neither": (1, 1)}
-
-
-def _span(noun: str, run: range) -> str:
-    return f"{noun} {run.start:,}" if len(run) == 1 else f"{noun}s {run.start:,} to {run[-1]:,}"
 
 
 def _enlarged(weights: np.ndarray, depth: int) -> Figure:
@@ -48,7 +44,9 @@ def band_picture(inputs: int, outputs: int, slot: bool, selected: Key | None) ->
     for strip, (pixels, window) in enumerate(zip(strips, windows, strict=True)):
         rect = whole.box(window, pixels)
         whole.line((rect[0], 0), (rect[0], BAND_SIZE[1]), dashed=True)
-        note = f"is {_span('column', pixels)} of M. It reads only {_span('column', window)} of dy."
+        note = (
+            f"is {spanned('column', pixels)} of M. It reads only {spanned('column', window)} of dy."
+        )
         whole.spot(("strip", strip), rect, f"Strip {strip} {note}")
     whole.path(outline(map(whole.box, windows, strips)), stroke=palette.INK, weight=1.5)
     whole.add_ticks(range(outputs), range(inputs), ("column of dy", "column of M"))
@@ -119,8 +117,8 @@ def _pass_map(one: Pass, result: str) -> Figure:
     )
     for place, (pixels, units, core) in enumerate(jobs):
         figure.notes[one.name, place] = (
-            f"Core {core}: {_span('column' if across else 'row', pixels)}, "
-            f"{_span(one.unit, units)}.\n{_reason(one, pixels.start // STRIP)}"
+            f"Core {core}: {spanned('column' if across else 'row', pixels)}, "
+            f"{spanned(one.unit, units)}.\n{_reason(one, pixels.start // STRIP)}"
         )
     dealt = (
         f"{counted(one.strips.count, 'strip')}: {one.whole_each} for each core, "

@@ -6,6 +6,7 @@ from opsviz import draw, ops
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.tiling.plan import counted
+from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
@@ -16,7 +17,7 @@ LANE, PIXEL = 13, 28
 
 def _window_bars(windows: Windows, cell: float) -> Figure:
     """One bar a window, to stand under a row of cells. Overlapping ones take separate lanes."""
-    lanes = min(windows.count, -(-windows.size // windows.stride))
+    lanes = min(windows.count, ceil_div(windows.size, windows.stride))
     figure = Figure(0, lanes * LANE)
     for window in range(windows.count):
         y, real = window % lanes * LANE, windows.cells(window)

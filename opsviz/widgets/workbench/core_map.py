@@ -14,7 +14,7 @@ from opsviz.tiling.avg_pool_layout import SimtPool, TiledPool
 from opsviz.tiling.batch_norm_layout import InferenceTiles, SplitRows, WholeChannels
 from opsviz.tiling.bilinear_layout import STRIP, CubeBilinear, Pass
 from opsviz.tiling.nearest_layout import SimtNearest
-from opsviz.tiling.plan import Plan, counted
+from opsviz.tiling.plan import Plan, counted, spanned
 from opsviz.tiling.scatter_mean_layout import BucketRanges, Lines, SourceLines, WholeHeads
 from opsviz.tiling.splits import Box, Cut, GridStride, ceil_div
 
@@ -81,10 +81,6 @@ def _dealt(split: GridStride, unit: str, whose: str) -> tuple[list[Run], str, st
     return [(turn, split.owner(turn.start)) for turn in turns], unit, caption
 
 
-def _span(items: range, unit: str) -> str:
-    return f"{unit}s {items[0]:,} to {items[-1]:,}" if len(items) > 1 else f"{unit} {items[0]:,}"
-
-
 def _wrapped(
     runs: Sequence[Run],
     unit: str,
@@ -102,7 +98,7 @@ def _wrapped(
         if place % count == 0:
             starts.append(f"{unit} {first:,}")
         boxes.append((range(line, line + 1), range(items.start - first, items.stop - first), core))
-        note = _span(items, unit)
+        note = spanned(unit, items)
         if box_of:
             sides = ", ".join(f"{side.start}:{side.stop}" for side in box_of(items.start))
             note += f", from dx[{sides}]"
@@ -125,7 +121,7 @@ def _strips(one: Pass, loads: Loads, name: str, width: float) -> Figure:
             jobs.append((one.strips.piece(leftover[0]), one.group.piece(leftover[1])))
         for pixels, units in jobs:
             boxes.append((units, pixels, core))
-            notes.append(f"{_span(pixels, 'pixel')} of {_span(units, one.unit)}")
+            notes.append(f"{spanned('pixel', pixels)} of {spanned(one.unit, units)}")
     shape = one.units, one.axis.inputs
     axes = counted(one.units, one.unit), counted(one.axis.inputs, "pixel")
     lines = one.group.count if one.leftovers else 1
