@@ -23,7 +23,9 @@ import sys; sys.path.insert(0, {str(REPOSITORY)!r})
 from pathlib import Path
 from benchmarks.baselines import Scenes, with_blitting, with_interact
 from opsviz.widgets import Explorer
-Explorer._frames_ahead = lambda self: ()  # from here on, each step costs what a jump does
+from opsviz.widgets import canvas
+# From here on nothing is drawn ahead or kept, so each step costs what a jump does.
+Explorer._missing, canvas.MOST_FRAMES_KEPT = lambda self, count: [], 0
 def scenes(name):
     return Scenes(*(Path(f"{{name}}{{n}}.svg").read_text(encoding="utf-8") for n in (0, 1)))
 """

@@ -10,8 +10,10 @@ import pytest
 
 from opsviz import draw
 from opsviz.widgets import EXPLORERS, Explorer, controls, explore
-from opsviz.widgets.explorer import ARROWS
+from opsviz.widgets.canvas import MOST_FRAMES_KEPT
+from opsviz.widgets.explorer import AHEAD_IN_ALL, ARROWS
 from tests.extremes import extremes
+from tests.page import Page
 
 
 @pytest.mark.parametrize("name", EXPLORERS)
@@ -95,25 +97,49 @@ def test_pictures_drawn_ahead_are_the_real_ones(name):
     for key, control in EXPLORERS[name]().controls.items():
         if not controls.has_steps(control):
             continue
-        for side in (0, -1):
-            explorer = EXPLORERS[name]()
-            slider = explorer.controls[key]
-            for _, value in controls.next_steps(slider)[:1]:
-                slider.value = value
-            before, ahead = explorer.svg, list(explorer._frames_ahead())
-            assert explorer.set().svg == before
-            if ahead:
-                slider.value = controls.next_steps(slider)[side][1]
-                assert ahead[side]["markup"] == explorer.picture.markup(), key
+        explorer = EXPLORERS[name]()
+        page, control, rng = Page(explorer), explorer.controls[key], random.Random(2)
+        before = explorer.svg
+        page.approach(key)
+        assert explorer.svg == before
+        for _ in range(3):
+            page.pause()
+            if others := controls.nearby(control, AHEAD_IN_ALL):
+                assert page.move(key, *rng.choice(others)) == explorer.picture.markup(), key
+
+
+@pytest.mark.parametrize("name", EXPLORERS)
+def test_no_kept_picture_goes_stale(name):
+    explorer, rng = EXPLORERS[name](), random.Random(3)
+    page = Page(explorer)
+    stepped = [key for key, control in explorer.controls.items() if controls.has_steps(control)]
+    page.approach(stepped[0])
+    for _ in range(30):
+        key = rng.choice(stepped[:3])
+        if others := controls.nearby(explorer.controls[key], 2):
+            at_once = page.move(key, *rng.choice(others))
+            assert at_once in (None, explorer.picture.markup()), key
+        if (spots := list(explorer.picture.figure.spots)) and rng.random() < 0.2:
+            explorer.click(rng.choice(spots))
+
+
+def test_drawing_ahead_ends_and_passes_over_a_failure():
+    page = Page(toy())
+    page.approach("length")
+    page.pause()
+    assert sorted(length for length, _ in page.kept) == [1, 2, 3, 4, 6, 7, 8, 9]
 
 
 def test_a_thousand_moves_keep_memory_flat():
-    explorer = explore("windows_1d")
+    explorer = explore("pool_key_decoder")
+    page, slider = Page(explorer), explorer.controls["key"]
+    page.approach("key")
 
     def blocks_after(moves):
-        for move in range(moves):
-            explorer.controls["length"].value = 3 + move % 10
-            list(explorer._frames_ahead())
+        for _ in range(moves):
+            slider.value += 1
+            assert len(page.kept) <= MOST_FRAMES_KEPT + AHEAD_IN_ALL
+        explorer.set()  # drops the kept frames, whose number rises and falls
         gc.collect()
         return sys.getallocatedblocks()
 

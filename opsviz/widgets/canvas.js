@@ -1,40 +1,45 @@
 // Shows the SVG that Python sends, and sends back clicks and key presses. Saves it on request.
 const KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
+const PAUSE_MS = 40;
 const modified = (event) => event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
 
-// When a control is approached, and after each move, Python sends the pictures one step away. Such a
-// step then shows as the control moves, not a round trip later. Python's answer has the last word.
+// Python draws the other positions of the control in use ahead of time. A move to one of them shows
+// at once, not a round trip later. Python's answer has the last word.
 async function showFrames(model, el) {
-  let shown, known, tallest = 0;
-  const show = ({ markup }) => {
-    if (markup === shown) return;
-    el.innerHTML = shown = markup;
+  let onShow, tallest = 0;
+  const show = (markup) => {
+    if (!markup || markup === onShow) return;
+    el.innerHTML = onShow = markup;
     // The space never shrinks, so the page below neither jumps nor has to be laid out again.
     tallest = Math.max(tallest, el.firstChild.getAttribute("height"));
     el.style.minHeight = `${tallest}px`;
   };
-  const drawn = () => {
-    known = [model.get("frame")];
-    show(known[0]);
-  };
-  drawn();
+  show(model.get("shown").frame[1]);
 
   const controls = await Promise.all(model.get("controls").map((id) => model.widget_manager.get_model(id)));
+  let kept, keptEdition, pause, approached;
+  const keptFrame = () => kept.get(String(controls.map((one) => Number(one.get("index") ?? one.get("value")))));
   const moved = () => {
-    const positions = String(controls.map((control) => Number(control.get("index") ?? control.get("value"))));
-    const frame = known.find((frame) => String(frame.positions) === positions);
-    if (frame) show(frame);
+    clearTimeout(pause);
+    show(keptFrame());
   };
-  drawn();
-  model.on("change:frame", drawn);
-  model.on("msg:custom", ({ ahead }) => {
-    if (!ahead) return;
-    known = [model.get("frame"), ...ahead];
-    moved();
-  });
+  const askForMore = () => {
+    if (approached?.matches(":hover, :focus-within")) model.send({ more: true });
+  };
+  const receive = ({ edition, ahead = [], more }) => {
+    if (edition === undefined) return;
+    if (edition !== keptEdition) [kept, keptEdition] = [new Map(), edition];
+    const { frame } = model.get("shown");
+    for (const [positions, markup] of [frame, ...ahead]) kept.set(String(positions), markup);
+    show(keptFrame() ?? frame[1]);
+    clearTimeout(pause);
+    if (more) pause = setTimeout(askForMore, PAUSE_MS);
+  };
+  receive(model.get("shown"));
+  model.on("change:shown", () => receive(model.get("shown")));
+  model.on("msg:custom", receive);
   controls.forEach((control) => control.on("change:value change:index", moved));
 
-  let approached;
   const approach = ({ target }) => {
     const control = target.closest?.("[class*=ov-name-]");
     if (!control || control === approached || !el.closest(".ov-live")?.contains(control)) return;

@@ -58,15 +58,18 @@ def position(control: ipywidgets.Widget) -> int:
     return control.index if hasattr(control, "options") else int(control.value)
 
 
-def next_steps(control: ipywidgets.Widget) -> list[tuple[int, Any]]:
-    """(position, value) one step to each side, where there is room."""
+def nearby(control: ipywidgets.Widget, count: int) -> list[tuple[int, Any]]:
+    """(position, value) for the `count` settings nearest to the present one, nearest first."""
+    here = position(control)
+    settings: list[tuple[int, Any]]
     if isinstance(control, ipywidgets.Checkbox):
-        return [(int(not control.value), not control.value)]
-    if isinstance(control, ipywidgets.IntSlider):
-        values = (control.value - control.step, control.value + control.step)
-        return [(value, value) for value in values if control.min <= value <= control.max]
-    listed = enumerate(option_values(control))
-    return [(place, value) for place, value in listed if abs(place - control.index) == 1]
+        settings = [(0, False), (1, True)]
+    elif isinstance(control, ipywidgets.IntSlider):
+        values = range(here - count * control.step, here + count * control.step + 1, control.step)
+        settings = [(value, value) for value in values if control.min <= value <= control.max]
+    else:
+        settings = list(enumerate(option_values(control)))
+    return sorted(settings, key=lambda setting: abs(setting[0] - here))[1 : count + 1]
 
 
 def option_values(control: ipywidgets.Widget) -> list[Any]:

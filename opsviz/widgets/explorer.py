@@ -11,10 +11,14 @@ from IPython.display import HTML, display
 
 from opsviz.draw import Key, Picture, cards
 from opsviz.draw.picture import spot_name
-from opsviz.widgets.canvas import Canvas
-from opsviz.widgets.controls import has_steps, next_steps, player, position
+from opsviz.widgets.canvas import Canvas, Frame, Positions
+from opsviz.widgets.controls import has_steps, nearby, player, position
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
+
+# How many other positions of the control in use are drawn ahead: at once, for each time that the
+# browser asks for more, and in all.
+AHEAD_AT_ONCE, AHEAD_ON_REQUEST, AHEAD_IN_ALL = 2, 6, 24
 
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
 
@@ -32,7 +36,7 @@ class Explorer:
 
     Every callback is given, by name, the values that it has parameters for. `selected`, the spot
     last picked by click or arrow key, is one of them. `view` is also called ahead of time, for a
-    control's next steps, so it must have no side effects.
+    control's other values, so it must have no side effects.
 
     - `limits`: slider name -> function giving its (least, most). They are applied in order.
     - `play`: the slider that gets play and pause buttons.
@@ -137,7 +141,8 @@ class Explorer:
             react()
         else:
             self._in_use = name
-            self._update(react)
+            only_moves = name in self._stepped and name not in self._on_change
+            self._update(react, keep_frames=only_moves)
 
     def _select(self, spot: Key | None) -> None:
         self.selected = spot
@@ -147,18 +152,26 @@ class Explorer:
     def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
         if "look_ahead" in message:
             self._browser_looks_ahead, self._in_use = True, message["look_ahead"]
-            self._send_ahead()
+            self._canvas.forget()
+            self._canvas.send_ahead(self._frames_ahead(), AHEAD_AT_ONCE)
+        if "more" in message:
+            self._canvas.send_ahead(self._frames_ahead(), AHEAD_ON_REQUEST)
         if "key" in message:
             self.press(message["key"])
         for spot in list(self.picture.figure.spots):
             if spot_name(spot) == message.get("spot"):
                 self.click(spot)
 
-    def _update(self, change: Callable[[], None] = lambda: None) -> None:
-        """The guard round every callback. Jupyter would hide a failure; we show it in place."""
+    def _update(self, change: Callable[[], None], keep_frames: bool = False) -> None:
+        """The guard round every callback. Jupyter would hide a failure; we show it in place.
+
+        `keep_frames` says that only positions change, so what was drawn ahead still holds.
+        """
         if self._updating:
             return
         self._updating = True
+        if not keep_frames:
+            self._canvas.forget()
         try:
             change()
             self.picture, self.error = self._draw(), None
@@ -168,16 +181,13 @@ class Explorer:
         finally:
             self._updating = False
         self._message.value = cards.alert("Not redrawn", self.error) if self.error else ""
-        self._send_ahead()
-
-    def _send_ahead(self) -> None:
-        if self._browser_looks_ahead:
-            self._canvas.send({"ahead": list(self._frames_ahead())})
+        if self._browser_looks_ahead and (self.error or self._missing(AHEAD_AT_ONCE)):
+            self._canvas.send_ahead(self._frames_ahead(), AHEAD_AT_ONCE)
 
     def _draw(self) -> Picture:
         self._apply_limits()
         picture = self._picture_with({})
-        self._canvas.frame = self._frame(picture, {})
+        self._canvas.show((self._positions({}), picture.markup()))
         return picture
 
     def _picture_with(self, changes: Mapping[str, Any]) -> Picture:
@@ -189,16 +199,19 @@ class Explorer:
             picture.pinned = selected
         return picture
 
-    def _frame(self, picture: Picture, moves: Mapping[str, int]) -> dict[str, Any]:
-        positions = [moves.get(name, position(control)) for name, control in self._stepped.items()]
-        return {"positions": positions, "markup": picture.markup()}
+    def _positions(self, moves: Mapping[str, int]) -> Positions:
+        return tuple(moves.get(name, position(control)) for name, control in self._stepped.items())
 
-    def _frames_ahead(self) -> Iterator[dict[str, Any]]:
-        """The pictures one step to each side of the control in use."""
+    def _missing(self, count: int) -> list[tuple[Positions, Any]]:
+        """Of the `count` nearest values of the control in use, those that the browser lacks."""
         name = self._in_use
-        if name not in self._stepped:
-            return
-        for place, value in next_steps(self._stepped[name]):
+        near = nearby(self._stepped[name], count) if name in self._stepped else []
+        moves = ((self._positions({name: place}), value) for place, value in near)
+        return [move for move in moves if move[0] not in self._canvas.kept]
+
+    def _frames_ahead(self) -> Iterator[Frame]:
+        name = self._in_use
+        for positions, value in self._missing(AHEAD_IN_ALL):
             # A failure is shown when the learner really goes there.
             with contextlib.suppress(Exception):
                 changes = {name: value, **self._implied(name, {name: value})}
@@ -207,7 +220,7 @@ class Explorer:
                     changes[other] = min(
                         max(changes.get(other, self.controls[other].value), least), most
                     )
-                yield self._frame(self._picture_with(changes), {name: place})
+                yield positions, self._picture_with(changes).markup()
 
     def _implied(self, moved: str, changes: Mapping[str, Any]) -> Mapping[str, Any]:
         """What `on_change` would set other controls to, where the picture depends on that."""

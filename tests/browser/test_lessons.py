@@ -146,3 +146,20 @@ def test_a_step_shows_without_waiting_for_the_kernel(lab):
     same.click()
     right = explore("windows_1d", padding="SAME").picture.alt
     expect(explorer.locator(".ov-canvas svg")).to_have_attribute("aria-label", right)
+
+
+def test_a_far_move_shows_without_waiting_for_the_kernel(lab):
+    lab.open("01_windows_and_padding.ipynb")
+    lab.run_all()
+    explorer = lab.find(".ov-live").first
+    length = explorer.locator(".noUi-handle").first
+    length.focus()
+    lab.page.wait_for_timeout(300)
+    lab.wait_idle(600)
+    lab.page.evaluate("WebSocket.prototype.send = () => {}")
+    for key in ("End", "Home"):
+        length.press(key)
+        right = explore("windows_1d", length=int(float(length.get_attribute("aria-valuenow"))))
+        expect(explorer.locator(".ov-canvas svg")).to_have_attribute(
+            "aria-label", right.picture.alt
+        )

@@ -13,6 +13,7 @@ from opsviz.tiling import structs, tiling_data
 from opsviz.tiling.structs import Struct
 from opsviz.widgets import explore
 from opsviz.widgets.tiling_data import registry_picture
+from tests.page import Page
 
 SMALL = "1 4 4294967297 8589934594 17179869188 4611686019501129728 "
 
@@ -109,8 +110,9 @@ def test_the_stale_pictures_slider_is_drawn_ahead():
     explorer = explore("stale_struct")
     explorer.click(("word", 40))
     explorer.controls["word"].value = 20
-    _, ahead = explorer._frames_ahead()
-    assert ahead["markup"] == explorer.set(word=21).picture.markup()
+    page = Page(explorer)
+    page.approach("word")
+    assert page.move("word", 21, 21) == explorer.picture.markup()
 
 
 def test_misread_accepts_any_order_and_container():
