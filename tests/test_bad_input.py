@@ -20,7 +20,8 @@ from ml_dtypes import bfloat16
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.kernels.machine import MAX_RUN_STEPS
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest_defects import misplaced_output
+from opsviz.tiling import nearest_edges
+from opsviz.tiling.nearest_edges import misplaced_output
 from tests import properties
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -233,15 +234,37 @@ def test_workloads_near_the_largest_integer_do_not_overflow(shape, chip):
         assert sum(loads.tolist()) == math.prod(shape), plan.call
 
 
+def misplaced_by_looking(axis):
+    credited = np.repeat(np.arange(axis.inputs), np.diff(axis.ceiling_edges()))
+    return np.flatnonzero(credited != axis.sources()[: len(credited)]).tolist()
+
+
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("scale", [0, 0.25, 0.5, 1, 2, 4, 3, 1.3])
 def test_nearests_search_agrees_with_a_look_at_every_pixel(scale, exact):
     for inputs, outputs in [*itertools.product([1, 3, 4, 12, 28], repeat=2), (40_000, 120_000)]:
         axis = NearestAxis(inputs, outputs, scale, exact)
-        edges = axis.ceiling_edges()
-        credited = np.repeat(np.arange(inputs), np.diff(edges))
-        wrong = np.flatnonzero(credited != axis.sources()[: len(credited)]).tolist()
+        assert misplaced_output(axis) in (misplaced_by_looking(axis) or [None]), axis
+
+
+def test_nearests_shortcuts_miss_nothing(monkeypatch):
+    monkeypatch.setattr(nearest_edges, "PIXELS_AT_ONCE", 16)
+    rng, verdicts = np.random.default_rng(8), set()
+    for _ in range(600):
+        before, after, times, extra = rng.integers([1, 1, 10, 0], [30, 30, 200, 3]).tolist()
+        scale = rng.choice([0, after / before, 1 - 2**-24, 2 + 2**-22], p=[0.5, 0.4, 0.05, 0.05])
+        axis = NearestAxis(before * times, after * times + extra, scale)
+        wrong = misplaced_by_looking(axis)
         assert misplaced_output(axis) in (wrong or [None]), axis
+        verdicts.add(bool(wrong))
+    assert verdicts == {False, True}
+
+
+def test_nearests_only_slips_may_lie_far_from_the_end():
+    axis = NearestAxis(8_388_606, 6_990_505)
+    wrong = misplaced_by_looking(axis)
+    assert max(wrong) < 2**22
+    assert misplaced_output(axis) in wrong
 
 
 @pytest.mark.parametrize("factor", [1, 2])

@@ -150,22 +150,21 @@ def _slot_overshoot(layout: CubeBilinear, one: Pass, element_bytes: int) -> Iter
         return
     count = one.strips.count
     ends = np.arange(min(count, STRIPS_SEARCHED))
-    strips = np.concatenate([ends, count - len(ends) + ends])
+    strips = np.union1d(ends, count - len(ends) + ends)
     first, end = one.windows(strips)
     empty = strips[first == end]
-    if not empty.size:
-        return
-    # What the last core overshoots, no other core is using.
-    for core in range(one.cores_used - 1):
-        whole, leftover = one.whole_strips(core), one.leftover(core)
-        mine = (whole.start <= empty) & (empty < whole.stop)
-        for strip in empty[mine | (empty == (leftover[0] if leftover else -1))][:1].tolist():
-            if (excess := overshoot(core, len(one.strips.piece(strip)))) > 0:
-                yield Defect(
-                    "slot_overshoot",
-                    f"No output touches strip {strip:,} of the {one.name} pass. Core {core} writes "
-                    f"zeros as its weights, and runs {counted(excess, 'value')} past its slot into "
-                    "the next core's: a race, which running the cores in turn does not show.",
-                    "wrong_result",
-                )
-                return
+    cores = one.owner(empty * STRIP)
+    # Q never rises from core to core and only one strip is short, so the first two decide.
+    for place in np.argsort(cores, kind="stable")[:2]:
+        strip, core = int(empty[place]), int(cores[place])
+        excess = overshoot(core, len(one.strips.piece(strip)))
+        # What the last core overshoots, no other core is using.
+        if excess > 0 and core < one.cores_used - 1:
+            yield Defect(
+                "slot_overshoot",
+                f"No output touches strip {strip:,} of the {one.name} pass. Core {core} writes "
+                f"zeros as its weights, and runs {counted(excess, 'value')} past its slot into "
+                "the next core's: a race, which running the cores in turn does not show.",
+                "wrong_result",
+            )
+            return

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from ctypes import c_int32
 from typing import Any
+
+import numpy as np
 
 from opsviz.tiling.bilinear_layout import STRIP, CubeBilinear, Pass
 from opsviz.tiling.splits import ceil_div
@@ -27,31 +28,33 @@ def fields_of(args: Mapping[str, Any], layout: CubeBilinear) -> dict[str, Any]:
         "need_core_num_w": width.cores_used if width in layout.passes else 0,
         "need_core_num_h": height.cores_used if height in layout.passes else 0,
     }
-    for one, names in ((width, ()), (height, ("tailBatch",))):
+    for one in (width, height):
         busy = one.cores_used if one in layout.passes else 0
-        cores = [_ranges(layout, one, core) for core in range(busy)]
-        idle = [0] * (one.cores - busy)
-        for name in ("slide", "tailSlide", "tailRow", *names):
-            pairs = [ranges.get(name, (0, 0)) for ranges in cores]
-            fields[f"{name}StartList_{one.name[0]}"] = [start for start, _ in pairs] + idle
-            fields[f"{name}EndList_{one.name[0]}"] = [end for _, end in pairs] + idle
+        for name, ends in _ranges(layout, one).items():
+            for end, values in zip(("Start", "End"), ends, strict=True):
+                listed = values[:busy].tolist()
+                fields[f"{name}{end}List_{one.name[0]}"] = listed + [0] * (one.cores - len(listed))
     return fields
 
 
-def _ranges(layout: CubeBilinear, one: Pass, core: int) -> dict[str, tuple[int, int]]:
-    whole = one.whole_strips(core)
-    ranges = {"slide": (whole.start * STRIP, whole.stop * STRIP)}
-    if not (leftover := one.leftover(core)):
-        return ranges
-    strip, member = leftover
-    pixels, units = one.strips.piece(strip), one.group.piece(member)
-    ranges["tailSlide"] = pixels.start, pixels.stop
+def _ranges(layout: CubeBilinear, one: Pass) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Name -> (starts, ends) by core. The cores that help with leftover strips come first."""
+    group, member = np.divmod(np.arange(one.leftovers * one.group.count), one.group.count)
+    whole = one.whole_each * STRIP
+    ranges = {
+        "slide": _pieces(np.arange(one.cores), whole, whole * one.cores),
+        "tailSlide": _pieces(one.whole_each * one.cores + group, STRIP, one.axis.inputs),
+    }
+    first_unit, end_unit = _pieces(member, one.group.size, one.units)
     if one.name == "width":
-        return ranges | {"tailRow": (units.start, units.stop)}
+        return ranges | {"tailRow": (first_unit, end_unit)}
     # The height pass also gets a range of columns, which the kernel loads and never uses.
     columns = layout.width.axis.inputs
-    each = max(ceil_div(columns, one.cores_on_offer), STRIP)
     return ranges | {
-        "tailRow": (member * each, min((member + 1) * each, columns)),
-        "tailBatch": (c_int32(units.start).value, c_int32(units.stop).value),
+        "tailRow": _pieces(member, max(ceil_div(columns, one.cores_on_offer), STRIP), columns),
+        "tailBatch": (first_unit.astype(np.int32), end_unit.astype(np.int32)),
     }
+
+
+def _pieces(numbers: np.ndarray, size: int, total: int) -> tuple[np.ndarray, np.ndarray]:
+    return numbers * size, np.minimum((numbers + 1) * size, total)

@@ -10,7 +10,7 @@ from opsviz import ops
 from opsviz.draw.sample import sample_image
 from opsviz.exercises import exercise
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest_defects import credited, misplaced_output
+from opsviz.tiling.nearest_edges import credited, misplaced_output
 from opsviz.tiling.nearest_rounding import LARGEST, slips
 from opsviz.widgets import explore
 from opsviz.widgets.resize_images import drift

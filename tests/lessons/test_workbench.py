@@ -138,7 +138,7 @@ def test_unreadable_text_keeps_the_picture_the_call_and_the_text():
         ("avg_pool_grad", {"shape": "x".join(["1000000"] * 4)}, "limit is 2**63 - 1 elements"),
         ("avg_pool_grad", {"vector_cores": "257"}, "at most 256"),
         ("avg_pool_grad", {"ub_bytes": str(2**32 + 1)}, "at most 4,294,967,296"),
-        ("upsample_nearest2d_grad", {"output_size": "2, 1048577"}, "limit is 1,048,576"),
+        ("upsample_nearest2d_grad", {"output_size": "2, 2147483648"}, "from 1 to 2,147,483,647"),
         ("upsample_nearest2d_grad", {"ub_bytes": "65536"}, "data cache"),
         ("upsample_bilinear2d_grad", {"scales_h": "1/2"}, "scales_h must be one number"),
         ("batch_norm_grad", {"shape": "0, 4, 2, 2"}, "is empty"),

@@ -13,8 +13,6 @@ from opsviz.tiling.plan import Plan
 CUSTOM = "custom"
 MAX_CORES = 256
 OPTIONAL = ("grad_shape", "scales_h", "scales_w", "index_shape", "count_shape")
-# Looking for nearest's rounding defect walks a whole side.
-MAX_NEAREST_SIDE = 2**20
 
 
 @cache
@@ -66,13 +64,6 @@ def plan_of(settings: Mapping[str, Any]) -> Plan:
         args |= _shapes_from_src(**args)
     if len(args.get("output_size", ())) == 1:
         args["output_size"] *= 2
-    if operator == "upsample_nearest2d_grad":
-        for name in ("input_size", "output_size"):
-            if (side := max(args[name][-2:])) > MAX_NEAREST_SIDE:
-                raise ValueError(
-                    f"{name} has a side of {side:,}, and the workbench's limit is "
-                    f"{MAX_NEAREST_SIDE:,}; call tiling.{operator} for more"
-                )
     return getattr(tiling, operator)(**args, chip=_chip(settings))
 
 
