@@ -54,7 +54,7 @@ def dy_box(problem: PoolProblem, dx_box: Box) -> Box:
 def scatter_tile(problem: PoolProblem, dx_box: Box, dy: np.ndarray) -> np.ndarray:
     """One box of dx, from the values in its `dy_box`."""
     _, down, across, _ = dy_box(problem, dx_box)
-    shares = divided(dy, 1, problem.rows.divisors(down), problem.columns.divisors(across))
+    shares = divided(dy, problem.rows.divisors(down), problem.columns.divisors(across))
     return problem.rows.spread(problem.columns.spread(shares, 2, dx_box[2]), 1, dx_box[1])
 
 
@@ -82,7 +82,7 @@ def _threads(layout: SimtPool) -> Stage:
         b, h, w, c = np.unravel_index(np.arange(cells.start, cells.stop), problem.shape)
         top, left = rows.first(h), columns.first(w)
         height, width = rows.end(h) - top, columns.end(w) - left
-        shares = divided(reads["dy"], 1, rows.divisors(down), columns.divisors(across)).ravel()
+        shares = divided(reads["dy"], rows.divisors(down), columns.divisors(across)).ravel()
         # Each thread's first window, as a flat position in `shares`.
         corner = (b - images.start) * len(down) + top - down.start
         corner = (corner * len(across) + left - across.start) * len(channels) + c - channels.start

@@ -1,10 +1,13 @@
 """Average pooling and its gradient, as TensorFlow defines them: padding is never counted."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
+from opsviz.ops.blocks import by_planes
 from opsviz.ops.windows import Windows
 
 DATA_FORMATS = ("NHWC", "NCHW")
@@ -21,8 +24,12 @@ def avg_pool(
     """The mean of each window's real cells. x has rank 4, or rank 3 for a single image."""
     x = arguments.floats("x", x, ranks=(3, 4))
     axis, rows, columns = _geometry(x.shape, ksize, strides, padding, data_format)
-    sums = columns.collect(rows.collect(arguments.widened(x), axis), axis + 1)
-    return divided(sums, axis, rows.divisors(), columns.divisors()).astype(x.dtype, copy=False)
+
+    def forward(planes: np.ndarray) -> np.ndarray:
+        sums = columns.collect(rows.collect(planes, 1), 2)
+        return divided(sums, rows.divisors(), columns.divisors())
+
+    return by_planes(forward, x, pooled_shape(x.shape, axis, rows, columns), axis)
 
 
 @np.errstate(all="ignore")
@@ -40,14 +47,18 @@ def avg_pool_grad(
     axis, rows, columns = _geometry(shape, ksize, strides, padding, data_format)
     dy = arguments.floats("input_grad", input_grad)
     arguments.shaped("input_grad", dy, pooled_shape(shape, axis, rows, columns), "that of y")
-    shares = divided(arguments.widened(dy), axis, rows.divisors(), columns.divisors())
-    return rows.spread(columns.spread(shares, axis + 1), axis).astype(dy.dtype, copy=False)
+
+    def backward(planes: np.ndarray) -> np.ndarray:
+        shares = divided(planes, rows.divisors(), columns.divisors())
+        return rows.spread(columns.spread(shares, 2), 1)
+
+    return by_planes(backward, dy, shape, axis)
 
 
-def divided(values: np.ndarray, axis: int, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Each window's value over its count of real cells. Rows lie on `axis`, columns on the next."""
+def divided(values: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Each window's value over its count of real cells. Rows lie on axis 1, columns on axis 2."""
     counts = np.outer(heights, widths).astype(values.dtype)
-    return values / counts.reshape(counts.shape + (1,) * (values.ndim - axis - 2))
+    return values / counts.reshape(counts.shape + (1,) * (values.ndim - 3))
 
 
 def height_axis(rank: int, data_format: str) -> int:
@@ -92,4 +103,7 @@ def _geometry(
             f"ksize {rows.size}×{columns.size} does not fit in the {rows.length}×{columns.length} "
             "image with VALID padding; use a smaller window or SAME"
         )
+    others = math.prod(shape[:axis] + shape[axis + 2 :])
+    rows.refuse_if_slow(rows.count * others * columns.length, rows.length)
+    columns.refuse_if_slow(columns.count * others * rows.count, columns.length)
     return axis, rows, columns

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers
+from opsviz.ops.blocks import blocks
 
 DATA_FORMATS = ("NCHW", "NHWC", "NCDHW", "NDHWC")
 
@@ -60,8 +61,10 @@ def batch_norm_grad(
     dbias, dweight = _channel_sums(dy), _channel_sums(dy * x_hat)
     if training:
         m = _values_per_channel(dy)
-        through_mean, through_var = dbias / m, x_hat * (dweight / m)
-        dx = scale * (dy - through_mean - through_var)
+        dx = np.empty(dy.shape, np.result_type(dy, x_hat, scale))
+        for rows in blocks(len(dy), dy.size):
+            through_mean, through_var = dbias / m, x_hat[rows] * (dweight / m)
+            dx[rows] = scale * (dy[rows] - through_mean - through_var)
     else:
         dx = scale * dy
     return (

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
+from opsviz.ops.blocks import by_planes
 
 MAX_AXIS = 2**40
 # Keeps a scale, its reciprocal and their products with a position inside float32's range.
 MAX_SCALE = 2.0**60
-_SCALE_OF = {2: "scales_h", 3: "scales_w"}
+SHORT_RUN = 8
 
 
 class Axis(Protocol):
@@ -21,6 +22,7 @@ class Axis(Protocol):
     def backward(self, dy: np.ndarray, axis: int) -> np.ndarray: ...
 
 
+Step = Callable[[np.ndarray, int], np.ndarray]
 AxisMaker = Callable[[int, int, float, np.dtype], Axis]
 """(inputs, outputs, scale, the dtype of sums) -> how that axis is resized."""
 
@@ -37,11 +39,8 @@ def resize(
             raise ValueError("give output_size, or both scales_h and scales_w")
         output_size = [math.floor(n * f) for n, f in zip(sides, scales.values(), strict=True)]
     shape = arguments.allocatable("y", x.shape[:2] + read_output_size(output_size, least=1))
-    y = arguments.widened(x)
-    for axis in _shrinking_first(x.shape, shape):
-        along = make_axis(x.shape[axis], shape[axis], scales[_SCALE_OF[axis]], y.dtype)
-        y = along.forward(y, axis)
-    return y.astype(x.dtype, copy=False)
+    rows, columns = _axes(make_axis, x.shape, shape, scales, x)
+    return _both_axes(rows.forward, columns.forward, x, shape)
 
 
 @np.errstate(all="ignore")
@@ -54,18 +53,26 @@ def resize_grad(
     _image_sides("input_size", shape)
     expected = shape[:2] + _image_sides("grad_output", dy.shape)
     arguments.shaped("grad_output", dy, expected, "its N and C are those of input_size")
-    dx = arguments.widened(dy)
-    for axis in _shrinking_first(dy.shape, shape):
-        along = make_axis(shape[axis], dy.shape[axis], scales[_SCALE_OF[axis]], dx.dtype)
-        dx = along.backward(dx, axis)
-    return dx.astype(dy.dtype, copy=False)
+    rows, columns = _axes(make_axis, shape, dy.shape, scales, dy)
+    return _both_axes(rows.backward, columns.backward, dy, shape)
 
 
 def add_runs(values: np.ndarray, targets: np.ndarray, length: int, axis: int) -> np.ndarray:
     """sums[targets[j]] += values[j] along `axis`. Equal targets must be neighbours."""
-    sums = np.zeros((*values.shape[:axis], length, *values.shape[axis + 1 :]), values.dtype)
     starts = np.flatnonzero(np.diff(targets, prepend=-1))
-    runs = np.add.reduceat(values, starts, axis)
+    lengths = np.diff(starts, append=len(targets))
+    if lengths.max() > SHORT_RUN:
+        runs = np.add.reduceat(values, starts, axis)
+    else:
+        # reduceat is slow on short runs, so add every run's second value, then its third, ...
+        runs = values.take(starts, axis)
+        for place in range(1, lengths.max()):
+            more = values.take(starts + place, axis, mode="clip")
+            more.swapaxes(0, axis)[lengths <= place] = 0
+            runs += more
+    if len(starts) == length:
+        return runs
+    sums = np.zeros((*values.shape[:axis], length, *values.shape[axis + 1 :]), values.dtype)
     sums.swapaxes(0, axis)[targets[starts]] = runs.swapaxes(0, axis)
     return sums
 
@@ -114,6 +121,16 @@ def _image_sides(name: str, shape: Shape) -> Shape:
     return shape[2:]
 
 
-def _shrinking_first(before: Shape, after: Shape) -> list[int]:
-    """In this order, the half-resized tensor is no larger than the larger of the two ends."""
-    return sorted(_SCALE_OF, key=lambda axis: after[axis] / before[axis])
+def _axes(
+    make_axis: AxisMaker, inputs: Shape, outputs: Shape, scales: dict[str, float], data: np.ndarray
+) -> list[Axis]:
+    dtype = arguments.widened(data[:0]).dtype
+    sides = zip(inputs[2:], outputs[2:], scales.values(), strict=True)
+    return [make_axis(n, m, scale, dtype) for n, m, scale in sides]
+
+
+def _both_axes(rows: Step, columns: Step, tensor: np.ndarray, shape: Shape) -> np.ndarray:
+    """The axis that grows less goes first, so the middle is no larger than both ends."""
+    if shape[2] / tensor.shape[2] <= shape[3] / tensor.shape[3]:
+        return by_planes(lambda planes: columns(rows(planes, 1), 2), tensor, shape, 2)
+    return by_planes(lambda planes: rows(columns(planes, 2), 1), tensor, shape, 2)

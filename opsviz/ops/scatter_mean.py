@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Shape
-
-VALUES_AT_A_TIME = 2**16
+from opsviz.ops.blocks import blocks
 
 
 @np.errstate(all="ignore")
@@ -51,7 +50,7 @@ def sums_and_counts(
         sums[...] = arguments.shaped("out", out, shape, f"src's, with the buckets on axis {dim}")
 
     groups = fold(src.shape, index.ndim, dim)
-    targets = groups.target(np.arange(groups.lines), in_range(index, buckets).ravel(), buckets)
+    targets = groups.targets(in_range(index, buckets), buckets)
     add_lines(sums.reshape(-1), targets, src.reshape(groups.lines, groups.tail))
     counts = np.bincount(targets, minlength=math.prod(shape[: index.ndim]))
     return sums, counts.reshape(shape[: index.ndim])
@@ -67,7 +66,7 @@ def scatter_mean_grad(grad_out: ArrayLike, index: ArrayLike, dim: int = 0) -> np
     arguments.shaped("index", index, shape[: index.ndim], f"grad_out's, except on axis {dim}")
 
     groups = fold(shape, index.ndim, dim)
-    targets = groups.target(np.arange(groups.lines), in_range(index, buckets).ravel(), buckets)
+    targets = groups.targets(in_range(index, buckets), buckets)
     lines = arguments.widened(dy).reshape(math.prod(dy.shape[: index.ndim]), groups.tail)
     counts = np.bincount(targets, minlength=len(lines)).astype(lines.dtype)
     shares = (lines / np.maximum(counts, 1)[:, None]).astype(dy.dtype, copy=False)
@@ -93,7 +92,15 @@ class Groups(NamedTuple):
     def target(self, line: Any, bucket: Any, buckets: int) -> Any:
         """The line of the result that a line of src is added to. Arrays work too."""
         head = line // (self.length * self.body)
-        return (head * buckets + bucket) * self.body + line % self.body
+        return self._line(head, bucket, line % self.body, buckets)
+
+    def targets(self, index: np.ndarray, buckets: int) -> np.ndarray:
+        """The target of every line, without dividing."""
+        head, body = np.arange(self.head)[:, None, None], np.arange(self.body)
+        return self._line(head, index.reshape(self[:3]), body, buckets).ravel()
+
+    def _line(self, head: Any, bucket: Any, body: Any, buckets: int) -> Any:
+        return bucket * self.body + (head * buckets * self.body + body)
 
 
 def fold(src_shape: Shape, index_rank: int, dim: int) -> Groups:
@@ -106,10 +113,9 @@ def add_lines(flat_sums: np.ndarray, targets: np.ndarray, lines: np.ndarray) -> 
     """Add each line to its target, in order. Plain `+=` would lose repeated targets."""
     tail = lines.shape[1]
     # np.add.at is quick on flat positions only; a few lines at a time keeps their list short.
-    step = max(1, VALUES_AT_A_TIME // max(tail, 1))
-    for at in range(0, len(lines), step):
-        positions = targets[at : at + step, None] * tail + np.arange(tail)
-        np.add.at(flat_sums, positions.ravel(), lines[at : at + step].ravel())
+    for block in blocks(len(lines), lines.size):
+        positions = targets[block, None] * tail + np.arange(tail)
+        np.add.at(flat_sums, positions.ravel(), lines[block].ravel())
 
 
 def resized(shape: Shape, dim: int, length: int) -> Shape:

@@ -84,17 +84,20 @@ class Windows:
             return self._add(dy, axis, range(self.count), range(self.length), backward=True)
         return self._add(dy, axis, self.touching(cells), cells, backward=True)
 
+    def refuse_if_slow(self, sums: int, cells: int) -> None:
+        """Refuse that many window sums over lines of `cells` cells, if they are too much work."""
+        if (additions := sums * min(self.size, cells)) > MAX_ADDITIONS:
+            raise ValueError(
+                f"windows of {self.size:,} cells, {self.stride:,} apart, take {additions:,} "
+                f"additions and the limit is {MAX_ADDITIONS:,}; use a smaller ksize or tensor"
+            )
+
     def _add(
         self, values: np.ndarray, axis: int, windows: range, cells: range, backward: bool
     ) -> np.ndarray:
         length = len(cells if backward else windows)
         before, after = values.shape[:axis], values.shape[axis + 1 :]
-        additions = len(windows) * min(self.size, len(cells)) * max(1, math.prod(before + after))
-        if additions > MAX_ADDITIONS:
-            raise ValueError(
-                f"windows of {self.size:,} cells, {self.stride:,} apart, take {additions:,} "
-                f"additions and the limit is {MAX_ADDITIONS:,}; use a smaller ksize or tensor"
-            )
+        self.refuse_if_slow(len(windows) * max(1, math.prod(before + after)), len(cells))
         sums = np.zeros((*before, length, *after), values.dtype)
         source, target = values.swapaxes(0, axis), sums.swapaxes(0, axis)
         for some_windows, their_cells in self._pairs(windows, cells):
