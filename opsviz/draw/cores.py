@@ -108,14 +108,16 @@ def owner_boxes(owners: ArrayLike) -> list[tuple[range, range, int]]:
     """
     table = np.atleast_2d(owners)
     down, across = (-(-side // MAX_SIDE) for side in table.shape)
-
-    def stretched(blocks: range, step: int, axis: int) -> range:
-        return range(blocks.start * step, min(blocks.stop * step, table.shape[axis]))
-
+    height, width = table.shape
     return [
-        (stretched(rows, down, 0), stretched(columns, across, 1), core)
+        (cells_of(rows, down, height), cells_of(columns, across, width), core)
         for rows, columns, core in runs(table[::down, ::across])
     ]
+
+
+def cells_of(pieces: range, side: int, length: int) -> range:
+    """The cells in some pieces of an axis of `length`, which is cut every `side` cells."""
+    return range(pieces.start * side, min(pieces.stop * side, length))
 
 
 def load_bars(

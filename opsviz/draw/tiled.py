@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opsviz.draw.cores import box_map
+from opsviz.draw.cores import box_map, cells_of
 from opsviz.draw.figure import SMALL_SIZE, Figure
 from opsviz.draw.grid import Grid, runs
 from opsviz.draw.layout import column, row
@@ -45,7 +45,7 @@ def tiled_views(
         merged = owners.size > MAX_OUTLINED or thinnest < 4 or max(tile) == 1
         label = AXES[across] + " (tiles merged)" * (merged and max(tile) > 1)
         boxes = [
-            (_cells(rows, step, height), _cells(columns, tile[across], length), core)
+            (cells_of(rows, step, height), cells_of(columns, tile[across], length), core)
             for rows, columns, core in (runs(owners) if merged else _singly(owners))
         ]
         fixed = [
@@ -74,10 +74,6 @@ def tiled_views(
     if shape[0] > 1:
         views.append(view(None, 0, min(shape[0], MAX_IMAGES), (2 * PLANE + 60, 18)))
     return column(*views, gap=8, align="origin")
-
-
-def _cells(pieces: range, side: int, length: int) -> range:
-    return range(pieces.start * side, min(pieces.stop * side, length))
 
 
 def _singly(owners: np.ndarray) -> list[tuple[range, range, Any]]:

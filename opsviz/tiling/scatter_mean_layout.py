@@ -121,7 +121,7 @@ class BucketRanges(NoTail):
             yield range(head, head + 1), buckets
 
     def scans(self) -> np.ndarray:
-        return np.tile(-(-self.ranges.loads() // self.window), self.heads)
+        return np.tile(ceil_div(self.ranges.loads(), self.window), self.heads)
 
     def owner(self, head: Any, bucket: Any) -> Any:
         return head * self.ranges.count + self.ranges.owner(bucket)

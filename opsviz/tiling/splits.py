@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from opsviz import arguments
 from opsviz.chip import MAX_CORES
 
 Box = tuple[range, ...]
+Amount = TypeVar("Amount", int, np.ndarray)
 
 
-def ceil_div(amount: int, unit: int) -> int:
+def ceil_div(amount: Amount, unit: int) -> Amount:
     return -(-amount // unit)
 
 

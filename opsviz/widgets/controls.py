@@ -49,6 +49,16 @@ def player(slider: ipywidgets.IntSlider) -> ipywidgets.Play:
     return buttons
 
 
+@contextlib.contextmanager
+def held_back(controls: Iterable[ipywidgets.Widget]) -> Iterator[None]:
+    """The browser hears of changes to the controls at the end, and of their final state only."""
+    with contextlib.ExitStack() as held:
+        for control in controls:
+            held.enter_context(control.hold_sync())
+            held.enter_context(control.layout.hold_sync())
+        yield
+
+
 def has_steps(control: ipywidgets.Widget) -> bool:
     return hasattr(control, "options") or isinstance(control.value, int)
 

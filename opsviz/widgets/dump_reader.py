@@ -13,10 +13,10 @@ from opsviz.tiling.plan import Plan, counted
 from opsviz.tiling.splits import ceil_div
 from opsviz.tiling.structs import Struct
 from opsviz.widgets import controls
+from opsviz.widgets.controls import OWN
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
-OWN = "your own"
 LINE = 22
 GAP = 18
 

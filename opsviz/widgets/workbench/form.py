@@ -9,11 +9,11 @@ from opsviz import typed
 from opsviz.arguments import DEVICE_DTYPES
 from opsviz.chip import CHIPS
 from opsviz.widgets import controls
+from opsviz.widgets.controls import OWN
 from opsviz.widgets.workbench import operators
 from opsviz.widgets.workbench.operators import CUSTOM
 from opsviz.widgets.workbench.presets import PRESETS
 
-OWN = "your own"
 CHIP_PARTS = ("vector_cores", "cube_cores", "ub_bytes")
 # Control -> (its width in pixels, what it shows while empty).
 TYPED = {
