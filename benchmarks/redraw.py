@@ -16,16 +16,16 @@ import psutil
 from opsviz.course import refresh, source
 from tests.browser.lab import Lab, chromium
 
-PRESSES = 12
+ROUNDS, PRESSES = 3, 4
 REPOSITORY = Path(__file__).resolve().parents[1]
 SET_UP = f"""
 import sys; sys.path.insert(0, {str(REPOSITORY)!r})
 from pathlib import Path
 from benchmarks.baselines import Scenes, with_blitting, with_interact
-from opsviz.widgets import Explorer
-from opsviz.widgets import canvas
-# From here on nothing is drawn ahead or kept, so each step costs what a jump does.
-Explorer._missing, canvas.MOST_FRAMES_KEPT = lambda self, count: [], 0
+from opsviz.widgets import canvas, explorer
+USUAL = explorer.AHEAD_IN_ALL, canvas.MOST_FRAMES_KEPT
+def draw_ahead(on):
+    explorer.AHEAD_IN_ALL, canvas.MOST_FRAMES_KEPT = USUAL if on else (0, 0)
 def scenes(name):
     return Scenes(*(Path(f"{{name}}{{n}}.svg").read_text(encoding="utf-8") for n in (0, 1)))
 """
@@ -57,7 +57,8 @@ def press(lab: Lab, control: Any, key: str) -> list[float]:
     return lab.page.evaluate("['dom', 'paint'].map(at => probe.frames.at(-1)[at] - probe.input)")
 
 
-def median_ms(lab: Lab, output: Any, save_scenes_as: str = "") -> np.ndarray:
+def timed_presses(lab: Lab, output: Any, save_scenes_as: str = "") -> list[list[float]]:
+    """There and back once to warm up, and then PRESSES times by the clock."""
     output.scroll_into_view_if_needed()
     output.evaluate("node => { probe.root = node; }")
     moves = there_and_back(output)
@@ -67,7 +68,24 @@ def median_ms(lab: Lab, output: Any, save_scenes_as: str = "") -> np.ndarray:
             path = lab.folder / f"{save_scenes_as}{number}.svg"
             path.write_text(svg.replace("&nbsp;", " "), encoding="utf-8")
         press(lab, *move)
-    return np.median([press(lab, *move) for move in moves * (PRESSES // 2)], axis=0)
+    return [press(lab, *move) for move in moves * (PRESSES // 2)]
+
+
+def side_by_side(lab: Lab, name: str, ours: Any) -> np.ndarray:
+    """(step, jump, interact, blitted) ms. They take turns, as the machine's speed drifts."""
+    timed_presses(lab, ours, save_scenes_as=name)
+    baselines = [
+        run_in_new_cell(lab, f"{way}(scenes({name!r}))")
+        for way in ("with_interact", "with_blitting")
+    ]
+    rounds = []
+    for _ in range(ROUNDS):
+        steps = timed_presses(lab, ours)
+        lab.run_silently("draw_ahead(False)")
+        jumps = timed_presses(lab, ours)
+        lab.run_silently("draw_ahead(True)")
+        rounds.append([steps, jumps, *(timed_presses(lab, output) for output in baselines)])
+    return np.median(rounds, axis=(0, 2))
 
 
 def run_in_new_cell(lab: Lab, code: str) -> Any:
@@ -77,7 +95,7 @@ def run_in_new_cell(lab: Lab, code: str) -> Any:
     return output
 
 
-def measure(lab: Lab, path: Path) -> tuple[tuple[float, float], dict[str, tuple[np.ndarray, ...]]]:
+def measure(lab: Lab, path: Path) -> tuple[tuple[float, float], dict[str, np.ndarray]]:
     """((Run All seconds, kernel MiB), explorer -> (step, jump, interact, blitted) ms)."""
     lab.open(path.name)
     start = time.perf_counter()
@@ -91,21 +109,9 @@ def measure(lab: Lab, path: Path) -> tuple[tuple[float, float], dict[str, tuple[
         if cell.cell_type == "code" and "explore(" in cell.source:
             name = cell.source.split("explore(")[1].split('"')[1]
             outputs.setdefault(name, lab.find(".jp-Cell").nth(number).locator(".ov-live"))
-    ours = {name: median_ms(lab, output, name) for name, output in outputs.items()}
     run_in_new_cell(lab, SET_UP)
-    cold = {name: median_ms(lab, output) for name, output in outputs.items()}
-    baselines = ("with_interact", "with_blitting")
-    return (seconds, mebibytes), {
-        name: (
-            own,
-            cold[name],
-            *(
-                median_ms(lab, run_in_new_cell(lab, f"{way}(scenes({name!r}))"))
-                for way in baselines
-            ),
-        )
-        for name, own in ours.items()
-    }
+    times = {name: side_by_side(lab, name, output) for name, output in outputs.items()}
+    return (seconds, mebibytes), times
 
 
 def main(prefixes: tuple[str, ...]) -> None:

@@ -215,6 +215,16 @@ class Lab:
         )
         return self.find(".jp-Cell").nth(number).locator(".jp-Cell-outputArea")
 
+    def run_silently(self, code):
+        """Run code in the notebook's kernel, with no cell."""
+        reply = self.page.evaluate(
+            f"""async code => (await {PANEL}.sessionContext.session.kernel
+                .requestExecute({{code, silent: true}}).done).content""",
+            code,
+        )
+        if reply["status"] != "ok":
+            raise RuntimeError(f"{code} failed: {reply}")
+
     def set_theme(self, name):
         self.execute("apputils:change-theme", theme=name)
         self.page.wait_for_selector(f'body[data-jp-theme-name="{name}"]', state="attached")
