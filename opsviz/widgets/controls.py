@@ -1,11 +1,14 @@
 """The few kinds of control that explorers use."""
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
 
 PLAY_INTERVAL_MS = 900
+# The entry that a menu of examples shows once the learner has typed over one.
+OWN = "your own"
 
 
 def slider(label: str, value: int, least: int, most: int, step: int = 1) -> ipywidgets.IntSlider:

@@ -12,7 +12,7 @@ from IPython.display import HTML, display
 from opsviz.draw import Key, Picture, cards
 from opsviz.draw.picture import spot_name
 from opsviz.widgets.canvas import Canvas, Frame, Positions
-from opsviz.widgets.controls import has_steps, nearby, player, position
+from opsviz.widgets.controls import has_steps, held_back, nearby, player, position
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
 
@@ -173,8 +173,9 @@ class Explorer:
         if not keep_frames:
             self._canvas.forget()
         try:
-            change()
-            self.picture, self.error = self._draw(), None
+            with held_back(self.controls.values()):  # so that the picture is sent first
+                change()
+                self.picture, self.error = self._draw(), None
         except Exception as error:
             expected = isinstance(error, ValueError)
             self.error = str(error) if expected else f"{type(error).__name__}: {error}"
@@ -229,9 +230,8 @@ class Explorer:
     def _apply_limits(self) -> None:
         for name, limit in self._limits.items():
             slider, (least, most) = self.controls[name], self._call(limit)
-            with slider.hold_sync():
-                slider.min = min(least, slider.min)
-                slider.max, slider.min = most, least
+            slider.min = min(least, slider.min)
+            slider.max, slider.min = most, least
 
     def _call(self, function: Callable[..., Any], changes: Mapping[str, Any] | None = None) -> Any:
         values = {name: control.value for name, control in self.controls.items()} | dict(
