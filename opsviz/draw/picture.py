@@ -15,15 +15,16 @@ MARGIN = 12
 NOTE_LINE = 18
 NARROWEST_NOTE = 560
 
-# Hover is pure CSS, so it needs no kernel. The last rule matches only where the SVG is a document
-# of its own (a still, or a saved file) and so cannot see JupyterLab's variables.
+# Hover is pure CSS, so it needs no kernel. A glow's parts are hidden one by one, since Chromium
+# lays out the contents of a hidden <g>. The last rule matches only where the SVG is a document of
+# its own (a still, or a saved file) and so cannot see JupyterLab's variables.
 STYLE = (
     ".ov-svg{color:var(--jp-content-font-color0,#16191d);max-width:100%;height:auto}"
     ".ov-svg .ov-spot{cursor:pointer}"
-    ".ov-svg .ov-glow{display:none;pointer-events:none}"
+    ".ov-svg .ov-glow>*{display:none;pointer-events:none}"
     ".ov-svg .ov-glow path{fill-opacity:.1;stroke:currentColor;stroke-width:1.8}"
     ".ov-svg .ov-glow path:first-child{stroke-width:3}"
-    ".ov-svg .ov-spot:hover .ov-glow,.ov-svg .ov-spots:not(:hover) .ov-pinned .ov-glow"
+    ".ov-svg .ov-spot:hover+.ov-glow>*,.ov-svg .ov-spots:not(:hover) .ov-pinned+.ov-glow>*"
     "{display:inline}"
     ".ov-svg .ov-spots:hover~.ov-prompt{display:none}"
     "@media screen and (prefers-color-scheme:dark)"
@@ -117,9 +118,9 @@ class Picture:
         for key, shape in shapes.items():
             partners = "".join(map(shapes.__getitem__, self.partners.get(key, ())))
             spots.append(
-                f'<g class="ov-spot{" ov-pinned" * (key == self.pinned)}" '
-                f'data-spot="{escape(spot_name(key))}"><path d="{shape}" fill-opacity="0"/>'
+                f'<path class="ov-spot{" ov-pinned" * (key == self.pinned)}" '
+                f'data-spot="{escape(spot_name(key))}" d="{shape}" fill-opacity="0"/>'
                 f'<g class="ov-glow"><path d="{shape}"/><path d="{partners}"/>'
-                f"{self._footer(self._note_lines.get(key, []))}</g></g>"
+                f"{self._footer(self._note_lines.get(key, []))}</g>"
             )
         return f'<g class="ov-spots">{"".join(spots)}</g>' if spots else ""

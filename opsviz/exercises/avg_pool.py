@@ -118,9 +118,9 @@ register(
 
 def image_grad(dy: np.ndarray, rows: Windows, columns: Windows) -> np.ndarray:
     dx = np.zeros((rows.length, columns.length))
-    for i, j in np.ndindex(dy.shape):
-        down, across = rows.cells(i), columns.cells(j)
-        share = dy[i, j] / (len(down) * len(across))
+    for row, column in np.ndindex(dy.shape):
+        down, across = rows.cells(row), columns.cells(column)
+        share = dy[row, column] / (len(down) * len(across))
         dx[np.ix_(down, across)] += share
     return dx
 
@@ -130,8 +130,8 @@ def _faulty_grad(adds: bool, divisor: Callable[[int, int, int], int]) -> Callabl
 
     def grad(dy: np.ndarray, rows: Windows, columns: Windows) -> np.ndarray:
         dx, area = np.zeros((rows.length, columns.length)), rows.size * columns.size
-        for (i, j), value in np.ndenumerate(dy):
-            box = np.ix_(rows.cells(i), columns.cells(j))
+        for (row, column), value in np.ndenumerate(dy):
+            box = np.ix_(rows.cells(row), columns.cells(column))
             dx[box] = dx[box] * adds + value / divisor(box[0].size, box[1].size, area)
         return dx
 

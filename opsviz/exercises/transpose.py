@@ -13,7 +13,7 @@ register(
         reference=[8, -5, 0, 14],
         hints=[
             "Write A with one row for each output. Its first row is `[1, -1, 0, 0]`.",
-            "`dx[j]` is column j of A, multiplied by dy and summed. Which outputs read `x[0]`?",
+            "`dx[i]` is column i of A, multiplied by dy and summed. Which outputs read `x[0]`?",
         ],
         explanation=(
             "`x[0]` is read twice, so it collects `5 + 3 = 8`. `x[1]` has the weight −1 and gets "
@@ -31,7 +31,7 @@ register(
 
 
 def owned_dx(dy: np.ndarray, index: np.ndarray, start: int, stop: int) -> np.ndarray:
-    return np.array([dy[index == j].sum() for j in range(start, stop)])
+    return np.array([dy[index == i].sum() for i in range(start, stop)])
 
 
 def _lookups(rng: np.random.Generator) -> Iterator[Case]:
@@ -44,7 +44,7 @@ def _lookups(rng: np.random.Generator) -> Iterator[Case]:
 
 def _combined(combine: Callable[[np.ndarray], float]) -> Callable[..., np.ndarray]:
     def gradient(dy: np.ndarray, index: np.ndarray, start: int, stop: int) -> np.ndarray:
-        return np.array([combine(dy[index == j]) if j in index else 0 for j in range(start, stop)])
+        return np.array([combine(dy[index == i]) if i in index else 0 for i in range(start, stop)])
 
     return gradient
 
@@ -55,11 +55,11 @@ register(
         reference=owned_dx,
         cases=_lookups,
         hints=[
-            "Row i of A has a single 1, in column `index[i]`. What does column j look like?",
-            "Loop over your own cells j. `index == j` marks the outputs that read `x[j]`.",
+            "Row j of A has a single 1, in column `index[j]`. What does column i look like?",
+            "Loop over your own cells i. `index == i` marks the outputs that read `x[i]`.",
         ],
         explanation=(
-            "Column j has a 1 wherever `index == j`, so `dx[j]` is the sum of those values of dy. "
+            "Column i has a 1 wherever `index == i`, so `dx[i]` is the sum of those values of dy. "
             "Notice the price of owning: every core must search the whole of `index`. Lesson 15 "
             "weighs that against atomic adds."
         ),
@@ -80,20 +80,20 @@ register(
 
 def filter_backward(dy: np.ndarray, w: np.ndarray) -> np.ndarray:
     dx = np.zeros(len(dy) + len(w) - 1)
-    for j in range(len(dx)):
+    for i in range(len(dx)):
         for k in range(len(w)):
-            i = j - k
-            if 0 <= i < len(dy):
-                dx[j] += w[k] * dy[i]
+            j = i - k
+            if 0 <= j < len(dy):
+                dx[i] += w[k] * dy[j]
     return dx
 
 
 def _faulty_filter(direction: int) -> Callable[..., np.ndarray]:
     def backward(dy: np.ndarray, w: np.ndarray) -> np.ndarray:
         dx = np.zeros(len(dy) + len(w) - 1)
-        for j, k in np.ndindex(len(dx), len(w)):
-            if (i := j + direction * k) < len(dy):
-                dx[j] += w[k] * dy[i]
+        for i, k in np.ndindex(len(dx), len(w)):
+            if (j := i + direction * k) < len(dy):
+                dx[i] += w[k] * dy[j]
         return dx
 
     return backward
@@ -112,20 +112,20 @@ register(
         cases=_filters,
         starter=_faulty_filter(+1),
         hints=[
-            "`y[i]` reads `x[i + k]` with the weight `w[k]`. If that cell is `x[j]`, what is i?",
-            "Once i is right, it can leave dy at either end. What does Python do with `dy[-1]`?",
+            "`y[j]` reads `x[j + k]` with the weight `w[k]`. If that cell is `x[i]`, what is j?",
+            "Once j is right, it can leave dy at either end. What does Python do with `dy[-1]`?",
         ],
         explanation=(
-            "From `j = i + k` follows `i = j - k`: the transpose walks through the weights in the "
+            "From `i = j + k` follows `j = i - k`: the transpose walks through the weights in the "
             "opposite direction. And a gather must ask whether that output exists, at both ends."
         ),
         mistakes={
-            "The direction is right now. But near the start, i is negative and reads the end of "
+            "The direction is right now. But near the start, j is negative and reads the end of "
             "dy.": _faulty_filter(-1),
-            "`dy[0]` is never used. An i of 0 is inside dy.": (
+            "`dy[0]` is never used. A j of 0 is inside dy.": (
                 lambda dy, w: filter_backward(np.append(0, dy[1:]), w)
             ),
-            "The weights are mirrored. `w[0]` joins `dy[j]` to `dx[j]`.": (
+            "The weights are mirrored. `w[0]` joins `dy[i]` to `dx[i]`.": (
                 lambda dy, w: filter_backward(dy, w[::-1])
             ),
         },

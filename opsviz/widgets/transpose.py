@@ -39,9 +39,9 @@ def _matrix_figure(matrix: np.ndarray, x: np.ndarray, dy: np.ndarray) -> Figure:
     centre = draw.grid(
         matrix, colour=palette.WEIGHT, label=texts.__getitem__, cell=CELL, ticks=False
     )
-    for i, j in np.argwhere(matrix).tolist():
-        note = f"A[{i}, {j}] carries x[{j}] to y[{i}], and dy[{i}] to dx[{j}]."
-        centre.spot(("A", i, j), centre.box(i, j), note)
+    for j, i in np.argwhere(matrix).tolist():
+        note = f"A[{j}, {i}] carries x[{i}] to y[{j}], and dy[{j}] to dx[{i}]."
+        centre.spot(("A", j, i), centre.box(j, i), note)
     width, height = centre.width, centre.height
     figure = Figure()
     figure.place(centre)
@@ -50,7 +50,7 @@ def _matrix_figure(matrix: np.ndarray, x: np.ndarray, dy: np.ndarray) -> Figure:
         figure.text((-10, top + CELL[1] / 2), name, "end", 15, bold=True)
     for name, values, left in (("dy", dy, -GAP - 66), ("y", matrix @ x, width + GAP + 18)):
         column = draw.grid(values[:, None], colour=palette.Y, cell=CELL, ticks=False)
-        column.spots = {(name, i): column.box(i, 0) for i in range(len(values))}
+        column.spots = {(name, j): column.box(j, 0) for j in range(len(values))}
         if name == "dy":
             column.add_ticks(range(len(values)), None)
         figure.place(column, left, 0)
@@ -71,19 +71,19 @@ def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture
     x, dy = X[:length], DY[: windows.count]
     entries = np.argwhere(matrix).tolist()
     links: list[tuple[Key, Key]] = []
-    for i, j in entries:
-        links += combinations([("x", j), ("A", i, j), ("y", i)], 2)
-        links += combinations([("dy", i), ("A", i, j), ("dx", j)], 2)
+    for j, i in entries:
+        links += combinations([("x", i), ("A", j, i), ("y", j)], 2)
+        links += combinations([("dy", j), ("A", j, i), ("dx", i)], 2)
     notes: dict[Key, str] = {}
-    for i, row in enumerate(matrix):
-        notes["y", i] = f"Row {i}: " + _sum_note(f"y[{i}]", row, x)
-        cells = "one cell" if (count := len(windows.cells(i))) == 1 else f"each of {count} cells"
-        notes["dy", i] = (
-            f"Row {i}: dy[{i}] gives {draw.number(dy[i] * row.max())} to {cells} of dx."
+    for j, row in enumerate(matrix):
+        notes["y", j] = f"Row {j}: " + _sum_note(f"y[{j}]", row, x)
+        cells = "one cell" if (count := len(windows.cells(j))) == 1 else f"each of {count} cells"
+        notes["dy", j] = (
+            f"Row {j}: dy[{j}] gives {draw.number(dy[j] * row.max())} to {cells} of dx."
         )
-    for j, column in enumerate(matrix.T):
-        notes["dx", j] = f"Column {j}: " + _sum_note(f"dx[{j}]", column, dy)
-        notes["x", j] = f"Column {j}: x[{j}] is read by {counted(int(sum(column > 0)), 'window')}."
+    for i, column in enumerate(matrix.T):
+        notes["dx", i] = f"Column {i}: " + _sum_note(f"dx[{i}]", column, dy)
+        notes["x", i] = f"Column {i}: x[{i}] is read by {counted(int(sum(column > 0)), 'window')}."
     point = f"The same {counted(len(entries), 'weight')} carry x to y, and dy back to dx"
     whole = draw.column(draw.headline(point), _matrix_figure(matrix, x, dy))
     return Picture(whole, point, links, notes, pinned=("dx", 2))

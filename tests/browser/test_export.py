@@ -51,6 +51,6 @@ def test_maths_and_hover_need_no_script(browser, site):
         page.goto((site / "01_windows_and_padding.html").as_uri())
         expect(page.locator("math mfrac").first).to_be_visible()
         spot = page.locator('[data-spot="y,0"]').first
-        expect(spot.locator(".ov-glow")).to_be_hidden()
+        expect(spot.locator("+ .ov-glow")).to_be_hidden()
         spot.hover()
-        expect(spot.locator(".ov-glow")).to_be_visible()
+        expect(spot.locator("+ .ov-glow")).to_be_visible()

@@ -48,9 +48,9 @@ def test_stills_then_live_explorers(lab, path):
         assert_redraws(lab, explorer, lambda explorer=explorer: operate(explorer))
         lab.wait_idle(100)
         if (spots := explorer.locator(".ov-spot:not(.ov-pinned)")).count():
-            expect(spots.last.locator(".ov-glow")).to_be_hidden()
+            expect(spots.last.locator("+ .ov-glow")).to_be_hidden()
             spots.last.hover()
-            expect(spots.last.locator(".ov-glow")).to_be_visible()
+            expect(spots.last.locator("+ .ov-glow")).to_be_visible()
             assert_redraws(lab, explorer, spots.last.click)
         expect(explorer.locator(".ov-message")).to_have_text("", use_inner_text=True)
     sideways = lab.find(".jp-OutputArea-output:visible, .jp-RenderedMarkdown:visible").evaluate_all(
@@ -69,7 +69,7 @@ def test_keys_play_and_reopening(lab):
     expect(first.locator(".ov-pinned")).to_have_attribute("data-spot", "y,0")
     lab.page.keyboard.press("ArrowRight")
     expect(first.locator(".ov-pinned")).to_have_attribute("data-spot", "y,1")
-    expect(first.locator(".ov-pinned .ov-glow")).to_be_visible()
+    expect(first.locator(".ov-pinned + .ov-glow")).to_be_visible()
 
     play = second.locator(".widget-play button").first
     assert_redraws(lab, second, play.click)
