@@ -1,6 +1,7 @@
 """Every explorer, driven directly: running a notebook would hide a callback's errors."""
 
 import gc
+import itertools
 import random
 import sys
 from xml.etree import ElementTree
@@ -128,6 +129,14 @@ def test_drawing_ahead_ends_and_passes_over_a_failure():
     page.approach("length")
     page.pause()
     assert sorted(length for length, _ in page.kept) == [1, 2, 3, 4, 6, 7, 8, 9]
+
+
+def test_a_slow_view_is_drawn_ahead_only_once(monkeypatch):
+    page = Page(toy())
+    monkeypatch.setattr("time.process_time", itertools.count().__next__)  # a second a call
+    page.approach("length")
+    page.pause()
+    assert sorted(length for length, _ in page.kept) == [3, 4]
 
 
 def test_a_thousand_moves_keep_memory_flat():

@@ -1,5 +1,6 @@
 """The one custom widget: it shows SVG text, and reports clicks and keys."""
 
+import time
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ Frame = tuple[Positions, str]
 """Where the controls stand, and the picture's markup for that."""
 
 MOST_FRAMES_KEPT = 64
+MOST_SECONDS_AHEAD = 0.25
 _HERE = Path(__file__).parent
 
 
@@ -42,9 +44,15 @@ class Canvas(anywidget.AnyWidget):
 
     def send_ahead(self, frames: Iterable[Frame], count: int) -> None:
         """Send the first `count`. While the learner pauses, the browser asks for more."""
-        ahead = list(islice(frames, count))
+        ahead, deadline = [], time.process_time() + MOST_SECONDS_AHEAD
+        for frame in islice(frames, count):
+            ahead.append(frame)
+            # A view may run a learner's slow code, and the kernel must stay free for their cells.
+            if time.process_time() > deadline:
+                break
+        more = len(ahead) == count and time.process_time() <= deadline
         self.kept.update(positions for positions, _ in ahead)
-        self.send({"edition": self._edition, "ahead": ahead, "more": len(ahead) == count})
+        self.send({"edition": self._edition, "ahead": ahead, "more": more})
 
     def forget(self) -> None:
         self._edition += 1
