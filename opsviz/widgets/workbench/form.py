@@ -20,7 +20,7 @@ TYPED = {
     "shape": (290, "8, 64, 56, 56"),
     "ksize": (140, "3, 3"),
     "strides": (140, "2, 2"),
-    "output_size": (170, "height, width"),
+    "output_size": (220, "height, width"),
     "scales_h": (210, ""),
     "scales_w": (210, ""),
     "index_shape": (190, "optional"),
