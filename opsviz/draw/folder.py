@@ -9,6 +9,17 @@ LINE = 18
 INDENT = 14
 
 
+def _folders(path: str, paths: Sequence[str]) -> list[str]:
+    """The folders on the way to a file. One that holds only another folder is joined to it."""
+    folders: list[str] = []
+    parts, above = path.split("/")[:-1], 0
+    for depth, part in enumerate(parts, 1):
+        inside = sum(other.split("/")[:depth] == parts[:depth] for other in paths)
+        folders.append(f"{folders.pop()}/{part}" if inside == above else part)
+        above = inside
+    return folders
+
+
 def folder_listing(
     paths: Sequence[str], name: str, marked: Collection[str], width: float
 ) -> Figure:
@@ -16,7 +27,7 @@ def folder_listing(
     figure, y = Figure(width), 0.0
     opened: list[str] = []
     for place, path in enumerate(paths):
-        *folders, file = path.split("/")
+        folders, file = _folders(path, paths), path.split("/")[-1]
         for depth, folder in enumerate(folders):
             if folders[: depth + 1] != opened[: depth + 1]:
                 at = (depth * INDENT, y + LINE / 2)

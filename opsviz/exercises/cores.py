@@ -98,6 +98,9 @@ register(
             "`stop` is excluded: it is one more than the core's last item.": (
                 lambda *split: np.subtract(my_items(*split), (0, 1))
             ),
+            "These are the right items. Return just the pair `(start, stop)`.": (
+                lambda *split: range(*my_items(*split))
+            ),
             "These are equal shares with a tail. Here, loads may differ by 1 at most.": (
                 _equal_share
             ),

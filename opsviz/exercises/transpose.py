@@ -49,6 +49,12 @@ def _combined(combine: Callable[[np.ndarray], float]) -> Callable[..., np.ndarra
     return gradient
 
 
+def _no_lower_check(dy: np.ndarray, index: np.ndarray, start: int, stop: int) -> np.ndarray:
+    dx = np.zeros(stop - start)
+    np.add.at(dx, index[index < stop] - start, dy[index < stop])
+    return dx
+
+
 register(
     Exercise(
         "owned_lookup_gradient",
@@ -70,6 +76,8 @@ register(
             "These are the cells from 0 on. Yours begin at `start`.": (
                 lambda dy, index, start, stop: owned_dx(dy, index, 0, stop - start)
             ),
+            "An index below `start` belongs to another core. Skip it: a negative position counts "
+            "from the end of your cells.": _no_lower_check,
             "Return your own cells only: the first value is `dx[start]`.": (
                 lambda dy, index, start, stop: owned_dx(dy, index, 0, stop)
             ),

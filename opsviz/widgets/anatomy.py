@@ -14,7 +14,7 @@ from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 
 CHIP = "ascend950"
-PANEL = 490
+PANEL = 480
 STAGES = {
     "definition": "Is there such an operator for this dtype and chip?",
     "shape inference": "What shape and dtype will dx have?",
@@ -197,15 +197,17 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
         header, *rows = outcome.rows
         answer = draw.table(list(map(str, header)), rows)
     else:
+        # The prototype lists more dtypes than the definition, which is the file that refuses.
+        marked = [path for path in marked if "proto" not in path]
         point = f"Refused by the {name}: no later stage sees this call"
         answer = draw.callout("✗ Refused", str(outcome), palette.BAD, PANEL)
 
-    listing = folder_listing(list(FILES), "file", marked, 230)
+    listing = folder_listing(list(FILES), "file", marked, 246)
     panel = draw.column(_call_card(CALLS[call], dtype), draw.add_title(answer, question), gap=24)
     whole = draw.column(
         draw.headline(point),
         _stage_chain(reached, failed=isinstance(outcome, ValueError)),
-        draw.row(listing, panel, gap=32, align="start"),
+        draw.row(listing, panel, gap=24, align="start"),
         gap=12,
     )
     notes: dict[Key, str] = {("stage", i): text for i, text in enumerate(STAGES.values())}

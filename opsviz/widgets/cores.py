@@ -12,7 +12,7 @@ from opsviz.widgets.registry import register
 
 PANEL, BRICK = 224, 24
 BLOCK_WIDTH, BLOCK_HEIGHT, BLOCKS_A_ROW = 176, 28, 4
-QUEUES = {"copy in": palette.X, "compute": palette.SCRATCH, "copy out": palette.Y}
+UNITS = {"copy in": palette.X, "compute": palette.SCRATCH, "copy out": palette.Y}
 
 Split = splits.Cut | splits.BigAndSmall | splits.GridStride
 
@@ -184,7 +184,7 @@ def filling_ub() -> Explorer:
 
 
 def schedule(tiles: int, ticks: list[int], copies: int) -> list[list[int]]:
-    """When each tile leaves each queue. A job waits for its queue, its tile and a free buffer."""
+    """When each tile leaves each unit. A job waits for its unit, its tile and a free buffer."""
     ends: list[list[int]] = []
     for tile in range(tiles):
         previous = ends[-1] if ends else [0, 0, 0]
@@ -202,18 +202,18 @@ def timeline_picture(tiles: int, copy_in: int, compute: int, copy_out: int) -> P
         ends = schedule(tiles * copies, ticks, copies)
         totals.append(ends[-1][-1])
         lanes = {
-            queue: [(end[q] - ticks[q], end[q], str(t), colour) for t, end in enumerate(ends)]
-            for q, (queue, colour) in enumerate(QUEUES.items())
+            unit: [(end[u] - ticks[u], end[u], str(t), colour) for t, end in enumerate(ends)]
+            for u, (unit, colour) in enumerate(UNITS.items())
         }
         count = counted(len(ends), "tile" if copies == 1 else "half-size tile")
         figure = draw.timeline(lanes, axis="ticks", title=f"{title}: {count}", end=totals[0])
         jobs, figure.spots = figure.spots, {}
-        for (queue, tile), rect in jobs.items():
-            start, stop, _, _ = lanes[str(queue)][int(tile)]
-            note = f"Tile {tile}: {queue} from tick {start} to {stop}."
-            figure.spot((title, queue, tile), rect, note)
+        for (unit, tile), rect in jobs.items():
+            start, stop, _, _ = lanes[str(unit)][int(tile)]
+            note = f"Tile {tile}: {unit} from tick {start} to {stop}."
+            figure.spot((title, unit, tile), rect, note)
             figure.links += [
-                ((title, queue, tile), (title, q, tile)) for q in QUEUES if q < str(queue)
+                ((title, unit, tile), (title, u, tile)) for u in UNITS if u < str(unit)
             ]
         figures.append(figure)
     point = f"The same work takes {totals[0]} ticks with single buffers and {totals[1]} with double"

@@ -84,7 +84,8 @@ def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture
     for i, column in enumerate(matrix.T):
         notes["dx", i] = f"Column {i}: " + _sum_note(f"dx[{i}]", column, dy)
         notes["x", i] = f"Column {i}: x[{i}] is read by {counted(int(sum(column > 0)), 'window')}."
-    point = f"The same {counted(len(entries), 'weight')} carry x to y, and dy back to dx"
+    carry = "weight carries" if len(entries) == 1 else f"{len(entries)} weights carry"
+    point = f"The same {carry} x to y, and dy back to dx"
     whole = draw.column(draw.headline(point), _matrix_figure(matrix, x, dy))
     return Picture(whole, point, links, notes, pinned=("dx", 2))
 

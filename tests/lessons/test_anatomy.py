@@ -41,12 +41,22 @@ def test_stages_may_be_named_as_in_the_explorer():
 
 
 def test_only_the_files_that_run_light_up():
-    def lit(stage):
-        svg = explore("operator_journey", stage=stage).svg
+    def lit(stage, **settings):
+        svg = explore("operator_journey", stage=stage, **settings).svg
         return re.findall(r'font-weight="bold"[^>]*>…_([\w.]+)<', svg)
 
     assert lit(3) == ["tiling.cpp", "nchw_tiling.cpp", "nhwc_tiling.cpp"]
     assert lit(6) == ["apt.cpp", "nhwc_kernel.h"]
+    assert lit(0) == ["proto.h", "def.cpp"]
+    assert lit(6, dtype="float64") == ["def.cpp"]
+
+
+def test_the_explorer_leaves_room_for_its_controls_on_a_slide():
+    for stage in range(len(STAGES)):
+        svg = explore("operator_journey", stage=stage).svg
+        assert int(re.search(r' height="(\d+)"', svg)[1]) <= 570
+    assert ">config/ascend950/<" in svg
+    assert ">avg_pool_v2_grad/op_kernel/arch35/<" in svg
 
 
 def test_where_the_explorers_calls_stop():

@@ -80,3 +80,9 @@ def test_clicking_a_tile_brings_it_into_ub():
 def test_the_timeline():
     assert "32 ticks with single buffers and 21" in explore("double_buffering").picture.alt
     assert [schedule(6, [5, compute, 1], 2)[-1][-1] for compute in (3, 1)] == [34, 32]
+
+
+def test_the_right_items_in_place_of_the_pair_are_recognised():
+    task = exercise("big_and_small_range")
+    result = task.check(lambda *split: list(range(*task.reference(*split))))
+    assert "Return just the pair" in str(result)

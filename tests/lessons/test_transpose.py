@@ -67,3 +67,19 @@ def test_worked_cases_and_both_solutions_are_adjoints():
     x, dy, w, index = rng.normal(size=9), rng.normal(size=6), rng.normal(size=4), rng.choice(9, 6)
     assert np.isclose(dy @ x[index], owned_dx(dy, index, 0, 9) @ x)
     assert np.isclose(dy @ np.correlate(x, w), filter_backward(dy, w) @ x)
+
+
+def test_the_headline_of_a_single_weight():
+    alt = explore("matrix_both_ways", length=4, size=1, stride=4).picture.alt
+    assert alt.startswith("The same weight carries")
+
+
+def test_an_owner_that_scatters_must_skip_the_cells_before_its_own():
+    def owned_dx(dy, index, start, stop):
+        dx = np.zeros(stop - start)
+        for value, i in zip(dy, index, strict=True):
+            if i < stop:
+                dx[i - start] += value
+        return dx
+
+    assert "belongs to another core" in str(exercise("owned_lookup_gradient").check(owned_dx))
