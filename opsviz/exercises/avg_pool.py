@@ -107,6 +107,9 @@ register(
             "`end` is clipped at the count. Clip `first` at 0, too.": (
                 lambda *run: (_unclipped(*run)[0], windows_touching(*run)[1])
             ),
+            "That is the last window. As in `range`, `end` is one past it.": (
+                lambda *run: (windows_touching(*run)[0], windows_touching(*run)[1] - 1)
+            ),
             "The padding in front moves every window. Add `windows.pads[0]`.": _without_padding,
             "`high` belongs to the run, and its windows count too.": (
                 lambda low, high, windows: windows_touching(low, high - 1, windows)

@@ -28,9 +28,9 @@ MAX_RUN_CELLS = 1000
 def _plan_figure(plan: Schedule) -> Figure:
     problem, tile = plan.problem, plan.tile
     if not problem.fits(tile, plan.chip):
-        buffers = [("dx", problem.dx_bytes(tile), palette.X)] * 2
+        buffers = [("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)]
+        buffers += [("dx", problem.dx_bytes(tile), palette.X)] * 2
         buffers += [("dy", problem.dy_bytes(tile), palette.Y)] * 2
-        buffers.append(("index tables", INDEX_TABLE_BYTES, palette.WEIGHT))
         return draw.buffer_bar(buffers, plan.chip.ub_bytes)
     loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 150), even_share=False)
     loads.spots.clear()
@@ -117,7 +117,7 @@ def first_tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
     while not problem.fits(tile, chip):
         tile = halved(tile)
     count = problem.tile_count(tile)
-    each = -(-count // chip.vector_cores)
+    each = ceil_div(count, chip.vector_cores)
     return tile, [range(start, min(start + each, count)) for start in range(0, count, each)]
 
 
@@ -201,7 +201,7 @@ def estimate(problem: PoolProblem, tile: Tile, cores: int) -> float:
     across = windows_read(problem.columns, tile.width)
     values = math.prod(problem.shape) + problem.images * down * across * problem.channels
     count = problem.tile_count(tile)
-    return problem.element_bytes * values / count * -(-count // cores)
+    return problem.element_bytes * values / count * ceil_div(count, cores)
 
 
 def _tiles(rng: np.random.Generator) -> Iterator[Case]:
@@ -214,7 +214,7 @@ def _tiles(rng: np.random.Generator) -> Iterator[Case]:
             yield {"problem": problem, "tile": Tile(*sides), "cores": cores}
 
 
-def _equal_shares(problem: PoolProblem, tile: Tile, cores: int) -> float:
+def _average_core(problem: PoolProblem, tile: Tile, cores: int) -> float:
     return estimate(problem, tile, 1) / cores
 
 
@@ -237,9 +237,14 @@ register(
             "only that some tiles cost more than others."
         ),
         mistakes={
-            "That is the average core. The busiest has a whole number of tiles.": _equal_shares,
+            "That is the average core. The busiest has a whole number of tiles.": _average_core,
             "That reads each value of dy once. A window at a cut is read from both sides.": (
                 _without_rereading
+            ),
+            "A value is not always 4 bytes. Use `problem.element_bytes`.": (
+                lambda problem, tile, cores: estimate(
+                    replace(problem, element_bytes=4), tile, cores
+                )
             ),
             "That is a count of values. Each takes `problem.element_bytes`.": (
                 lambda problem, tile, cores: estimate(problem, tile, cores) / problem.element_bytes

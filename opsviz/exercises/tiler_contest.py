@@ -14,14 +14,14 @@ from opsviz.draw import Picture
 from opsviz.draw.tiled import score_table
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import register
-from opsviz.exercises.own_tiler import Tiler, TilerExercise, halved, toy_cases
+from opsviz.exercises.own_tiler import Tiler, TilerExercise, halved, toy_cases, windows_read
 from opsviz.exercises.result import Result
 from opsviz.kernels.avg_pool_schedule import read_schedule
 from opsviz.kernels.avg_pool_score import rival
 from opsviz.ops import Windows
 from opsviz.tiling.avg_pool_problem import PoolProblem, Tile
 from opsviz.tiling.networks import POOLING
-from opsviz.tiling.splits import Cut, ceil_div
+from opsviz.tiling.splits import ceil_div
 
 WINS_NEEDED = 10
 
@@ -60,9 +60,8 @@ def _board(scores: dict[str, int]) -> Picture:
         "* Upstream uses SIMT here, and is counted as if its data cache never forgot a value."
     )
     table = score_table(("layer", "ideal", "upstream", "this tiler"), rows)
-    return Picture(
-        draw.column(draw.headline(point), table, draw.paragraph(note, muted=True)), point
-    )
+    whole = draw.column(draw.headline(point), table, draw.paragraph(note, muted=True), gap=6)
+    return Picture(whole, point)
 
 
 class Contest(TilerExercise):
@@ -103,20 +102,18 @@ def my_tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
 
     def sides(length: int, step: int) -> set[int]:
         """Cut into 1 to 16 pieces or as finely as can be, in whole steps."""
-        return {min(length, step * -(-length // (step * n))) for n in (*range(1, 17), length)}
+        return {min(length, step * ceil_div(length, step * n)) for n in (*range(1, 17), length)}
 
     def reads(windows: Windows) -> dict[int, int]:
         """Each side worth trying -> the windows that all its pieces read."""
-        return {
-            side: sum(len(windows.touching(piece)) for piece in Cut(windows.length, side).pieces())
-            for side in sorted(sides(windows.length, windows.stride) | {1})
-        }
+        worth_trying = sorted(sides(windows.length, windows.stride) | {1})
+        return {side: windows_read(windows, side) for side in worth_trying}
 
     down, across = reads(problem.rows), reads(problem.columns)
 
     def cost(tile: Tile) -> tuple[float, int]:
         count = problem.tile_count(tile)
-        busiest_dx = -(-count // chip.vector_cores) * math.prod(tile)
+        busiest_dx = ceil_div(count, chip.vector_cores) * math.prod(tile)
         dy_per_dx = down[tile.height] * across[tile.width] / (height * width)
         return round(busiest_dx * (1 + dy_per_dx)), count
 

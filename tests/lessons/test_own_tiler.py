@@ -124,6 +124,11 @@ def test_faults_are_named_and_drawn(answer, words, drawn):
     assert drawn in fault.picture.svg
 
 
+def test_a_tile_that_is_too_big_overflows_with_its_own_buffers():
+    svg = fault_of(toy_plan(TOY.shape, [[0]])).picture.svg
+    assert svg.index("index tables: ") < svg.index("dx: 2 ×") < svg.index("dy: 2 ×")
+
+
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
