@@ -11,7 +11,7 @@ from opsviz.ops.bilinear import BilinearAxis
 register(
     Exercise(
         "bilinear_one_pixel",
-        reference=(48, 50),
+        reference=(48.0, 50.0),
         tolerance=1e-4,
         hints=[
             "The steps are 4 / 10 and 3 / 9. Where does each put output 4?",

@@ -35,6 +35,8 @@ def _judge_window(window: list[int], samples: np.ndarray, start: int, stop: int)
         return Fault(f"`{shown(window)}` is not a list of columns.")
     if np.asarray(window).dtype == bool:
         return Fault("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
+    if np.ndim(window) > 1:
+        return Fault(f"`{shown(window)}` is nested. `np.flatnonzero` gives a flat list of columns.")
     needed = set(strip_window(samples, start, stop))
     allowed = needed | set(np.flatnonzero(samples == start - 1).tolist())
     if missing := needed - set(window):

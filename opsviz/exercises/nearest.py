@@ -157,6 +157,9 @@ register(
             "The runs start in the right places. But they all have one length, so they overlap.": (
                 _faulty_grad(from_sizes=False, equal_runs=True)
             ),
+            "That is the step. The edges lie in `dy`, so multiply by the factor.": (
+                lambda dy, inputs, factor: grad_by_factor(dy, inputs, 1 / factor)
+            ),
         },
     )
 )

@@ -21,13 +21,11 @@ def box_addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int)
 def _faulty_addresses(short_images: bool, square_rows: bool) -> Callable[..., list[int]]:
     def addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int) -> list[int]:
         _, channels, height, width = dx_shape
-        area, row = height * width * factor**2, (height if square_rows else width) * factor
-        first = image * (1 if short_images else channels) * area
-        right = [divmod(at, area) for at in box_addresses(item, 0, dx_shape, factor)]
-        return [
-            first + c * area + at // (width * factor) * row + at % (width * factor)
-            for c, at in right
-        ]
+        c, h, w = map(int, np.unravel_index(item, dx_shape[1:]))
+        plane = (image * (1 if short_images else channels) + c) * height * width * factor**2
+        row = (height if square_rows else width) * factor
+        corner = plane + (h * row + w) * factor
+        return [corner + down * row + across for down, across in np.ndindex(factor, factor)]
 
     return addresses
 

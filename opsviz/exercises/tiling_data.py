@@ -74,6 +74,9 @@ register(
             "The two are swapped. The first field is in the low half of the word.": (
                 lambda word: split_word(word)[::-1]
             ),
+            "`divmod` gives the high half first, but the first field is in the low half.": (
+                lambda word: divmod(word, 2**32)
+            ),
             "The first field has lost its sign. From 2³¹ on, its bits mean a negative number.": (
                 lambda word: (word % 2**32, word // 2**32)
             ),

@@ -41,7 +41,7 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
     )
     for i, run in enumerate(runs):
         copies = ", ".join(f"y[{j}]" for j in run) or "no output"
-        x.notes[x_name, i] = f"x[{i}] is copied by {copies}."
+        x.notes[x_name, i] = f"In {mode} mode, x[{i}] is copied by {copies}."
         if not run:
             x.frame(0, i, palette.BAD, dashed=True)
     figure = Figure()
@@ -55,7 +55,7 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
         figure.text((y.middle(0, j)[0], -9), str(j), "middle", SMALL_SIZE, muted=True)
         figure.links.append(((y_name, j), (x_name, source)))
         figure.notes[y_name, j] = (
-            f"y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = "
+            f"In {mode} mode, y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = "
             f"{draw.number(sample * axis.inputs / axis.outputs)}, which lies in x[{source}]."
         )
     for label, down in (("y", 15), ("x", x_top + 15)):

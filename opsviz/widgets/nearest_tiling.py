@@ -130,8 +130,8 @@ def _strip(pieces: Cut, cores: int, title: str) -> Figure:
 def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
     chip = Chip(cores, 0, CHIPS["ascend950"].ub_bytes)
     plan = tiling.upsample_nearest2d_grad((images, channels, side, side), 2 * side, chip=chip)
-    deal, shares = plan.layout.items, Cut(plan.layout.items.items, plan.layout.share)
-    busiest = int(deal.loads().max())
+    deal = plan.layout.items
+    shares, busiest = Cut(deal.items, plan.layout.share), int(deal.loads().max())
     strips = [
         _strip(shares, deal.count, f"Nominal: {deal.items:,} items in shares of {shares.size:,}"),
         _strip(

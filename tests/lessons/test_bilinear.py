@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from opsviz import ops
+from opsviz import kernels, ops, tiling
 from opsviz.exercises import exercise
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.widgets import explore
@@ -77,3 +77,17 @@ def test_equal_values_are_not_given_as_a_range():
     assert "every value is 4<" in explorer.svg
     assert explorer.set(outputs=24, direction="forward").picture.alt.endswith("modes agree")
     assert "164, 164" not in explorer.set(inputs=5, outputs=64, direction="backward").svg
+
+
+def test_a_prediction_with_rounding_noise_passes():
+    task = exercise("bilinear_one_pixel")
+    assert task.check((48.000004, 49.99999999)).passed
+    assert not task.check((48, 49.9)).passed
+
+
+def test_an_infinity_spoils_only_its_strips():
+    dy = np.ones((1, 1, 128, 128), np.float32)
+    dy[0, 0, 9, 9] = np.inf
+    dx = kernels.run(tiling.upsample_bilinear2d_grad((1, 1, 64, 64), (128, 128)), dy)
+    spoilt = ~np.isfinite(dx[0, 0])
+    assert spoilt.sum() == spoilt[:16, :16].sum() == 256

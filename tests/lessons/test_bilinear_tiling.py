@@ -87,3 +87,10 @@ def test_the_band_marks_a_window_and_every_strip_has_one():
             one = Pass("width", BilinearAxis(inputs, outputs), 1, 1)
             first, end = one.windows(range(one.strips.count))
             assert (end > first).all()
+
+
+@pytest.mark.parametrize("search", [np.where, np.argwhere])
+def test_nested_columns_are_explained(search):
+    task = exercise("bilinear_strip_window")
+    result = task.check(lambda at, start, stop: search((at > start - 1) & (at < stop)))
+    assert "`np.flatnonzero` gives a flat list" in str(result)

@@ -97,3 +97,27 @@ def test_honest_mistakes_are_explained():
         lambda n, m: np.ceil((np.arange(n + 1) - 0.5) * m / n)
     )
     assert "after you multiply" in result.mistake
+
+
+def test_the_step_in_place_of_the_factor_is_explained():
+    def by_step(dy, inputs, factor):
+        return [
+            dy[math.ceil(i / factor) : math.ceil((i + 1) / factor)].sum() for i in range(inputs)
+        ]
+
+    assert "That is the step" in exercise("nearest_grad_by_factor").check(by_step).mistake
+
+
+def test_a_note_under_both_rulers_names_its_mode():
+    notes = explore("nearest_rulers", inputs=9, outputs=3).picture.notes
+    assert notes["plain x", 0] == "In plain mode, x[0] is copied by y[0]."
+    assert notes["exact x", 0] == "In exact mode, x[0] is copied by no output."
+    assert notes["exact y", 0].startswith("In exact mode, y[0] looks at 0.5 × 9/3")
+
+
+def test_when_each_mode_moves_the_picture():
+    for n, m in itertools.product(range(4, 25), repeat=2):
+        plain, exact = (drift(NearestAxis(n, m, exact=mode)) for mode in (False, True))
+        assert 0 <= plain < n / m / 2
+        assert (plain == 0) == (m % n == 0)
+        assert exact == 0 or any((2 * j + 1) * n % (2 * m) == 0 for j in range(m))

@@ -50,6 +50,7 @@ def test_things_to_try():
     assert "Item 23 " in last.notes["thread", 0, 3]
     assert {layout((1, c, 32, 32), 4).items.loads().max() for c in range(5, 9)} == {2048}
     assert layout((1, 41, 40, 40), 64).items == GridStride(65600, 63, 1024)
+    assert [GridStride(65600, cores, 1024).loads().max() for cores in (63, 64)] == [2048, 1088]
     assert layout((256, 3, 16, 16), 64).items == GridStride(768, 1, 1024)
 
 

@@ -154,3 +154,7 @@ def test_padding_that_is_not_zero_is_pointed_out():
     reader = explore("dump_reader", dump=SMALL.replace("1", str(1 + 7 * 2**32), 1), expected=SMALL)
     assert reader.picture.alt.endswith("0 fields differ, and the padding differs")
     assert "Padding or unused words are not zero" in texts(reader.svg)
+
+
+def test_a_bare_divmod_is_explained():
+    assert "high half first" in exercise("split_word").check(lambda w: divmod(w, 2**32)).mistake
