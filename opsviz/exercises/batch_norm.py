@@ -109,6 +109,8 @@ def _tensors(rng: np.random.Generator) -> Iterator[Case]:
     for shape, axis in zip(shapes, (1, 3, 1, 3, 1, 4), strict=True):
         dy, x = rng.normal(1, 3, (2, *shape)).round(1)
         yield {"dy": dy, "x": x, "weight": rng.permutation(shape[axis]) + 2.0, "axis": axis}
+    dy, x = rng.integers(-9, 10, (2, 4, 2, 1, 3))
+    yield {"dy": dy / 1000, "x": x / 1000, "weight": np.array([2.0, 3]), "axis": 1}  # ε matters
 
 
 def _each_row_alone(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int) -> np.ndarray:
@@ -122,11 +124,11 @@ def _channels_first(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int
 
 
 def _faulty_tensor(
-    ddof: int = 0, reduce: Callable[..., np.ndarray] = np.mean
+    ddof: int = 0, reduce: Callable[..., np.ndarray] = np.mean, eps: float = 1e-5
 ) -> Callable[..., np.ndarray]:
     def faulty(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int) -> np.ndarray:
         others = tuple(other for other in range(x.ndim) if other != axis)
-        spread = np.sqrt(x.var(others, ddof=ddof, keepdims=True) + 1e-5)
+        spread = np.sqrt(x.var(others, ddof=ddof, keepdims=True) + eps)
         x_hat = (x - x.mean(others, keepdims=True)) / spread
         height, slope = (reduce(terms, others, keepdims=True) for terms in (dy, dy * x_hat))
         return np.expand_dims(weight, others) / spread * (dy - height - slope * x_hat)
@@ -166,6 +168,9 @@ register(
                 _faulty_tensor(reduce=np.sum)
             ),
             "Batch norm's variance divides by M, not by M − 1.": _faulty_tensor(ddof=1),
+            "Add ε to the variance. It matters when a channel's values are close together.": (
+                _faulty_tensor(eps=0)
+            ),
         },
     )
 )

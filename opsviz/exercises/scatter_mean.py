@@ -35,9 +35,7 @@ register(
         ),
         mistakes={
             "That is `include_self=True`. Upstream adds `out` but does not count it.": (
-                7.5,
-                6,
-                3.75,
+                (7.5, 6, 3.75)
             ),
             "That is `include_self=False`. Upstream keeps `out` in the sum.": (10, 6, 4),
             "An empty bucket is 0 only if its sum started at 0.": (15, 0, 5),
@@ -96,9 +94,11 @@ register(
             "as for sums."
         ),
         mistakes={
-            "The heads are apart now. But no count is ever more than 1.": _faulty_mean(True, False),
-            "The counts are right now. But the heads still share targets.": _faulty_mean(
-                False, True
+            "The heads are apart now. But no count is ever more than 1.": (
+                _faulty_mean(apart=True, repeats=False)
+            ),
+            "The counts are right now. But the heads still share targets.": (
+                _faulty_mean(apart=False, repeats=True)
             ),
         },
     )
@@ -141,6 +141,10 @@ register(
             "That treats the means as constants. They depend on `x` too.": lambda dy, index: dy,
             "A point moves its voxel's mean, and so the `y` of every point there, not only its "
             "own. Sum `dy` over the voxel.": _own_share,
+            "That skips the way back through the gather. `scatter_mean_grad` needs one row for "
+            "each voxel, but `dy` has one for each point.": (
+                lambda dy, index: dy - ops.scatter_mean_grad(dy, index)
+            ),
             "The means are subtracted, so their path has a minus sign.": (
                 lambda dy, index: 2 * dy - centred_grad(dy, index)
             ),

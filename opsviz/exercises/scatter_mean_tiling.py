@@ -82,12 +82,10 @@ register(
         ),
         mistakes={
             "These are equal shares, rounded up. Some of a head's 16 cores get nothing.": (
-                48,
-                48_000,
+                (48, 48_000)
             ),
             "That reads each index once. A core cannot know which are its own until it looks.": (
-                30,
-                3000,
+                (30, 3000)
             ),
             "A core reads the indices of its own head only.": (30, 90_000),
             "That is right for one head. There are three.": (10, 10_000),
@@ -147,11 +145,14 @@ register(
             "old values first. Upstream's kernel does both."
         ),
         mistakes={
-            "`out` is kept now. But buckets before the window still get in.": _faulty_window(
-                True, False
+            "`out` is kept now. But buckets before the window still get in.": (
+                _faulty_window(loads_out=True, tests_below=False)
             ),
-            "The test is right now. But the old values of `out` are lost.": _faulty_window(
-                False, True
+            "The test is right now. But the old values of `out` are lost.": (
+                _faulty_window(loads_out=False, tests_below=True)
+            ),
+            "The window starts at bucket `first`, so its old values start there too.": (
+                lambda x, index, out, first, size: window_sums(x, index - first, out, 0, size)
             ),
         },
     )

@@ -48,6 +48,7 @@ def routes_picture() -> Picture:
             if "mean" not in (source, target):
                 label = ((x0 + x1) / 2 + 28 * down, (y0 + y1) / 2 - (6 if down else 10))
                 figure.text(label, f"step {step}", "middle", SMALL_SIZE)
+    figure.text((85, 30), "step 5", "middle", SMALL_SIZE)  # for both arrows of the mean
     point = "x and centred are each used twice, so the gradient comes back to them twice."
     key = "A box in the top line holds five values. A rounded box holds one number."
     return Picture(draw.column(figure, draw.paragraph(f"{key}\n{point}", muted=True)), point)
@@ -107,8 +108,9 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
     through_mean, through_var = np.full(len(X), height), slope * X_HAT
     line = through_mean + through_var
 
-    left = _stem_plot("dy", dy, line, range(-6, 13, 3))
-    right = _stem_plot("dx", dx, 0 * dx, range(-6, 7, 3) if training else range(-9, 19, 9))
+    # Both axes span the same length, so that the eye can compare the stems.
+    left = _stem_plot("dy", dy, line, range(-6, 13, 3) if training else range(-9, 19, 3))
+    right = _stem_plot("dx", dx, 0 * dx, range(-9, 10, 3) if training else range(-9, 19, 3))
     fit = f"line: height {draw.number(height)}, slope {draw.number(slope)}"
     draw.add_title(left, f"dy and its {fit}" if training else "dy, with no line to take away")
     draw.add_title(right, f"dx: the same stems × {scale}")

@@ -208,7 +208,8 @@ def _news(meeting: Meeting, step: int) -> str:
             f", but only {ready} were written when it began" if ready < cores else ""
         )
     right = sum(map(meeting.reads_totals, range(cores)))
-    return f"Stage 2: dx is right on {right} of {cores} cores"
+    verb = "is" if (meeting.dx_starts + meeting.pace).max() <= step else "will be"
+    return f"Stage 2: dx {verb} right on {right} of {cores} cores"
 
 
 def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture:
@@ -227,9 +228,7 @@ def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture
         )
         both.spot(("core", core), (left, core * PITCH - 2, width, PITCH), note)
     point = _news(meeting, step)
-    view = (
-        f"{plan.template}: (R1, A, R0) = {tuple(plan.layout.problem.shape)}, on a chip of 8 cores"
-    )
+    view = f"{template}: (R1, A, R0) = {tuple(plan.layout.problem.shape)}, on a chip of 8 cores"
     whole = draw.column(draw.headline(point), draw.paragraph(view, muted=True), both, gap=8)
     return Picture(whole, point, prompt="Point at a core to see what it owns.")
 

@@ -29,7 +29,7 @@ def _node(
     if value is None:
         figure.rect(box, stroke=palette.NEUTRAL, weight=1, radius=6, dashed=True)
     else:
-        figure.rect(box, colour, 0.14 if colour == palette.NEUTRAL else 0.5, radius=6)
+        figure.rect(box, colour, 0.5, radius=6)
         figure.text(at, str(value), "middle")
     figure.spot(key, box, note)
 

@@ -1,6 +1,7 @@
 """Lesson 11: the numbers that its prose states but no cell shows."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -58,13 +59,14 @@ def test_the_layout_exercise_agrees_with_ops():
 
 
 @pytest.mark.parametrize(
-    ("ddof", "reduce", "advice"), [(1, np.mean, "M − 1"), (0, np.sum, "divided by M")]
+    ("ddof", "reduce", "eps", "advice"),
+    [(1, np.mean, 1e-5, "M − 1"), (0, np.sum, 1e-5, "divided by M"), (0, np.mean, 0, "Add ε")],
 )
-def test_slips_in_the_layout_exercise_are_named(ddof, reduce, advice):
+def test_slips_in_the_layout_exercise_are_named(ddof, reduce, eps, advice):
     def slip(dy, x, weight, axis):
         dy, x = np.moveaxis(dy, axis, -1), np.moveaxis(x, axis, -1)
         over = tuple(range(x.ndim - 1))
-        rstd = (x.var(over, ddof=ddof) + 1e-5) ** -0.5
+        rstd = (x.var(over, ddof=ddof) + eps) ** -0.5
         x_hat = (x - x.mean(over)) * rstd
         dx = weight * rstd * (dy - reduce(dy, over) - x_hat * reduce(dy * x_hat, over))
         return np.moveaxis(dx, -1, axis)
@@ -76,7 +78,7 @@ def test_the_stems_stay_on_their_axes():
     for pattern, lift, tilt in itertools.product(PATTERNS.values(), (-3, 3), (-2, 2)):
         dy = np.array(pattern) + lift + tilt * X_HAT
         assert -6 <= dy.min() <= dy.max() <= 12
-        assert np.abs(dx_of(dy)).max() <= 6
+        assert np.abs(dx_of(dy)).max() <= 9
 
 
 def test_inference_speaks_of_no_line():
@@ -92,3 +94,11 @@ def test_the_views():
     notes = explore("batch_norm_view").picture.notes
     assert "[1, 2, 2]" in notes["NCHW", 1, 2, 1, 0]
     assert "[6, 2, 0]" in notes["NHWC", 1, 2, 1, 0]
+
+
+@pytest.mark.parametrize("training", [True, False])
+def test_the_stems_of_dx_are_drawn_as_much_longer_as_the_title_says(training):
+    svg = explore("batch_norm_terms", training=training).picture.svg
+    stems = re.findall(r'd="M([\d.]+) ([\d.]+)[L ]\1 ([\d.]+)"', svg)
+    of_dy, of_dx = np.reshape([float(top) - float(foot) for _, foot, top in stems], (2, 5))
+    np.testing.assert_allclose(of_dx, 1.5 * of_dy, atol=0.3)

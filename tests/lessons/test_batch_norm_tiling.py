@@ -73,3 +73,8 @@ def test_the_worked_line():
     task = exercise("mean_of_core_means")
     assert task.reference(dy, x_hat, 2) == pytest.approx([3, 1.4])
     assert task.starter(dy[:4], x_hat[:4], 2) == pytest.approx(task.reference(dy[:4], x_hat[:4], 2))
+
+
+def test_dx_is_not_called_right_before_it_is_written():
+    assert "dx will be right on 7" in explore("batch_norm_stages", step=6).picture.svg
+    assert "dx is right on 7" in explore("batch_norm_stages", step=7).picture.svg

@@ -91,3 +91,8 @@ def test_things_to_try():
     assert explore("buckets_to_rows").picture.notes["row", 0] == "dx[0] = dy[2] / 3 = (4, 1)"
     sums, counts = sums_and_counts(np.zeros((8, 1000, 64)), np.zeros((8, 1000), int), 1, 50)
     assert (sums.shape, counts.shape) == ((8, 50, 64), (8, 50))
+
+
+def test_skipping_the_gather_is_named():
+    result = exercise("centred_grad").check(lambda dy, index: dy - ops.scatter_mean_grad(dy, index))
+    assert "skips the way back through the gather" in str(result)

@@ -95,3 +95,10 @@ def test_clicking_an_order_chooses_it():
     explorer = explore("atomic_order")
     explorer.click(("order", 17))
     assert explorer.controls["order"].value == 17
+
+
+def test_loading_the_wrong_part_of_out_is_named():
+    def from_the_start(x, index, out, first, size):
+        return [out[slot] + x[index == first + slot].sum() for slot in range(size)]
+
+    assert "starts at bucket `first`" in str(exercise("bucket_window").check(from_the_start))

@@ -1,9 +1,12 @@
 """Lesson 13: the numbers that its prose states but no cell shows."""
 
+import re
+
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
+from opsviz.draw import palette
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
 from opsviz.kernels.fold import fold_steps, running_sum, tree_sum
@@ -70,3 +73,9 @@ def test_log_axes_place_powers_evenly_and_zero_below_them():
     axes = LogAxes(range(3), range(-2, 1), (200, 124), ("x", "y"))
     points = [axes.at(*point) for point in [(1, 1), (10, 0.1), (100, 1e-9), (100, 0)]]
     assert points == [(0, 0), (100, 50), (200, 100), (200, 124)]
+
+
+def test_used_sums_are_as_grey_as_their_legend():
+    svg = explore("binary_fold").picture.svg
+    opacities = re.findall(f'fill="{palette.NEUTRAL}" fill-opacity="([^"]+)"', svg)
+    assert len(opacities) > 10 and np.ptp(np.array(opacities, float)) < 0.1
