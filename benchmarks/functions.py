@@ -3,8 +3,10 @@
 python -m benchmarks.functions
 """
 
+import contextlib
 import time
 import tracemalloc
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,25 +14,18 @@ from typing import Any
 import numpy as np
 
 from opsviz import Chip, kernels, ops, tiling
+from opsviz.chip import MAX_CORES
 from opsviz.exercises import EXERCISES
 from tests import recorded
 
 Calls = Iterator[tuple[str, Callable[[], Any]]]
 RNG = np.random.default_rng(5)
-MAP_4K = (1, 64, 2160, 3840), (4321, 7681)
-LARGE_PLANS = {
-    "Nearest, 4K": partial(tiling.upsample_nearest2d_grad, *MAP_4K),
-    "Bilinear, 4K": partial(tiling.upsample_bilinear2d_grad, *MAP_4K),
-    "Nearest, a side of 4 million tripled": partial(
-        tiling.upsample_nearest2d_grad, (1, 1, 1, 2**22), (1, 3 * 2**22)
-    ),
-    "Bilinear, 4K on 4,096 cores": partial(
-        tiling.upsample_bilinear2d_grad, *MAP_4K, chip=Chip(4096, 4096, 196352)
-    ),
-}
+SHAPES_TRIED = 2000
+# Of the resizings by a small fraction, this one keeps nearest's search for a defect busy longest.
+HARDEST_NEAREST = (1, 1, 8_388_606, 8_388_606), (13_981_010, 13_981_010)
 
 
-def milliseconds(call: Callable[[], Any], repeats: int = 3) -> float:
+def milliseconds(call: Callable[[], Any], repeats: int = 5) -> float:
     """The quickest of a few calls."""
     times = []
     for _ in range(repeats):
@@ -55,6 +50,7 @@ def data(*shape: int) -> np.ndarray:
 def calls(n: int) -> Calls:
     """Each takes about n × 100,000 elements. The sizes are deliberately not round."""
     image = data(n, 57, 59, 31)
+    yield "a plain NumPy copy", image.copy
     pool = {"ksize": 3, "strides": 1, "padding": "SAME"}
     yield "ops.avg_pool", partial(ops.avg_pool, image, **pool)
     yield "ops.avg_pool_grad", partial(ops.avg_pool_grad, image.shape, image, **pool)
@@ -84,7 +80,23 @@ def calls(n: int) -> Calls:
 
 
 def plan_and_workload(case: dict[str, Any]) -> None:
-    kernels.workload(getattr(tiling, case["op"])(**case["args"], chip=Chip(**case["chip"])))
+    with contextlib.suppress(ValueError):
+        kernels.workload(getattr(tiling, case["op"])(**case["args"], chip=Chip(**case["chip"])))
+
+
+def enlarged(case: dict[str, Any]) -> dict[str, Any]:
+    """A recorded call with each size multiplied by up to 65,536, on up to 4,096 cores."""
+    factors: dict[int, int] = defaultdict(lambda: int(2 ** RNG.uniform(0, RNG.choice([2, 8, 16]))))
+    args: dict[str, Any] = {
+        name: [size * factors[size] for size in value]
+        for name, value in case["args"].items()
+        if name.endswith(("shape", "_size")) and value
+    }
+    if "grad_shape" in args:
+        args["grad_shape"] = None  # it follows from the others
+    cores = int(RNG.choice([1, 48, 500, MAX_CORES]))
+    chip = case["chip"] | {"vector_cores": cores, "cube_cores": cores}
+    return case | {"args": case["args"] | args, "chip": chip}
 
 
 def main() -> None:
@@ -93,15 +105,20 @@ def main() -> None:
         cells = (f"{milliseconds(call):.1f} | {peak_mebibytes(call):.1f}" for _, call in sizes)
         print(f"| `{sizes[0][0]}` | {' | '.join(cells)} |")
 
-    print("\n| Plan and workload | Cases | Median ms | Slowest ms |\n|---|--:|--:|--:|")
+    print("\n| Plan and workload | Recorded calls | Median ms | Slowest | Enlarged: slowest |")
+    print("|---" + "|--:" * 4 + "|")
     for path in sorted(recorded.CASES.glob("*.jsonl")):
-        cases = filter(recorded.has_plan, (case.values[0] for case in recorded.cases(path.stem)))
-        if times := [milliseconds(partial(plan_and_workload, case)) for case in cases]:
-            print(f"| `{path.stem}` | {len(times)} | {np.median(times):.2f} | {max(times):.2f} |")
+        every = (case.values[0] for case in recorded.cases(path.stem))
+        if cases := list(filter(recorded.has_plan, every)):
+            usual, large = (
+                [milliseconds(partial(plan_and_workload, case)) for case in group]
+                for group in (cases, map(enlarged, RNG.choice(cases, SHAPES_TRIED)))
+            )
+            cells = f"{len(cases)} | {np.median(usual):.2f} | {max(usual):.2f} | {max(large):.1f}"
+            print(f"| `{path.stem}` | {cells} |")
 
-    print()
-    for name, plan in LARGE_PLANS.items():
-        print(f"{name}: {milliseconds(lambda plan=plan: kernels.workload(plan())):.1f} ms")
+    hardest = partial(tiling.upsample_nearest2d_grad, *HARDEST_NEAREST)
+    print(f"\nNearest's hardest: {milliseconds(lambda: kernels.workload(hardest())):.1f} ms")
     points = data(10**6, 3), RNG.integers(0, 50_000, 10**6)
     print(f"A million points: {milliseconds(partial(ops.scatter_mean, *points)):.0f} ms")
 
