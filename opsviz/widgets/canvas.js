@@ -38,7 +38,16 @@ async function showFrames(model, el) {
   receive(model.get("shown"));
   model.on("change:shown", () => receive(model.get("shown")));
   model.on("msg:custom", receive);
-  controls.forEach((control) => control.on("change:value change:index", moved));
+  for (const control of controls) {
+    control.on("change:value change:index", moved);
+    // A move that is already on show is reported after the paint. On a machine with few cores, the
+    // server and the kernel would slow the paint down.
+    control.save_changes = (callbacks) => {
+      const save = () => Object.getPrototypeOf(control).save_changes.call(control, callbacks);
+      if (keptFrame()) requestAnimationFrame(() => setTimeout(save));
+      else save();
+    };
+  }
 
   const approach = ({ target }) => {
     const control = target.closest?.("[class*=ov-name-]");
@@ -49,7 +58,10 @@ async function showFrames(model, el) {
   for (const type of ["focusin", "pointerover"]) document.addEventListener(type, approach);
   return () => {
     for (const type of ["focusin", "pointerover"]) document.removeEventListener(type, approach);
-    controls.forEach((control) => control.off("change:value change:index", moved));
+    for (const control of controls) {
+      control.off("change:value change:index", moved);
+      delete control.save_changes;
+    }
   };
 }
 
