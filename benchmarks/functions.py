@@ -50,7 +50,7 @@ def data(*shape: int) -> np.ndarray:
 def calls(n: int) -> Calls:
     """Each takes about n × 100,000 elements. The sizes are deliberately not round."""
     image = data(n, 57, 59, 31)
-    yield "a plain NumPy copy", image.copy
+    yield "np.copy", image.copy
     pool = {"ksize": 3, "strides": 1, "padding": "SAME"}
     yield "ops.avg_pool", partial(ops.avg_pool, image, **pool)
     yield "ops.avg_pool_grad", partial(ops.avg_pool_grad, image.shape, image, **pool)
