@@ -54,7 +54,8 @@ def _board(scores: dict[str, int]) -> Picture:
         name = layer + " *" * (theirs.plan.template == "simt")
         rows.append((name, theirs.ideal, theirs.score, score))
     losses = sum(own > theirs for _, _, theirs, own in rows)
-    point = f"Fewer bytes than upstream on {_wins(scores)} of {len(rows)} layers, more on {losses}"
+    point = f"Fewer bytes than upstream on {_wins(scores)} of {len(rows)} layers"
+    point += f", more on {losses or 'none'}"
     note = (
         "Bytes moved by the busiest core: a count, not a time. float32, 64 cores.\n"
         "* Upstream uses SIMT here, and is counted as if its data cache never forgot a value."

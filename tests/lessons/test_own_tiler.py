@@ -242,7 +242,7 @@ def test_the_solution_wins_wherever_upstream_is_above_the_ideal():
         theirs = rival(layer)
         assert not theirs.plan.defects
         assert theirs.ideal <= score < theirs.score or theirs.ideal == score == theirs.score
-    assert "on 11 of 12 layers, more on 0" in scoreboard(CONTEST.reference).alt
+    assert "on 11 of 12 layers, more on none" in scoreboard(CONTEST.reference).alt
     assert "a count, not a time" in CONTEST.check(CONTEST.reference).picture.svg
 
     better = {
