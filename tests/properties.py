@@ -16,6 +16,15 @@ def assert_workload_equals_tasks(plan):
         assert loads.tolist() == walked[stage].tolist(), (stage, plan.call)
 
 
+def assert_traffic_equals_tasks(plan):
+    traffic, walked = kernels.traffic(plan), np.zeros((2, plan.block_dim), np.int64)
+    for task in kernels.tasks(plan):
+        walked[:, task.core] += task.bytes_read, task.bytes_written
+    assert [traffic.bytes_read.tolist(), traffic.bytes_written.tolist()] == walked.tolist(), (
+        plan.call
+    )
+
+
 def touches(plan, tensor, side="writes", stage=None):
     """How many tasks write (or read) each element of a tensor."""
     counts = np.zeros(kernels.program(plan).views[tensor], np.int32)

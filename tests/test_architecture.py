@@ -11,12 +11,15 @@ import opsviz
 
 PACKAGE = Path(opsviz.__file__).parent
 LEVELS = [
+    {"words"},
     {"arguments", "draw"},
     {"chip", "catalogue", "typed"},
     {"ops"},
     {"tiling"},
+    {"asc"},
     {"kernels"},
     {"widgets", "exercises"},
+    {"lessons"},
     {"course"},
     {"__init__", "__main__"},
 ]

@@ -5,7 +5,7 @@ import pytest
 
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.arguments import DEVICE_DTYPES, DTYPES
-from opsviz.tiling.avg_pool_layout import TiledPool
+from opsviz.tiling.pooling.layout import TiledPool
 from tests import properties, recorded
 
 

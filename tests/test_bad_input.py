@@ -20,8 +20,8 @@ from ml_dtypes import bfloat16
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.kernels.machine import MAX_RUN_STEPS
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling import nearest_edges
-from opsviz.tiling.nearest_edges import misplaced_output
+from opsviz.tiling.nearest import edges as nearest_edges
+from opsviz.tiling.nearest.edges import misplaced_output
 from tests import properties
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,10 +7,10 @@ from opsviz import Chip, kernels, ops, tiling
 from opsviz.arguments import DEVICE_DTYPES, DTYPES
 from opsviz.kernels import fold
 from opsviz.ops.batch_norm import DATA_FORMATS, batch_norm, batch_statistics, channel_view
-from opsviz.tiling.batch_norm import TEMPLATES
-from opsviz.tiling.batch_norm_layout import SplitRows
-from opsviz.tiling.batch_norm_rar_split import stage0_bytes
-from opsviz.tiling.batch_norm_rar_struct import UNUSED_BASE_WORDS, read_through_stale_struct
+from opsviz.tiling.batch_norm.layout import SplitRows
+from opsviz.tiling.batch_norm.rar_split import stage0_bytes
+from opsviz.tiling.batch_norm.rar_struct import UNUSED_BASE_WORDS, read_through_stale_struct
+from opsviz.tiling.batch_norm.tiler import TEMPLATES
 from tests import properties, recorded
 
 KEYS = {1000, 900000, 910000} | {n * 10**6 for n in (10, 20, 31, 32, 40, 50, 51, 52)}

@@ -6,7 +6,7 @@ import pytest
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.arguments import DEVICE_DTYPES, DTYPES
 from opsviz.ops.bilinear import BilinearAxis
-from opsviz.tiling.bilinear_defects import ub_request
+from opsviz.tiling.bilinear.defects import ub_request
 from tests import properties, recorded
 
 FACTORS = [0.0, 0.0, 0.0, 0.0, 0.05, 0.3, 0.5, 1.0, 1.02, 1.3, 2.0, 7 / 3]

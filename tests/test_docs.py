@@ -84,8 +84,8 @@ def test_the_reference_names_everything_public(module):
 
 def test_the_defect_list_equals_the_code():
     in_code = {
-        (path.stem.split("_")[0], name)
-        for path in Path(tiling.__file__).parent.glob("*.py")
+        (path.parent.name.split("_")[0].replace("pooling", "avg"), name)
+        for path in Path(tiling.__file__).parent.rglob("*.py")
         for name in re.findall(r'\bDefect\(\s*"(\w+)"', path.read_text(encoding="utf-8"))
     }
     listed = {

@@ -9,7 +9,7 @@ from opsviz.arguments import DEVICE_DTYPES, DTYPES
 from opsviz.kernels.magic_division import MagicDivisor
 from opsviz.kernels.nearest import pixel_of
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest_edges import credited, misplaced_output
+from opsviz.tiling.nearest.edges import credited, misplaced_output
 from tests import properties, recorded
 
 SCALES = [0.0, 0.0, 0.0, 0.3, 0.5, 1.0, 1.3, 2.0, 2.1, 7 / 3]

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, ops, tiling
-from opsviz.kernels.scatter_mean_traffic import traffic
-from opsviz.ops.scatter_mean import resized, sums_and_counts
-from opsviz.tiling.scatter_mean_layout import BucketRanges, PackedHeads, SourceLines, StreamedHeads
+from opsviz.lessons.scatter_tiling.contention import traffic
+from opsviz.ops.scatter import resized, sums_and_counts
+from opsviz.tiling.scatter.layout import BucketRanges, PackedHeads, SourceLines, StreamedHeads
 from opsviz.tiling.splits import BigAndSmall
 from tests import properties, recorded
 

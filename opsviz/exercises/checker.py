@@ -12,7 +12,7 @@ from IPython.display import Markdown
 
 from opsviz.catalogue import Catalogue
 from opsviz.exercises.attempt import Attempt, Case, attempt, describe, has_gap
-from opsviz.exercises.compare import difference, shown
+from opsviz.exercises.compare import difference, is_blank, shown
 from opsviz.exercises.result import Fault, Result
 
 
@@ -58,7 +58,7 @@ class Exercise:
         return Markdown(f"```python\n{code.strip()}\n```\n\n{self.explanation}")
 
     def check(self, answer: Any) -> Result:
-        if _is_blank(answer):
+        if is_blank(answer):
             return self._not_attempted()
         if self.cases is None:
             return self._check_value(answer)
@@ -139,14 +139,6 @@ class Exercise:
     def _not_attempted(self) -> Result:
         sentence = "Replace `...` with your answer, then run this cell again."
         return Result(self.name, "not attempted yet", sentence)
-
-
-def _is_blank(answer: Any) -> bool:
-    if isinstance(answer, Mapping):
-        answer = list(answer.values())
-    if isinstance(answer, tuple | list):
-        return any(part is ... for part in answer)
-    return answer is None or answer is ...
 
 
 EXERCISES: Catalogue[Exercise] = Catalogue("exercise")

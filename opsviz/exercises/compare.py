@@ -45,6 +45,14 @@ def shown(value: Any) -> str:
     return text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " …"
 
 
+def is_blank(answer: Any) -> bool:
+    if isinstance(answer, Mapping):
+        answer = list(answer.values())
+    if isinstance(answer, tuple | list):
+        return any(part is ... for part in answer)
+    return answer is None or answer is ...
+
+
 def difference(got: Any, right: Any, tolerance: float, where: str = "") -> Fault | None:
     """Lists, tuples, ranges and arrays are interchangeable, and so are 2 and 2.0."""
     place = f"Part {where} of the result" if where else "The result"

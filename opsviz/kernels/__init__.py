@@ -1,7 +1,9 @@
 """The cores: a Plan in; who does what, and the result, out."""
 
-from opsviz.kernels.machine import program, run, tasks, workload
+from opsviz.kernels.counting import Traffic, tasks, traffic, workload
+from opsviz.kernels.machine import run
 from opsviz.kernels.model import Stage, Task
+from opsviz.kernels.programs import program
 from opsviz.tiling.splits import Box
 
-__all__ = ["Box", "Stage", "Task", "program", "run", "tasks", "workload"]
+__all__ = ["Box", "Stage", "Task", "Traffic", "program", "run", "tasks", "traffic", "workload"]

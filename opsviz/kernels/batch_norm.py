@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz.arguments import DTYPES, Shape
+from opsviz.kernels.closures import Program, Stage
 from opsviz.kernels.fold import fold, fold_rows, tree_sum
-from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, planned_input
+from opsviz.kernels.model import Boxes, Task, Tensors, planned_input
 from opsviz.ops.batch_norm import per_channel, reciprocal_std
-from opsviz.tiling.batch_norm_layout import (
+from opsviz.tiling.batch_norm.layout import (
     InferenceTiles,
     NormLayout,
     NormProblem,

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import DTYPES, Shape
-from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, planned_input
-from opsviz.tiling.bilinear_layout import CubeBilinear, Pass
+from opsviz.kernels.closures import Program, Stage
+from opsviz.kernels.model import Boxes, Task, Tensors, planned_input
+from opsviz.tiling.bilinear.layout import CubeBilinear, Pass
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import Box, Cut
 

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz import arguments
-from opsviz.tiling.batch_norm_layout import fold_width
-from opsviz.tiling.batch_norm_ra_split import CHUNK_ROWS
+from opsviz.tiling.batch_norm.layout import fold_width
+from opsviz.tiling.batch_norm.ra_split import CHUNK_ROWS
 
 Add = Callable[[Any, Any], Any]
 

@@ -1,85 +1,83 @@
-"""Lists, counts and runs the tasks of any plan."""
+"""Runs any plan, core by core and tile by tile."""
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels import avg_pool, batch_norm, bilinear, nearest, scatter_mean
-from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, volume
+from opsviz.kernels.model import MAX_RUN_STEPS, Boxes, Program, Stage, Tensors
+from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
 
 MAX_RUN_ELEMENTS = 2**25
-MAX_RUN_STEPS = 500_000
-
-PROGRAMS: dict[str, Callable[[Plan], Program]] = {
-    "avg_pool_grad": avg_pool.program,
-    "upsample_nearest2d_grad": nearest.program,
-    "upsample_bilinear2d_grad": bilinear.program,
-    "batch_norm_grad": batch_norm.program,
-    "scatter_mean": scatter_mean.program,
-    "scatter_mean_div": scatter_mean.div_program,
-}
-
-
-def program(plan: Plan) -> Program:
-    if not isinstance(plan, Plan):
-        raise ValueError(f"plan must be a Plan from opsviz.tiling, got {arguments.brief(plan)}")
-    return PROGRAMS[plan.op](plan)
-
-
-def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
-    """Lazily, what each core (or just `core`) reads and writes, stage by stage."""
-    stages = program(plan).stages
-    cores = range(plan.block_dim)
-    if core is not None:
-        core = arguments.whole("core", core, 0)
-        cores = cores[core : core + 1]
-    return (task for stage in stages for task in _tasks(stage, cores))
-
-
-def workload(plan: Plan) -> dict[str, np.ndarray]:
-    """Stage -> the elements of each of the `block_dim` cores. It never walks the tasks."""
-    loads = {}
-    for stage in program(plan).stages:
-        busy = stage.loads()
-        loads[stage.name] = np.zeros(plan.block_dim, np.int64)
-        loads[stage.name][: len(busy)] = busy
-    return loads
 
 
 @np.errstate(all="ignore")
-def run(plan: Plan, *inputs: Any, core_order: Iterable[int] | None = None, **named: Any) -> Any:
-    """Compute the result task by task. Within a stage, cores take turns in `core_order`."""
+def run(
+    plan: Plan,
+    *inputs: Any,
+    core_order: Iterable[int] | None = None,
+    faulty: bool = False,
+    **named: Any,
+) -> Any:
+    """The result, task by task. `faulty` asks for it even if a defect makes it wrong."""
     kernel = program(plan)
-    _refuse_unrunnable(plan, kernel)
+    _refuse_defects(plan, arguments.flag("faulty", faulty))
+    _refuse_large(kernel)
     cores = _order(core_order, plan.block_dim)
+    memory = _memory(kernel, inputs, named)
+    for stage in kernel.stages:
+        for core in cores:
+            for tile in stage.tiles(core):
+                _run_tile(stage, core, tile, memory)
+    return kernel.result(memory)
+
+
+def _run_tile(stage: Stage, core: int, tile: Any, memory: Tensors) -> None:
+    reads = _views(memory, core, stage.copy_in(tile))
+    writes = _views(memory, core, stage.copy_out(tile))
+    if hasattr(stage, "in_place"):
+        from opsviz.kernels.counting import task
+
+        stage.in_place(task(None, stage, core, tile), reads, writes)
+        return
+    results = stage.compute(tile, **reads)
+    for name, cells in writes.items():
+        if stage.atomic:
+            np.add.at(cells, *results[name])
+        else:
+            cells[...] = results[name]
+
+
+def _memory(kernel: Program, inputs: tuple[Any, ...], named: dict[str, Any]) -> Tensors:
     try:
         inspect.signature(kernel.load).bind(*inputs, **named)
     except TypeError as error:
         wanted = ", ".join(inspect.signature(kernel.load).parameters)
-        raise ValueError(f"a plan for {plan.op} runs on ({wanted}): {error}") from None
+        raise ValueError(f"a plan for {kernel.plan.op} runs on ({wanted}): {error}") from None
     given = kernel.load(*inputs, **named)
-    memory = {
+    return {
         # What no task writes stays NaN, so a gap in a plan cannot pass for a zero.
         name: given[name].reshape(view) if name in given else np.full(view, np.nan, np.float32)
         for name, view in kernel.views.items()
     }
-    for stage in kernel.stages:
-        for task in _tasks(stage, cores):
-            stage.compute(task, _views(memory, task, task.reads), _views(memory, task, task.writes))
-    return kernel.result(memory)
 
 
-def _tasks(stage: Stage, cores: Iterable[int]) -> Iterator[Task]:
-    for core in cores:
-        for reads, writes in stage.boxes(core):
-            box = writes[stage.counted] if stage.counted in writes else reads[stage.counted]
-            yield Task(stage.name, core, reads, writes, stage.atomic, volume(box))
+def _views(memory: Tensors, core: int, boxes: Boxes) -> Tensors:
+    views = {}
+    for name, box in boxes.items():
+        tensor = memory[name]
+        # NumPy would silently clip a slice that a core would really read or write.
+        if any(side.start < 0 or side.stop > n for side, n in zip(box, tensor.shape, strict=True)):
+            raise ValueError(
+                f"core {core} goes out of bounds: {box} is not inside {name} {tensor.shape}"
+            )
+        views[name] = tensor[tuple(slice(side.start, side.stop) for side in box)]
+    return views
 
 
 def _order(core_order: Iterable[int] | None, block_dim: int) -> Iterable[int]:
@@ -96,10 +94,19 @@ def _order(core_order: Iterable[int] | None, block_dim: int) -> Iterable[int]:
     return order
 
 
-def _refuse_unrunnable(plan: Plan, kernel: Program) -> None:
+def _refuse_defects(plan: Plan, faulty: bool) -> None:
     for defect in plan.defects:
         if defect.effect == "out_of_bounds":
             raise ValueError(f"this plan goes out of bounds, so it is not run. {defect.sentence}")
+    for defect in plan.defects:
+        if defect.effect == "wrong_result" and not faulty:
+            raise ValueError(
+                f"this plan has the defect {defect.id!r}, so its result would be wrong. "
+                f"{defect.sentence} To see that result, pass faulty=True."
+            )
+
+
+def _refuse_large(kernel: Program) -> None:
     advice = "use smaller shapes, or workload(plan), which works at any size"
     for name, view in kernel.views.items():
         if math.prod(view) > MAX_RUN_ELEMENTS:
@@ -108,19 +115,4 @@ def _refuse_unrunnable(plan: Plan, kernel: Program) -> None:
                 f"{MAX_RUN_ELEMENTS:,}; {advice}"
             )
     if kernel.steps > MAX_RUN_STEPS:
-        raise ValueError(
-            f"this plan takes {kernel.steps:,} steps and run's limit is {MAX_RUN_STEPS:,}; {advice}"
-        )
-
-
-def _views(memory: Tensors, task: Task, boxes: Boxes) -> Tensors:
-    views = {}
-    for name, box in boxes.items():
-        tensor = memory[name]
-        # NumPy would silently clip a slice that a core would really read or write.
-        if any(side.start < 0 or side.stop > n for side, n in zip(box, tensor.shape, strict=True)):
-            raise ValueError(
-                f"core {task.core} goes out of bounds: {box} is not inside {name} {tensor.shape}"
-            )
-        views[name] = tensor[tuple(slice(side.start, side.stop) for side in box)]
-    return views
+        raise ValueError(f"this plan has more tasks than run's limit, {MAX_RUN_STEPS:,}; {advice}")

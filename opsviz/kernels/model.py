@@ -1,24 +1,38 @@
-"""The task model that every operator's kernel is written in."""
+"""The task model. A kernel is: for each tile of mine, copy in, compute, copy out."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Shape
+from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import Box
+
+MAX_RUN_STEPS = 500_000
 
 Boxes = Mapping[str, Box]
 Tensors = dict[str, np.ndarray]
+Counts = Mapping[str, Any]
+"""Tensor name -> elements moved: one number, or an array with one entry a core."""
+
+
+class Tensor(NamedTuple):
+    view: Shape
+    """The shape in which boxes see it."""
+    element_bytes: int
+    role: Literal["input", "output", "workspace", "ub"]
 
 
 @dataclass(frozen=True)
 class Task:
-    """One piece of one core's work. If `atomic`, a write box means "may add to"."""
+    """One tile of one core's work. If `atomic`, a write box means "may add to"."""
 
     stage: str
     core: int
@@ -26,44 +40,92 @@ class Task:
     writes: Boxes
     atomic: bool
     elements: int
+    bytes_read: int
+    bytes_written: int
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(ABC):
     """Work that all cores do at once. A barrier lies between one stage and the next."""
 
     name: str
     counted: str
     """The tensor whose box is a task's `elements`: the box written, else the box read."""
-    boxes: Callable[[int], Iterable[tuple[Boxes, Boxes]]]
-    """core -> the (reads, writes) of each of its tasks."""
-    loads: Callable[[], np.ndarray]
-    """Each core's elements, in closed form. Cores past the end have none."""
-    compute: Callable[[Task, Tensors, Tensors], None]
-    """(task, what it reads, what it writes). It sees the task's boxes and nothing else."""
-    atomic: bool = False
+    atomic = False
+
+    @abstractmethod
+    def tiles(self, core: int) -> Iterable[Any]:
+        """This core's tiles, in order."""
+
+    @abstractmethod
+    def copy_in(self, tile: Any) -> Boxes:
+        """The box of each tensor that a tile reads."""
+
+    compute: Callable[..., Mapping[str, Any]]
+    """(tile, each box read, by name) -> the values of each box written.
+
+    An atomic stage gives (flat positions in the box, values to add there) instead.
+    """
+
+    @abstractmethod
+    def copy_out(self, tile: Any) -> Boxes:
+        """The box of each tensor that a tile writes."""
+
+    def moved(self, tile: Any) -> tuple[Counts, Counts]:
+        """The elements that a tile reads and writes: by default, each box once."""
+        return volumes(self.copy_in(tile)), volumes(self.copy_out(tile))
+
+    @abstractmethod
+    def loads(self) -> np.ndarray:
+        """Each core's `elements`, without walking its tiles. Cores past the end have none."""
+
+    @abstractmethod
+    def traffic(self) -> tuple[Counts, Counts]:
+        """Each core's sum of `moved`, likewise."""
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(ABC):
     """A plan's kernel. Building one allocates nothing, so it is quick for any size."""
 
-    views: Mapping[str, Shape]
-    """The shape in which the boxes see each tensor. The workspace is a tensor too."""
-    stages: tuple[Stage, ...]
-    steps: int
-    """About how long a run takes, counted in small tasks."""
+    plan: Plan
+    tensors: Mapping[str, Tensor]
+    stages: Sequence[Stage]
+
     load: Callable[..., Tensors]
     """The caller's inputs -> the tensors that exist before the first stage."""
-    result: Callable[[Tensors], Any]
+
+    @abstractmethod
+    def result(self, memory: Tensors) -> Any:
+        """What the caller gets once the last stage is done."""
+
+    @property
+    def views(self) -> dict[str, Shape]:
+        return {name: tensor.view for name, tensor in self.tensors.items()}
+
+    @property
+    def steps(self) -> int:
+        """The number of tasks, counted no further than one past the limit of a run."""
+        cores = range(self.plan.block_dim)
+        tiles = chain.from_iterable(stage.tiles(core) for stage in self.stages for core in cores)
+        return sum(1 for _ in islice(tiles, MAX_RUN_STEPS + 1))
+
+    @property
+    def least_bytes(self) -> int:
+        """Each input read once, and each output written once."""
+        ends = (tensor for tensor in self.tensors.values() if tensor.role in ("input", "output"))
+        return sum(math.prod(tensor.view) * tensor.element_bytes for tensor in ends)
+
+    def gm_bytes(self, name: str) -> int:
+        """The traffic with global memory for one element. What stays in UB causes none."""
+        tensor = self.tensors[name]
+        return 0 if tensor.role == "ub" else tensor.element_bytes
 
 
 def volume(box: Box) -> int:
     return math.prod(map(len, box))
 
 
-def whole_box(shape: Shape) -> Box:
-    return tuple(map(range, shape))
+def volumes(boxes: Boxes) -> dict[str, int]:
+    return {name: volume(box) for name, box in boxes.items()}
 
 
 def enclosing_box(cells: range, shape: Shape) -> Box:

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz.arguments import DTYPES
+from opsviz.kernels.closures import Program, Stage
 from opsviz.kernels.magic_division import MagicDivisor
-from opsviz.kernels.model import Boxes, Program, Stage, Task, Tensors, enclosing_box, planned_input
+from opsviz.kernels.model import Boxes, Task, Tensors, enclosing_box, planned_input
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest_layout import SimtNearest
+from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import ceil_div
 

@@ -1,12 +1,12 @@
 """The host: shapes and a chip in, a Plan out. It says what upstream does, faults included."""
 
-from opsviz.tiling.avg_pool import avg_pool_grad
-from opsviz.tiling.avg_pool_shape import infer_avg_pool_grad
-from opsviz.tiling.batch_norm import batch_norm_grad
-from opsviz.tiling.bilinear import upsample_bilinear2d_grad
-from opsviz.tiling.nearest import upsample_nearest2d_grad
+from opsviz.tiling.batch_norm.tiler import batch_norm_grad
+from opsviz.tiling.bilinear.tiler import upsample_bilinear2d_grad
+from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
 from opsviz.tiling.plan import Defect, Plan
-from opsviz.tiling.scatter_mean import scatter_mean, scatter_mean_div
+from opsviz.tiling.pooling.shape import infer_avg_pool_grad
+from opsviz.tiling.pooling.tiler import avg_pool_grad
+from opsviz.tiling.scatter.tiler import scatter_mean, scatter_mean_div
 
 __all__ = [
     "Defect",

@@ -7,12 +7,12 @@ import numpy as np
 from opsviz import Chip, kernels, tiling
 from opsviz.exercises import exercise
 from opsviz.kernels.model import volume
-from opsviz.tiling.avg_pool_layout import TiledPool
-from opsviz.tiling.avg_pool_problem import Tile
+from opsviz.lessons.avg_pool_tiling.explorers import CORE_COUNTS, UB_SIZES, WINDOWS
+from opsviz.lessons.avg_pool_tiling.key import BITS, objection, unpacked
+from opsviz.lessons.avg_pool_tiling.search import SEARCHES
+from opsviz.tiling.pooling.layout import TiledPool
+from opsviz.tiling.pooling.problem import Tile
 from opsviz.widgets import explore
-from opsviz.widgets.avg_pool_key import BITS, objection, unpacked
-from opsviz.widgets.avg_pool_search import SEARCHES
-from opsviz.widgets.avg_pool_tiling import CORE_COUNTS, UB_SIZES, WINDOWS
 
 
 def split(images, side=8, ub_bytes=253952):

@@ -5,8 +5,8 @@ import pytest
 
 from opsviz import Chip, kernels, tiling
 from opsviz.exercises import exercise
+from opsviz.lessons.batch_norm_tiling.explorers import TOY_SHAPES, Meeting, toy_inputs, toy_plan
 from opsviz.widgets import explore
-from opsviz.widgets.batch_norm_tiling import TOY_SHAPES, Meeting, toy_inputs, toy_plan
 
 plan_for = tiling.batch_norm_grad
 

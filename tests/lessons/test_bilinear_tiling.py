@@ -6,7 +6,7 @@ import pytest
 from opsviz import tiling
 from opsviz.exercises import exercise
 from opsviz.ops.bilinear import BilinearAxis
-from opsviz.tiling.bilinear_layout import Pass
+from opsviz.tiling.bilinear.layout import Pass
 from opsviz.widgets import explore
 
 

@@ -12,10 +12,10 @@ import pytest
 from opsviz import Chip, kernels, tiling
 from opsviz.course import refresh, source
 from opsviz.exercises import exercise
-from opsviz.tiling.avg_pool_shape import infer_avg_pool_grad
-from opsviz.tiling.batch_norm_rar_split import stage0_bytes
+from opsviz.lessons.bug_hunt.explorers import SWEEPS
+from opsviz.tiling.batch_norm.rar_split import stage0_bytes
+from opsviz.tiling.pooling.shape import infer_avg_pool_grad
 from opsviz.widgets import explore
-from opsviz.widgets.bug_hunt import SWEEPS
 
 PUZZLES = ["bad_call", "crash", "smear", "overrun", "flaky_test", "no_plan", "full_ub"]
 CELLS = refresh.read(source.NOTEBOOKS / "17_bug_hunt.ipynb").cells

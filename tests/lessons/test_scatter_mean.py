@@ -5,9 +5,9 @@ import pytest
 
 from opsviz import ops
 from opsviz.exercises import exercise
-from opsviz.ops.scatter_mean import fold, sums_and_counts
+from opsviz.lessons.scatter_mean.shapes import METRES, street
+from opsviz.ops.scatter import fold, sums_and_counts
 from opsviz.widgets import explore
-from opsviz.widgets.scatter_mean_shapes import METRES, street
 
 
 def test_the_prediction_and_the_worked_cases():

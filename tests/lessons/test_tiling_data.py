@@ -9,10 +9,11 @@ import pytest
 from opsviz import tiling
 from opsviz.course import refresh, source
 from opsviz.exercises import exercise
-from opsviz.tiling import structs, tiling_data
+from opsviz.lessons.tiling_data import registry as tiling_data
+from opsviz.lessons.tiling_data.explorers import registry_picture
+from opsviz.tiling import structs
 from opsviz.tiling.structs import Struct
 from opsviz.widgets import explore
-from opsviz.widgets.tiling_data import registry_picture
 from tests.page import Page
 
 SMALL = "1 4 4294967297 8589934594 17179869188 4611686019501129728 "

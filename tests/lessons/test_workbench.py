@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
-from opsviz.tiling.networks import POOLING
+from opsviz.lessons.workbench import operators, report
+from opsviz.lessons.workbench.picture import plans_picture
+from opsviz.lessons.workbench.presets import PRESETS
+from opsviz.tiling.pooling.networks import POOLING
 from opsviz.widgets import explore
-from opsviz.widgets.workbench import operators, report
-from opsviz.widgets.workbench.picture import plans_picture
-from opsviz.widgets.workbench.presets import PRESETS
 from tests.recorded import plans
 from tests.test_typed import REFUSED, SHAPE_FORMS
 

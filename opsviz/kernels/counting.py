@@ -1,0 +1,81 @@
+"""Who does what in a plan, and how many bytes that moves. Nothing here needs data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opsviz import arguments
+from opsviz.kernels.model import Counts, Program, Stage, Task, volume
+from opsviz.kernels.programs import program
+from opsviz.tiling.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """Each core's bytes to and from global memory, and the least that any plan could move."""
+
+    bytes_read: np.ndarray
+    bytes_written: np.ndarray
+    least_bytes: int
+
+    @property
+    def total_bytes(self) -> int:
+        return sum(self.bytes_read.tolist()) + sum(self.bytes_written.tolist())
+
+    def __repr__(self) -> str:
+        return f"<Traffic: {self.total_bytes:,} bytes; the least is {self.least_bytes:,}>"
+
+
+def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
+    """Lazily, what each core (or just `core`) reads and writes, stage by stage."""
+    kernel, cores = program(plan), range(plan.block_dim)
+    if core is not None:
+        core = arguments.whole("core", core, 0)
+        cores = cores[core : core + 1]
+    return (
+        task(kernel, stage, core, tile)
+        for stage in kernel.stages
+        for core in cores
+        for tile in stage.tiles(core)
+    )
+
+
+def workload(plan: Plan) -> dict[str, np.ndarray]:
+    """Stage -> the elements of each of the `block_dim` cores. It never walks the tasks."""
+    return {
+        stage.name: _every_core(stage.loads(), plan.block_dim).astype(np.int64)
+        for stage in program(plan).stages
+    }
+
+
+def traffic(plan: Plan) -> Traffic:
+    """The bytes that upstream's kernel moves for this plan. It never walks the tasks."""
+    kernel = program(plan)
+    totals = np.zeros((2, plan.block_dim), object)  # Python's integers, which cannot overflow
+    for stage in kernel.stages:
+        for total, counts in zip(totals, stage.traffic(), strict=True):
+            for name, elements in counts.items():
+                total += _every_core(elements, plan.block_dim) * kernel.gm_bytes(name)
+    if totals.max() > arguments.INT64_MAX:
+        raise ValueError("a core of this plan moves more than 2**63 - 1 bytes, the limit")
+    read, written = totals.astype(np.int64)
+    return Traffic(read, written, kernel.least_bytes)
+
+
+def task(kernel: Any, stage: Stage, core: int, tile: Any) -> Task:
+    reads, writes = stage.copy_in(tile), stage.copy_out(tile)
+    elements = volume({**reads, **writes}[stage.counted])
+    read, written = (_bytes(kernel, counts) if kernel else 0 for counts in stage.moved(tile))
+    return Task(stage.name, core, reads, writes, stage.atomic, elements, read, written)
+
+
+def _bytes(kernel: Program, counts: Counts) -> int:
+    return sum(int(elements) * kernel.gm_bytes(name) for name, elements in counts.items())
+
+
+def _every_core(busy: np.ndarray, block_dim: int) -> np.ndarray:
+    counts = np.zeros(block_dim, object)
+    counts[: len(busy)] = busy
+    return counts

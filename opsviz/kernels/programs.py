@@ -1,0 +1,25 @@
+"""Which kernel serves which plan."""
+
+from collections.abc import Callable
+
+from opsviz import arguments
+from opsviz.kernels import batch_norm, bilinear, nearest, pooling, scatter
+from opsviz.kernels.model import Program
+from opsviz.tiling.plan import Plan
+
+PROGRAMS: dict[str, Callable[[Plan], Program]] = {
+    "avg_pool_grad": pooling.program,
+    "upsample_nearest2d_grad": nearest.program,
+    "upsample_bilinear2d_grad": bilinear.program,
+    "batch_norm_grad": batch_norm.program,
+    "scatter_mean": scatter.program,
+    "scatter_mean_div": scatter.div_program,
+}
+
+
+def program(plan: Plan) -> Program:
+    if not isinstance(plan, Plan):
+        raise ValueError(f"plan must be a Plan from opsviz.tiling, got {arguments.brief(plan)}")
+    kernel = PROGRAMS[plan.op](plan)
+    kernel.plan = plan
+    return kernel

@@ -1,0 +1,1 @@
+"""One folder a notebook: its explorers, exercises and helpers."""

@@ -1,0 +1,131 @@
+"""Lesson 06: AvgPoolGrad's search for a tile, trial by trial."""
+
+from functools import cache
+
+from opsviz import draw, tiling
+from opsviz.chip import Chip
+from opsviz.draw import Figure, Picture, palette
+from opsviz.draw.figure import SMALL_SIZE, outline
+from opsviz.lessons.avg_pool_tiling.explorers import (
+    APART,
+    CORE_COUNTS,
+    OVERLAPPING,
+    UB_SIZES,
+    WIDTH,
+)
+from opsviz.tiling.plan import Plan
+from opsviz.tiling.pooling.problem import PoolProblem, Tile
+from opsviz.tiling.pooling.search import RUNGS, Trial
+from opsviz.tiling.splits import Cut
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.words import counted
+
+SEARCHES = {
+    "130 small images": ((130, 8, 8, 1), APART),
+    "one image": ((1, 12, 12, 8), APART),
+    "one image, overlap": ((1, 12, 12, 8), OVERLAPPING),
+    "many channels": ((1, 4, 4, 512), APART),
+    "DenseNet": ((32, 56, 56, 128), APART),
+    "Inception": ((32, 35, 35, 288), OVERLAPPING),
+}
+
+
+@cache
+def _search_plan(case: str, cores: int, ub_bytes: int) -> Plan:
+    shape, window = SEARCHES[case]
+    return tiling.avg_pool_grad(shape, *window, chip=Chip(cores, 0, ub_bytes))
+
+
+def _cut_image(problem: PoolProblem, tile: Tile) -> Figure:
+    """One image under a trial's cuts, with the first tile filled."""
+    _, height, width, _ = problem.shape
+    figure = draw.Grid(height, width, 156 / width, 156 / height)
+    figure.rect(figure.box(range(height), range(width)), palette.X, 0.12, radius=0)
+    figure.rect(figure.box(range(tile.height), range(tile.width)), palette.X, 0.55, radius=0)
+    bands = [figure.box(rows, range(width)) for rows in Cut(height, tile.height).pieces()]
+    strips = [figure.box(range(height), columns) for columns in Cut(width, tile.width).pieces()]
+    figure.path(outline(bands + strips), stroke=palette.INK, weight=0.7)
+    figure.add_ticks(range(height), range(width), ("H", "W"))
+    figure.cover(-44, 0, 230)  # the same width at every trial, so that the table stands still
+    depth = f"{tile.channels} of {counted(problem.channels, 'channel')}"
+    return draw.add_title(figure, f"Tile {tile}", f"{counted(tile.images, 'image')}, {depth}")
+
+
+def _gauge(title: str, amount: int, limit: int, label: str, passed: bool) -> Figure:
+    """A bar against a limit, which stands in the middle. Past twice the limit it ends in a tip."""
+    half, colour = WIDTH / 4 - 12, palette.GOOD if passed else palette.BAD
+    figure = Figure()
+    figure.rect((0, 0, 2 * half, 18), palette.NEUTRAL, 0.12, radius=0)
+    figure.rect((0, 0, half * min(2, amount / limit), 18), colour, 0.55, radius=0)
+    figure.cover(2 * half + 12, 0)
+    if amount > 2 * limit:
+        figure.path(f"M{2 * half:g} 0l12 9l-12 9z", colour, 0.55)
+    figure.line((half, -3), (half, 22), colour=palette.INK, weight=2)
+    figure.text((half, 31), label, "middle", SMALL_SIZE, muted=True)
+    return draw.add_title(figure, f"{'✓' if passed else '✗'} {title}")
+
+
+def _verdict(trial: Trial, cores: int, last: bool) -> str:
+    if last:
+        return "✓ taken" if trial.good else "✓ smallest allowed"
+    if trial.fits:
+        return "✗ too few tiles"
+    return "✗ too big for UB" if trial.tiles >= cores else "✗ too big, too few"
+
+
+def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
+    layout = _search_plan(case, cores, ub_bytes).layout
+    problem, trials = layout.problem, layout.trials
+    trial, last = trials[step - 1], step == len(trials)
+    skipped = set(range(1, trials[-1].rung)) - {each.rung for each in trials}
+    rungs = [f"{n} · {name}" + "\n(does not apply)" * (n in skipped) for n, name in RUNGS.items()]
+    table = draw.table(
+        ["rung", "tile", "tiles", "UB bytes", "verdict"],
+        [
+            (t.rung, t.tile, t.tiles, t.ub_bytes, _verdict(t, cores, t is trials[-1]))
+            for t in trials[:step]
+        ],
+        tints={step - 1: palette.GOOD if last else palette.BAD},
+    )
+    window = f"window {problem.rows.size}, stride {problem.rows.stride}, {problem.rows.padding}"
+    draw.add_title(table, f"Trial {step} of {len(trials)}", f"dx is {problem.shape}; {window}")
+    enough = trial.tiles >= cores
+    gauges = draw.row(
+        _gauge(f"Enough tiles? {trial.tiles:,}", trial.tiles, cores, f"{cores} cores", enough),
+        _gauge(
+            f"Fits? {trial.ub_bytes:,} bytes",
+            trial.ub_bytes,
+            ub_bytes,
+            f"UB: {ub_bytes:,}",
+            trial.fits,
+        ),
+        gap=24,
+    )
+    whole = draw.column(
+        draw.headline(trial.sentence, WIDTH),
+        draw.chain(rungs, trial.rung - 1, failed=not last, width=WIDTH),
+        draw.row(_cut_image(problem, trial.tile), table, gap=24, align="start"),
+        gauges,
+        gap=14,
+    )
+    return Picture(whole, trial.sentence)
+
+
+@register
+def pool_tile_search() -> Explorer:
+    def steps(case: str, cores: int, ub_bytes: int) -> tuple[int, int]:
+        return 1, len(_search_plan(case, cores, ub_bytes).layout.trials)
+
+    return Explorer(
+        search_picture,
+        {
+            "case": controls.choice("dx", "one image", list(SEARCHES)),
+            "cores": controls.scale("cores", 16, CORE_COUNTS),
+            "ub_bytes": controls.scale("UB in KiB", UB_SIZES["16"], UB_SIZES),
+            "step": controls.slider("trial", 4, 1, 4),
+        },
+        limits={"step": steps},
+        play="step",
+    )

@@ -1,0 +1,207 @@
+"""Lesson 11: the routes from x to y, the three terms of dx, and where a channel lies in memory."""
+
+import numpy as np
+
+from opsviz import draw, ops
+from opsviz.draw import Figure, Picture, palette
+from opsviz.draw.figure import SMALL_SIZE
+from opsviz.ops.batch_norm import channel_view
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.words import counted
+
+X = np.array([1.0, 3, 4, 5, 7])
+X_HAT = (X - X.mean()) / X.std()
+PATTERNS = {"mixed": (2, 0, 5, 2, 6), "one value": (0, 5, 0, 0, 0), "all ones": (1, 1, 1, 1, 1)}
+PLOT_WIDTH, PLOT_HEIGHT = 320, 245
+
+
+def routes_picture() -> Picture:
+    """The forward pass as a graph. An arrow names the step that goes back along it."""
+    nodes = {
+        "x": (0, 0, palette.X),
+        "mean": (85, 70, palette.WEIGHT),
+        "centred": (170, 0, palette.X),
+        "var": (255, 70, palette.WEIGHT),
+        "rstd": (405, 70, palette.WEIGHT),
+        "x_hat": (490, 0, palette.X),
+        "y": (660, 0, palette.Y),
+    }
+    steps = [
+        [("x_hat", "y")],
+        [("centred", "x_hat"), ("rstd", "x_hat")],
+        [("var", "rstd")],
+        [("centred", "var")],
+        [("x", "centred"), ("x", "mean"), ("mean", "centred")],
+    ]
+    figure = Figure()
+    for name, (x, y, colour) in nodes.items():
+        figure.rect((x - 36, y - 14, 72, 28), colour, 0.35, radius=14 if y else 3)
+        figure.text((x, y), name, "middle", mono=True)
+    for step, arrows in enumerate(steps, 1):
+        for source, target in arrows:
+            (x0, y0, _), (x1, y1, _) = nodes[source], nodes[target]
+            down = (y1 > y0) - (y1 < y0)
+            dx, dy = (18, 17 * down) if down else (39, 0)
+            figure.arrow((x0 + dx, y0 + dy), (x1 - dx, y1 - dy))
+            if "mean" not in (source, target):
+                label = ((x0 + x1) / 2 + 28 * down, (y0 + y1) / 2 - (6 if down else 10))
+                figure.text(label, f"step {step}", "middle", SMALL_SIZE)
+    figure.text((85, 30), "step 5", "middle", SMALL_SIZE)  # for both arrows of the mean
+    point = "x and centred are each used twice, so the gradient comes back to them twice."
+    key = "A box in the top line holds five values. A rounded box holds one number."
+    return Picture(draw.column(figure, draw.paragraph(f"{key}\n{point}", muted=True)), point)
+
+
+def _stem_plot(name: str, values: np.ndarray, base: np.ndarray, ticks: range) -> Figure:
+    """Values against x̂, each on a stem that starts from the straight line `base`."""
+
+    def at(x_hat: float, value: float) -> tuple[float, float]:
+        down = (ticks[-1] - value) / (ticks[-1] - ticks[0])
+        return (x_hat + 1.8) / 3.6 * PLOT_WIDTH, 8 + down * (PLOT_HEIGHT - 16)
+
+    figure = Figure()
+    figure.rect((0, 0, PLOT_WIDTH, PLOT_HEIGHT), palette.NEUTRAL, 0.07)
+    for tick in ticks:
+        figure.text((-6, at(0, tick)[1]), draw.number(tick), "end", SMALL_SIZE, muted=True)
+    figure.line(at(-1.8, 0), at(1.8, 0), weight=0.6)
+    if base.any():
+        ends = at(X_HAT[0], base[0]), at(X_HAT[-1], base[-1])
+        figure.line(*ends, colour=palette.WEIGHT, weight=2.5)
+    for place, (x_hat, value, start) in enumerate(zip(X_HAT, values, base, strict=True)):
+        x, y = at(x_hat, value)
+        figure.line(at(x_hat, start), (x, y), colour=palette.X, weight=3)
+        figure.circle((x, y), 5.5, palette.Y if name == "dy" else palette.X, stroke=palette.PAPER)
+        figure.text((x, PLOT_HEIGHT + 12), draw.number(x_hat), "middle", SMALL_SIZE, muted=True)
+        figure.spot((name, place), (x - 16, 0, 32, PLOT_HEIGHT))
+    axis = (PLOT_WIDTH / 2, PLOT_HEIGHT + 29)
+    figure.text(axis, "normalised x", "middle", SMALL_SIZE, muted=True)
+    figure.text((-38, PLOT_HEIGHT / 2), name, "middle", SMALL_SIZE, muted=True, upright=True)
+    return figure
+
+
+def _ledger(lines: list[tuple[str, np.ndarray, str]]) -> Figure:
+    """One line of cells for each (label, values, colour), with its sum on the right."""
+    figure, cell, pitch = Figure(), 70, 26
+    for place, (label, values, colour) in enumerate(lines):
+        y = place * pitch + 6 * (place == len(lines) - 1)
+        shade = np.abs(values) / 8
+        cells = draw.grid(values, colour=colour, shade=shade, cell=(cell, pitch), ticks=False)
+        figure.place(cells, 0, y)
+        figure.text((-10, y + pitch / 2), label, "end")
+        total = f"sum {draw.number(values.sum().round(9))}"
+        figure.text((len(X) * cell + 12, y + pitch / 2), total, bold=place == len(lines) - 1)
+    for place in range(len(X)):
+        figure.spot(("terms", place), (place * cell, 0, cell, figure.bottom))
+    return figure
+
+
+def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: bool) -> Picture:
+    dy = np.array(PATTERNS[pattern]) + lift + tilt * X_HAT
+    batch = (len(X), 1, 1, 1)
+    dx, dweight, dbias = ops.batch_norm_grad(
+        dy.reshape(batch), X.reshape(batch), weight, X.mean(), X.var(), eps=0, training=training
+    )
+    dx, scale = dx.ravel().round(9), draw.number(weight / X.std())
+    height, slope = (training * total.item() / len(X) for total in (dbias, dweight))
+    through_mean, through_var = np.full(len(X), height), slope * X_HAT
+    line = through_mean + through_var
+
+    # Both axes span the same length, so that the eye can compare the stems.
+    left = _stem_plot("dy", dy, line, range(-6, 13, 3) if training else range(-9, 19, 3))
+    right = _stem_plot("dx", dx, 0 * dx, range(-9, 10, 3) if training else range(-9, 19, 3))
+    fit = f"line: height {draw.number(height)}, slope {draw.number(slope)}"
+    draw.add_title(left, f"dy and its {fit}" if training else "dy, with no line to take away")
+    draw.add_title(right, f"dx: the same stems × {scale}")
+    ledger = _ledger(
+        [
+            ("direct: dy", dy, palette.Y),
+            ("through the mean: − height", -through_mean, palette.WEIGHT),
+            ("through the variance: − slope × normalised x", -through_var, palette.WEIGHT),
+            (f"dx: the three added, × {scale}", dx, palette.X),
+        ]
+    )
+    figure = draw.column(draw.row(left, right), ledger, gap=14)
+    for place in range(len(X)):
+        spots = [(name, place) for name in ("dy", "dx", "terms")]
+        figure.links += [(spots[one], spots[one - 1]) for one in range(3)]
+        value, base, result = (draw.number(v[place].round(9)) for v in (dy, line, dx))
+        stem = f"({value} − the line's {base})" if training else value
+        note = f"dx[{place}] = {scale} × {stem} = {result}."
+        figure.notes |= dict.fromkeys(spots, note)
+    point = (
+        "Training: dx keeps only what the line misses, and sums to "
+        if training
+        else f"Inference: dx is just dy × {scale}, and sums to "
+    ) + draw.number(dx.sum().round(6))
+    whole = draw.column(draw.headline(point), figure, gap=12)
+    return Picture(whole, point, prompt="Point at a stem or a column to follow one value.")
+
+
+@register
+def batch_norm_terms() -> Explorer:
+    return Explorer(
+        terms_picture,
+        {
+            "pattern": controls.choice("dy", "mixed", list(PATTERNS)),
+            "training": controls.choice("mode", True, {"training": True, "inference": False}),
+            "lift": controls.slider("lift dy", 0, -3, 3),
+            "tilt": controls.slider("tilt dy", 0, -2, 2),
+            "weight": controls.slider("weight", 3, 0, 3),
+        },
+    )
+
+
+def _layout_panel(sizes: dict[str, int], data_format: str, channel: int) -> tuple[Figure, Figure]:
+    """The tensor as flat memory, and as its view, whose spots are (format, n, c, h, w)."""
+    shape = [sizes[axis] for axis in data_format]
+    rows, channels, run = channel_view(shape, data_format)
+    addresses = np.arange(rows * channels * run).reshape(rows, -1)
+    chosen = addresses // run % channels == channel
+    strip = draw.grid(addresses.ravel(), shade=chosen.ravel(), label=None, cell=12, ticks=False)
+    for address in np.flatnonzero(chosen).tolist():
+        strip.circle(strip.middle(0, address), 2)
+    strip.text((-8, 6), f"{data_format} memory", "end", SMALL_SIZE)
+
+    view = draw.grid(addresses, shade=chosen, cell=(28, 20), ticks=False)
+    view.frame(range(rows), range(channel * run, (channel + 1) * run))
+    for place in range(channels):
+        view.text(((place + 0.5) * run * 28, -9), f"ch{place}", "middle", SMALL_SIZE, muted=True)
+        view.line((place * run * 28, -14), (place * run * 28, rows * 20), weight=0.8)
+    view.add_ticks(range(rows), None, ("R1", ""))
+    for address, index in enumerate(np.ndindex(*shape)):
+        n, c, h, w = (index[data_format.index(axis)] for axis in "NCHW")
+        row, column = divmod(address, channels * run)
+        note = f"n={n}, c={c}, h={h}, w={w} is at [{row}, {c}, {column % run}] in this view."
+        view.spot((data_format, n, c, h, w), view.box(row, column), note)
+    runs = f"{counted(rows, 'run')} of {run}"
+    return strip, draw.add_title(view, f"{data_format}: ({rows}, {channels}, {run})", runs)
+
+
+def view_picture(n: int, c: int, h: int, w: int, channel: int) -> Picture:
+    sizes = {"N": n, "C": c, "H": h, "W": w}
+    strips, views = zip(*(_layout_panel(sizes, f, channel) for f in ("NCHW", "NHWC")), strict=True)
+    links = [(("NCHW", *cell), ("NHWC", *cell)) for cell in np.ndindex(n, c, h, w)]
+    values = counted(n * h * w, "value")
+    point = f"Channel {channel} has M = {values}: one rectangle in either (R1, A, R0) view"
+    whole = draw.column(
+        draw.headline(point), draw.column(*strips, gap=6, align="origin"), draw.row(*views, gap=44)
+    )
+    prompt = "A cell shows its position in memory. Point at it to find it in the other layout."
+    return Picture(whole, point, links, prompt=prompt)
+
+
+@register
+def batch_norm_view() -> Explorer:
+    return Explorer(
+        view_picture,
+        {
+            "n": controls.slider("N", 2, 1, 3),
+            "c": controls.slider("C", 3, 1, 3),
+            "h": controls.slider("H", 2, 1, 2),
+            "w": controls.slider("W", 2, 1, 3),
+            "channel": controls.slider("channel", 1, 0, 2),
+        },
+        limits={"channel": lambda c: (0, c - 1)},
+    )

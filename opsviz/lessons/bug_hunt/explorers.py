@@ -1,0 +1,144 @@
+"""Lesson 17: where a tiler fails, and whether random tests would find it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from opsviz import draw, tiling
+from opsviz.chip import Chip
+from opsviz.draw import Picture, palette
+from opsviz.draw.figure import outline
+from opsviz.draw.grid import add_seams
+from opsviz.tiling.plan import Plan
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.words import counted
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A tiler, called for every pair of a row's value and a column's."""
+
+    about: str
+    axes: tuple[str, str]
+    rows: Sequence[Any]
+    columns: Sequence[Any]
+    plan: Callable[[Any, Any], Plan]
+
+    @cached_property
+    def failures(self) -> dict[tuple[int, int], str]:
+        """(row, column) -> what goes wrong there."""
+        return {
+            (r, c): defect.sentence
+            for r, c in np.ndindex(len(self.rows), len(self.columns))
+            for defect in self.plan(self.rows[r], self.columns[c]).defects
+        }
+
+
+def _pooling(axes: str, form: str) -> Plan:
+    data_format = "NHWC" if axes.endswith("C") else "NCHW"
+    sides = [int(side) for side in form.split(":")[1].split("×")]
+    if form.startswith("four"):
+        sides = [1, *sides, 1] if data_format == "NHWC" else [1, 1, *sides]
+    return tiling.avg_pool_grad([6] * len(axes), sides, 1, "SAME", data_format)
+
+
+def _scatter(index: str, columns: int) -> Plan:
+    shapes = {"(4,)": (4,), "(4, 1)": (4, 1), "(4, n)": (4, columns)}
+    return tiling.scatter_mean((4, columns, 2), shapes[index], (3, columns, 2))
+
+
+SWEEPS = {
+    "Practice (spoils nothing)": Sweep(
+        "Bilinear upsampling of one row",
+        ("width of x", "width of y"),
+        range(1, 9),
+        range(64, 1537, 64),
+        lambda inputs, outputs: tiling.upsample_bilinear2d_grad((1, 1, 1, inputs), (1, outputs)),
+    ),
+    "Answer to puzzle 2": Sweep(
+        "Bilinear upsampling by 2",
+        ("cores", "width of x"),
+        (8, 12, 16, 20, 24),
+        range(16, 721, 16),
+        lambda cores, width: tiling.upsample_bilinear2d_grad(
+            (1, 1, 4, width), (8, 2 * width), chip=Chip(2 * cores, cores, 196352)
+        ),
+    ),
+    "Answer to puzzle 3": Sweep(
+        "Average pooling",
+        ("axes of x", "numbers in ksize: the window meant"),
+        ("NHWC", "NCHW", "HWC", "CHW"),
+        ("one: 3", "two: 3×3", "two: 2×3", "four: 1×1", "four: 3×3", "four: 2×3"),
+        _pooling,
+    ),
+    "Answer to puzzle 4": Sweep(
+        "ScatterMean of src (4, n, 2) along dim 0",
+        ("index", "n"),
+        ("(4,)", "(4, 1)", "(4, n)"),
+        range(1, 13),
+        _scatter,
+    ),
+    "Answer to puzzle 7": Sweep(
+        "Batch norm of x (N, 2, 72, W)",
+        ("N", "W"),
+        range(896, 1345, 64),
+        range(72, 104),
+        lambda images, width: tiling.batch_norm_grad((images, 2, 72, width)),
+    ),
+}
+
+
+def sweep_picture(sweep: str, tests: int) -> Picture:
+    chosen = SWEEPS[sweep]
+    rows, columns, failures = len(chosen.rows), len(chosen.columns), chosen.failures
+    total = rows * columns
+    order = np.random.default_rng(3).permutation(total)[:tests].tolist()
+    tried = [divmod(cell, columns) for cell in order]
+
+    grid = draw.Grid(rows, columns, min(100, 672 / columns), 28)
+    grid.rect(grid.box(range(rows), range(columns)), palette.NEUTRAL, 0.16, radius=0)
+    grid.path(outline(grid.box(*cell) for cell in failures), palette.BAD, 0.55)
+    add_seams(grid)
+    grid.labels((grid.middle(*cell), "×") for cell in failures)
+    for cell in tried:
+        grid.circle(grid.middle(*cell), min(9, grid.cell_width / 2 - 1), "none", stroke=palette.INK)
+    for (r, c), sentence in failures.items():
+        where = f"{chosen.axes[0]} {chosen.rows[r]}, {chosen.axes[1]} {chosen.columns[c]}"
+        grid.spot(("input", r, c), grid.box(r, c), f"{where}. {sentence}")
+    grid.add_ticks(chosen.rows, chosen.columns, chosen.axes)
+
+    found = sum(cell in failures for cell in tried)
+    missed = math.comb(total - len(failures), tests) / math.comb(total, tests)
+    point = f"{chosen.about}: {len(failures)} of {total} inputs fail (×)"
+    chance = "under 1%" if 0 < missed < 0.01 else f"{missed:.0%}"
+    odds = (
+        f"Rings: {counted(tests, 'random test')}, with {counted(found, 'hit')}. "
+        f"The chance of no hit in {counted(tests, 'test')} is {chance}."
+    )
+    whole = draw.column(draw.headline(point), grid, draw.paragraph(odds), gap=14)
+    return Picture(whole, point, prompt="Point at a failing input to see what goes wrong.")
+
+
+@register
+def defect_sweep() -> Explorer:
+    # Sweep now, while the cell runs, so that the menu answers at once.
+    for each in SWEEPS.values():
+        _ = each.failures
+
+    def most_tests(sweep: str) -> tuple[int, int]:
+        return 1, min(60, len(SWEEPS[sweep].rows) * len(SWEEPS[sweep].columns))
+
+    return Explorer(
+        sweep_picture,
+        {
+            "sweep": controls.choice("sweep", next(iter(SWEEPS)), list(SWEEPS)),
+            "tests": controls.slider("random tests", 6, 1, 60),
+        },
+        limits={"tests": most_tests},
+    )

@@ -1,0 +1,187 @@
+"""Lesson 13: the binary fold, and what the order of addition does to rounding error."""
+
+from functools import cache
+
+import ml_dtypes
+import numpy as np
+
+from opsviz import draw
+from opsviz.arguments import DTYPES
+from opsviz.draw import Figure, Key, Picture, palette
+from opsviz.draw.figure import SMALL_SIZE, Point
+from opsviz.draw.log_axes import LogAxes
+from opsviz.kernels.fold import FoldStep, fold_rows, fold_steps
+from opsviz.tiling.batch_norm.layout import fold_width
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.words import counted
+
+CHUNK_SUMS = (3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3)
+COLUMN, LEVEL, NODE_HEIGHT = 74, 58, 26
+
+
+def _node(
+    figure: Figure, key: Key, at: Point, width: float, value: int | None, colour: str, note: str
+) -> None:
+    """A box with a value in it, or an empty outline for one that is not known yet."""
+    box = (at[0] - width / 2, at[1] - NODE_HEIGHT / 2, width, NODE_HEIGHT)
+    if value is None:
+        figure.rect(box, stroke=palette.NEUTRAL, weight=1, radius=6, dashed=True)
+    else:
+        figure.rect(box, colour, 0.5, radius=6)
+        figure.text(at, str(value), "middle")
+    figure.spot(key, box, note)
+
+
+def _edge(figure: Figure, upper: Point, lower: Point, now: bool) -> None:
+    ends = (upper[0], upper[1] + NODE_HEIGHT / 2), (lower[0], lower[1] - NODE_HEIGHT / 2)
+    figure.line(*ends, colour=palette.INK if now else palette.NEUTRAL, weight=2.5 if now else 0.8)
+
+
+def _centre(level: int, place: int) -> Point:
+    return (place + 0.5) * COLUMN * 2**level, (level + 1) * LEVEL
+
+
+def _tree(steps: list[FoldStep], now: FoldStep) -> Figure:
+    figure = Figure()
+    for step in steps:
+        below = _centre(0, step.index)
+        for side, chunk in enumerate(step.chunks):
+            at = (below[0] + 33 * side - 16.5 * (len(step.chunks) - 1), 0.0)
+            colour = palette.Y if step.index >= now.index else palette.NEUTRAL
+            note = f"Chunk {chunk} is read in step {step.index}."
+            _node(figure, ("chunk", chunk), at, 30, CHUNK_SUMS[chunk], colour, note)
+            figure.text((at[0], -23), f"c{chunk}", "middle", SMALL_SIZE, muted=True)
+            _edge(figure, at, below, step is now)
+    for level in range(len(now.cache)):
+        for place in range(len(steps) >> level):
+            under = steps[place << level : (place + 1) << level]
+            chunks = [chunk for step in under for chunk in step.chunks]
+            made, at, key = under[-1].index, _centre(level, place), ("sum", level, place)
+            waiting = level in now.live and place == ((now.index + 1) >> level) - 1
+            colour = palette.SCRATCH if waiting else palette.NEUTRAL
+            value = sum(CHUNK_SUMS[chunk] for chunk in chunks)
+            note = f"Step {made} makes {value}, the sum of {counted(len(chunks), 'chunk')}."
+            _node(figure, key, at, 44, value if made <= now.index else None, colour, note)
+            figure.links += [(key, ("chunk", chunk)) for chunk in chunks]
+            figure.links += [(key, ("slot", level))] * waiting
+            for child in (2 * place, 2 * place + 1) if level else ():
+                _edge(figure, _centre(level - 1, child), at, made == now.index)
+    return figure
+
+
+def fold_picture(chunks: int, step: int) -> Picture:
+    steps = list(fold_steps(CHUNK_SUMS[:chunks]))
+    now = steps[step]
+    figure, x = _tree(steps, now), len(steps) * COLUMN + 50
+    figure.text((-8, 0), "chunks", "end", bold=True)
+    figure.text((-8, LEVEL), "folded", "end", bold=True)
+    figure.text((x, LEVEL - 28), "cache", "middle", bold=True)
+    for slot, value in enumerate(now.cache):
+        live, y = slot in now.live, (slot + 1) * LEVEL
+        note = f"Slot {slot} " + (f"holds {value}." if live else "is free to be written.")
+        _node(figure, ("slot", slot), (x, y), 44, value if live else None, palette.SCRATCH, note)
+        figure.text((x + 28, y), f"slot {slot}", size=SMALL_SIZE, muted=True)
+    read = " + ".join(f"c{chunk}" for chunk in now.chunks)
+    taken = "".join(f" + slot {slot}" for slot in range(now.slot))
+    point = f"Step {step}: {read}{taken} = {now.cache[now.slot]} goes into slot {now.slot}"
+    if now is steps[-1]:
+        point += ". That is the total"
+    summary = (
+        f"The fold makes P = {counted(len(steps), 'value')} from {counted(chunks, 'chunk')}. "
+        "Thick lines are this step."
+    )
+    key = {
+        "read now or later": palette.Y,
+        "waiting in the cache": palette.SCRATCH,
+        "used": palette.NEUTRAL,
+    }
+    whole = draw.column(
+        draw.headline(point), draw.paragraph(summary, muted=True), figure, draw.legend(key), gap=10
+    )
+    return Picture(whole, point, prompt="Point at a sum to see the chunks in it.")
+
+
+@register
+def binary_fold() -> Explorer:
+    return Explorer(
+        fold_picture,
+        {
+            "chunks": controls.slider("chunks", 13, 1, len(CHUNK_SUMS)),
+            "step": controls.slider("step", 5, 0, 7),
+        },
+        limits={"step": lambda chunks: (0, fold_width(chunks) - 1)},
+        play="step",
+    )
+
+
+LENGTHS = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
+TRIALS = 6
+DATA = ("0 to 1", "−1 to 1", "all 0.1", "all 1")
+
+
+@cache
+def error_curves(dtype: str, data: str, widened: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The errors of the running sum and of the fold at each length, averaged over the trials.
+
+    Errors are measured from the exact sum of the stored values, relative to the sum of their sizes.
+    """
+    if data.startswith("all"):
+        values = np.full((1, LENGTHS[-1]), float(data.removeprefix("all")))
+    else:
+        least = 0 if data == "0 to 1" else -1
+        values = np.random.default_rng(13).uniform(least, 1, (TRIALS, LENGTHS[-1]))
+    stored, ends = values.astype(DTYPES[dtype]).T, np.array(LENGTHS) - 1
+    addends, exact = stored.astype(np.float32) if widened else stored, stored.astype(float)
+    sums = np.array([np.add.accumulate(addends)[ends], [fold_rows(addends[:n]) for n in LENGTHS]])
+    errors = np.abs(sums.astype(stored.dtype).astype(float) - exact.cumsum(axis=0)[ends])
+    running, folded = (errors / np.abs(exact).cumsum(axis=0)[ends]).mean(axis=2)
+    return running, folded
+
+
+def _error_text(error: float) -> str:
+    return draw.number(float(f"{error:.2g}"))
+
+
+def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) -> Picture:
+    length = int(selected[1]) if selected else 10_000
+    running, folded = error_curves(dtype, data, widened)
+    powers = range(-10, -2) if dtype == "float32" else range(-7, 1)
+    axes = LogAxes(range(1, 6), powers, (680, 290), ("values added", "relative error"))
+    rounding = float(ml_dtypes.finfo(DTYPES[dtype]).eps) / 2
+    x, y = axes.at(1e5, rounding)
+    axes.line((0, y), (x, y), colour=palette.INK, weight=0.8)
+    axes.text((x, y - 9), "one rounding", "end", SMALL_SIZE)
+    key = Figure()
+    for place, (name, errors, colour) in enumerate(
+        [("running sum", running, palette.BAD), ("fold", folded, palette.SCRATCH)]
+    ):
+        axes.curve(zip(LENGTHS, errors, strict=True), colour, dashed=place == 1)
+        key.line(
+            (140 * place, 0), (140 * place + 30, 0), colour=colour, weight=2.5, dashed=place == 1
+        )
+        key.text((140 * place + 36, 0), name)
+    for count, one, other in zip(LENGTHS, running, folded, strict=True):
+        note = f"{count:,} values: running sum {_error_text(one)}, fold {_error_text(other)}."
+        axes.spot(("length", count), (axes.at(count, 0)[0] - 10, -8, 20, 310), note)
+    here = LENGTHS.index(length)
+    how = " added in float32" if widened and dtype != "float32" else ""
+    point = (
+        f"Relative error of {length:,} {dtype} values{how}: "
+        f"running sum {_error_text(running[here])}, fold {_error_text(folded[here])}"
+    )
+    whole = draw.column(draw.headline(point), key, axes, gap=10)
+    return Picture(whole, point, pinned=("length", length))
+
+
+@register
+def summing_error() -> Explorer:
+    return Explorer(
+        error_picture,
+        {
+            "dtype": controls.choice("dtype", "float16", ("float16", "bfloat16", "float32")),
+            "data": controls.choice("values", DATA[0], DATA),
+            "widened": controls.switch("add in float32, round once"),
+        },
+    )

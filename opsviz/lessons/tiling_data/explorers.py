@@ -1,0 +1,235 @@
+"""Lesson 16: a struct's bytes, a stale copy of a struct, and the registry of keys."""
+
+from collections.abc import Mapping, Sequence
+
+from opsviz import draw, tiling
+from opsviz.draw import Figure, Grid, Key, Picture, palette
+from opsviz.draw.figure import SMALL_SIZE, outline
+from opsviz.draw.memory import LINE_BYTES, byte_lines
+from opsviz.lessons.tiling_data import registry as tiling_data
+from opsviz.tiling.batch_norm.rar_struct import UNUSED_BASE_WORDS
+from opsviz.tiling.plan import Plan
+from opsviz.tiling.structs import WORD_TYPES, Field, Struct, size_of, to_words
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.words import counted
+
+TABLE_ROWS = 8
+
+
+def _colour(field: Field) -> str:
+    if field.name.startswith("dim"):
+        return palette.Y if field.name.endswith("out") else palette.X
+    return palette.WEIGHT if field.type == "float" else palette.NEUTRAL
+
+
+def _word_note(word: int, held: Sequence[Field], values: Mapping[str, float], data: bytes) -> str:
+    names = " and ".join(field.name for field in held)
+    if not held:
+        return f"{word} is padding, which the tiler has set to zero."
+    if held[0].type == "float":
+        bits = " and ".join(f"0x{data[f.span.start : f.span.stop][::-1].hex()}" for f in held)
+        return f"{word} is the bit pattern of {names}, read as an integer: {bits}."
+    if len(held) == 2:
+        low, high = (values[field.name] for field in held)
+        return f"{word} = {low} + 2³² × {high}: {names} in one word."
+    return f"{word} comes from {names} alone."
+
+
+def bytes_picture(channels: int, height: int, width: int, factor: int, word: str) -> Picture:
+    dy_sides = height * factor, width * factor
+    plan = tiling.upsample_nearest2d_grad((1, channels, height, width), dy_sides)
+    struct, data = tiling_data.struct_of(plan), tiling_data.pack(plan)
+    values, (padding,) = struct.unpack(data), struct.padding
+    rows = [(field.type, field.name, f"{values[field.name]:,}") for field in struct.fields]
+    table = draw.table(("type", "field", "value"), rows, "field")
+    runs = [(("bytes", place), f.span, f.name, _colour(f)) for place, f in enumerate(struct.fields)]
+    memory = byte_lines(data, [*runs, (("padding",), padding, "padding", draw.HATCH)])
+
+    links: list[tuple[Key, Key]] = []
+    notes: dict[Key, str] = {
+        ("padding",): f"Bytes {padding[0]} to {padding[-1]} belong to no field: "
+        "an int64 must start at a multiple of 8."
+    }
+    words, size = Figure(), size_of(word)
+    for place, value in enumerate(to_words(data, word)):
+        line, byte = divmod(place * size, LINE_BYTES)
+        rect = x, y, box_width, _ = (byte * 24, line * memory.cell_height + 8, size * 24 - 4, 30)
+        words.rect(rect, palette.NEUTRAL, 0.12)
+        words.text((x + box_width - 6, y + 15), str(value), "end", mono=True)
+        held = [f for f in struct.fields if {*f.span} & {*range(place * size, (place + 1) * size)}]
+        words.spot(("word", place), rect, _word_note(value, held, values, data))
+        for number in map(struct.fields.index, held):
+            links += [(("word", place), (name, number)) for name in ("field", "bytes")]
+        if place == padding.start // size:
+            links.append((("word", place), ("padding",)))
+    for place, field in enumerate(struct.fields):
+        links.append((("field", place), ("bytes", place)))
+        notes["field", place] = notes["bytes", place] = (
+            f"{field.name} = {values[field.name]:,} lies in bytes {field.offset} to "
+            f"{field.span[-1]}, lowest byte first."
+        )
+
+    words.cover(0, memory.top)
+    figure = Figure()
+    figure.place(draw.add_title(table, "The struct"), 0, memory.top)
+    figure.place(draw.add_title(memory, "Its bytes, in hexadecimal"), 310, 0)
+    figure.place(draw.add_title(words, f"Its dump, in {word} words"), 580, 0)
+    point = (
+        f"{len(struct.fields)} fields and {len(padding)} bytes of padding make {struct.size} "
+        f"bytes, which a test prints as {struct.size // size} words"
+    )
+    key = {
+        "counts": palette.NEUTRAL,
+        "shape of dx": palette.X,
+        "sides of dy": palette.Y,
+        "scales": palette.WEIGHT,
+    }
+    figure.place(draw.legend(key), 280, figure.bottom + 10)
+    pinned = ("word", 2 * LINE_BYTES // size)
+    return Picture(draw.column(draw.headline(point), figure), point, links, notes, pinned)
+
+
+@register
+def struct_bytes() -> Explorer:
+    return Explorer(
+        bytes_picture,
+        {
+            "channels": controls.slider("channels", 64, 1, 300),
+            "height": controls.slider("height", 32, 1, 64),
+            "width": controls.slider("width", 32, 1, 64),
+            "factor": controls.slider("factor", 2, 1, 8),
+            "word": controls.choice("words", "int64", WORD_TYPES),
+        },
+    )
+
+
+def _strips(host: Sequence[str], copy: Sequence[str], shown: range) -> Figure:
+    """The words of both structs, with a line from each name to the same name in the other."""
+    cell, drop = 13.4, 62
+    figure = Grid(1, len(host), cell, 22)
+    figure.add_ticks(None, range(len(host)))
+    figure.text((-8, -9), "word", "end", SMALL_SIZE, muted=True)
+    missing = [name not in copy for name in host]
+    moved = [name != host[word] for word, name in enumerate(copy)]
+    for y, flags, colour, sign in (
+        (0, missing, palette.WEIGHT, "+"),
+        (drop, moved, palette.BAD, "×"),
+    ):
+        marked = [word * cell for word, flag in enumerate(flags) if flag]
+        plain = [word * cell for word, flag in enumerate(flags) if not flag]
+        for lefts, fill in ((plain, palette.NEUTRAL), (marked, colour)):
+            figure.path(outline((x + 1, y, cell - 2, 22) for x in lefts), fill, 0.4)
+        figure.labels((((x + cell / 2, y + 11), sign) for x in marked), SMALL_SIZE)
+    for word, name in enumerate(copy):
+        ends = ((host.index(name) + 0.5) * cell, 23), ((word + 0.5) * cell, drop - 1)
+        figure.line(*ends, colour=palette.BAD if moved[word] else palette.NEUTRAL)
+    for word in range(len(host)):
+        figure.spot(("word", word), (word * cell, 0, cell, drop + 22))
+    if unread := len(host) - len(copy):
+        figure.hatch([(len(copy) * cell, drop, unread * cell, 22)], step=5)
+    figure.text((-8, 11), "the host", "end", bold=True)
+    figure.text((-8, drop + 11), "the copy", "end", bold=True)
+    left, right, y = shown.start * cell, shown.stop * cell, drop + 30
+    figure.line((left, y - 4), (left, y), (right, y), (right, y - 4), colour=palette.INK)
+    figure.text(((left + right) / 2, y + 10), "in the table", "middle", SMALL_SIZE, muted=True)
+    return figure
+
+
+def stale_picture(plan: Plan, word: int, stage0: bool, stage2: bool, fold: bool) -> Picture:
+    host, stale = tiling_data.struct_of(plan), tiling_data.stale_struct()
+    restored = {"r0TailAlignedStg0": stage0, "r0TailAlignedStg2": stage2}
+    types = {n: t for n, t in host.types.items() if n in stale.types or restored.get(n, fold)}
+    copy, data = Struct("copy", types), tiling_data.pack(plan)
+    written, read = host.unpack(data), copy.unpack(data)
+    names, copy_names = list(written), list(read)
+
+    rows, tints = [], {}
+    notes: dict[Key, str] = {}
+    for place, name in enumerate(names):
+        value, verdict, reader = written[name], "", "never read"
+        sentence = f"Word {place} holds {name} = {value:,}."
+        if place >= len(copy_names):
+            sentence += " The copy ends before it."
+        elif (reader := copy_names[place]) == name:
+            verdict = "right"
+            sentence += " The copy agrees."
+        else:
+            meant = written[reader]
+            verdict = "right by luck" if meant == value else f"× should be {meant:,}"
+            tints[place] = palette.BAD if meant != value else palette.NEUTRAL
+            sentence += f" The copy takes it for {reader}, which is {meant:,}."
+        rows.append((place, name, value, reader, verdict))
+        notes["word", place] = sentence
+
+    first = min(max(word - 2, 0), len(names) - TABLE_ROWS)
+    shown = range(first, first + TABLE_ROWS)
+    table = draw.table(
+        ("word", "the host writes", "value", "the copy reads it as", "verdict"),
+        rows[shown.start : shown.stop],
+        tints={place - first: colour for place, colour in tints.items() if place in shown},
+    )
+    wrong = sum(written[name] != value for name, value in read.items())
+    point = (
+        f"{host.size} bytes read as {copy.size}: {counted(len(tints), 'field')} shifted, {wrong} "
+        f"with a wrong value, {host.size - copy.size} bytes never read"
+    )
+    key = {
+        "+ missing from the copy": palette.WEIGHT,
+        "× read under another name": palette.BAD,
+        "never read": draw.HATCH,
+    }
+    parts = draw.headline(point), _strips(names, copy_names, shown), draw.legend(key), table
+    return Picture(draw.column(*parts, gap=12), point, notes=notes, pinned=("word", word))
+
+
+@register
+def stale_struct() -> Explorer:
+    plan = tiling_data.example("RARSplitCoreR1")
+    word = controls.slider("word", 18, 0, UNUSED_BASE_WORDS + len(plan.fields) - 1)
+    plans = {
+        "a toy": plan,
+        "64 RGB images": tiling.batch_norm_grad((64, 3, 224, 224)),
+    }
+
+    case = controls.choice("shape", "a toy", list(plans))
+    repairs = {
+        "stage0": controls.switch("add r0TailAlignedStg0"),
+        "stage2": controls.switch("add r0TailAlignedStg2"),
+        "fold": controls.switch("add the seven fields of the fold"),
+    }
+
+    return Explorer(
+        lambda case, **settings: stale_picture(plans[case], **settings),
+        {"word": word, "case": case, **repairs},
+        picks={"word": "word"},
+        rows=[[word, case], list(repairs.values())],
+    )
+
+
+def registry_picture(registered: Mapping[int, Struct], keys: Sequence[int]) -> Picture:
+    """An arrow from each of the `keys` that a tiler can choose to the struct that it gets."""
+    default = tiling_data.DEFAULT_STRUCT
+    structs = list({struct.name: struct for struct in (*registered.values(), default)}.values())
+    figure, pitch = Figure(), 38
+    spread = pitch * (len(keys) - 1) / max(1, len(structs) - 1)
+    for place, struct in enumerate(structs):
+        figure.rect((300, place * spread, 230, 30), palette.NEUTRAL, 0.16, palette.NEUTRAL, 1)
+        figure.text((312, place * spread + 15), struct.name, bold=True)
+        figure.text((520, place * spread + 15), f"{struct.size} bytes", "end")
+    for place, key in enumerate(keys):
+        y, colour = place * pitch + 15, palette.NEUTRAL if key in registered else palette.BAD
+        figure.rect((0, y - 15, 190, 30), colour, 0.16, colour, 1, dashed=key not in registered)
+        figure.text((10, y), str(key), mono=True)
+        if key not in registered:
+            figure.text((182, y), "not registered", "end", SMALL_SIZE)
+        target = structs.index(registered.get(key, default)) * spread + 15
+        figure.arrow((192, y), (298, target + (y - target) / 6), colour=colour)
+    figure.text((0, -14), "key", bold=True)
+    figure.text((300, -14), "struct", bold=True)
+    missing = sum(key not in registered for key in keys)
+    point = f"{len(keys) - missing} of {counted(len(keys), 'key')} are registered"
+    if missing:
+        point += f"; {missing} get the default struct of {default.size} bytes"
+    return Picture(draw.column(draw.headline(point), figure), point)

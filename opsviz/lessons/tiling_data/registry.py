@@ -1,0 +1,100 @@
+"""The structs of nearest and of batch norm's split-R templates, and which key carries which."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from opsviz import arguments
+from opsviz.chip import Chip
+from opsviz.tiling.batch_norm.ra_split import FUSED_KEYS, PLAIN_KEY
+from opsviz.tiling.batch_norm.rar_struct import UNUSED_BASE_WORDS, read_through_stale_struct
+from opsviz.tiling.batch_norm.tiler import batch_norm_grad
+from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
+from opsviz.tiling.plan import Plan
+from opsviz.tiling.structs import WORD_TYPES, Struct, from_words, size_of
+from opsviz.words import counted
+
+NAMES = {
+    ("upsample_nearest2d_grad", "simt"): "UpsampleNearest2dGrad",
+    ("batch_norm_grad", "ra_split_r"): "RASplitR",
+    ("batch_norm_grad", "rar_split_core_r1"): "RARSplitCoreR1",
+}
+BASE_WORDS = {f"baseTilingData[{word}]": 0 for word in range(UNUSED_BASE_WORDS)}
+DEFAULT_STRUCT = Struct("default", {"dummy": "int64"})
+"""What a key of BatchNormGradV3 gets if no struct is registered for it."""
+
+
+def has_struct(plan: Plan) -> bool:
+    return (plan.op, plan.template) in NAMES
+
+
+def struct_of(plan: Plan) -> Struct:
+    """A plan's `fields` are in the struct's order, so only the types are added here."""
+    if not has_struct(plan):
+        raise ValueError(
+            f"the struct of {plan.op}'s {plan.template} template is not modelled; "
+            f"those of {', '.join(NAMES.values())} are"
+        )
+    values = _values(plan)
+    types = dict.fromkeys(values, "int64")
+    if plan.op == "upsample_nearest2d_grad":
+        types = {name: "float" if isinstance(values[name], float) else "int32" for name in values}
+        types["totalElements"] = "int64"
+        del types["localMemorySize"]  # a setting of the launch
+    return Struct(NAMES[plan.op, plan.template], types)
+
+
+def pack(plan: Plan) -> bytes:
+    """The bytes that the host sends to the kernel."""
+    return struct_of(plan).pack(_values(plan))
+
+
+@cache
+def example(name: str) -> Plan:
+    """A small plan that carries the struct of this name."""
+    nearest, ra_split, _ = NAMES.values()
+    if arguments.exactly("name", name, NAMES.values()) == nearest:
+        return upsample_nearest2d_grad((1, 1, 2, 2), (4, 4))
+    if name == ra_split:
+        return batch_norm_grad((1, 1, 257, 8), "NHWC", chip=Chip(2, 0, 32768))
+    return batch_norm_grad((36, 2, 10, 50), chip=Chip(8, 0, 8192))
+
+
+@cache
+def named_struct(name: str) -> Struct:
+    return struct_of(example(name))
+
+
+@cache
+def stale_struct() -> Struct:
+    """The copy of RARSplitCoreR1 in upstream's kernel tests."""
+    kept = read_through_stale_struct(example("RARSplitCoreR1").fields)
+    return Struct("stale RARSplitCoreR1", dict.fromkeys([*BASE_WORDS, *kept], "int64"))
+
+
+def registry(repaired: bool = False) -> dict[int, Struct]:
+    """Key -> struct, for batch norm's split-R keys. The repair registers the two fused keys."""
+    keys = [PLAIN_KEY, *(FUSED_KEYS.values() if repaired else ())]
+    rar = example("RARSplitCoreR1")
+    return {rar.key: struct_of(rar)} | dict.fromkeys(keys, named_struct("RASplitR"))
+
+
+def recognise(words: Sequence[int], name: str = "the dump") -> tuple[Struct, str, bytes]:
+    """A dump's (struct, word type, bytes). It carries no name, so its length must tell."""
+    readings = {
+        struct.size // size_of(word): (struct, word)
+        for struct in map(named_struct, NAMES.values())
+        for word in WORD_TYPES
+    }
+    if len(words) not in readings:
+        known = (f"{count} ({struct.name}, {word})" for count, (struct, word) in readings.items())
+        raise ValueError(
+            f"{name} has {counted(len(words), 'word')}; a known struct has "
+            f"{arguments.either(known)}"
+        )
+    struct, word = readings[len(words)]
+    return struct, word, from_words(words, word)
+
+
+def _values(plan: Plan) -> dict[str, float]:
+    base = BASE_WORDS if plan.template == "rar_split_core_r1" else {}
+    return {**base, **plan.fields}

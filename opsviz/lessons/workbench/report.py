@@ -1,0 +1,51 @@
+"""What stands under the picture as text to copy: the Python call, and upstream's fields."""
+
+from collections.abc import Sequence
+
+from opsviz.draw import cards
+from opsviz.lessons.tiling_data import registry as tiling_data
+from opsviz.lessons.workbench.picture import LETTERS
+from opsviz.tiling import structs
+from opsviz.tiling.plan import Plan
+from opsviz.words import counted
+
+
+def calls(plans: Sequence[Plan]) -> str:
+    """Python that makes the plans again."""
+    names = LETTERS.lower() if len(plans) > 1 else ["plan"]
+    lines = (f"{name} = {plan.call}" for name, plan in zip(names, plans, strict=True))
+    return "\n".join(["from opsviz import Chip, tiling", *lines])
+
+
+def fields(plans: Sequence[Plan]) -> tuple[str, str]:
+    """(a title, HTML). The fields of two plans of one template share a table."""
+    first, last = plans[0], plans[-1]
+    if len(plans) == 1:
+        return f"Upstream's fields ({len(first.fields)})", _table(first) + _dump(first, "the plan")
+    dumps = "".join(map(_dump, plans, LETTERS))
+    if not first.fields or first.fields.keys() != last.fields.keys():
+        tables = "".join(map(cards.card, LETTERS, map(_table, plans)))
+        return f"Upstream's fields ({len(first.fields)} and {len(last.fields)})", tables + dumps
+    same = {name: value for name, value in first.fields.items() if value == last.fields[name]}
+    changed = {
+        name: f"{value} → {last.fields[name]}"
+        for name, value in first.fields.items()
+        if name not in same
+    }
+    tables = cards.card("Different, A → B", cards.table(changed)) if changed else ""
+    tables += cards.card("The same in both", cards.table(same))
+    return f"Upstream's fields ({counted(len(changed), 'differs', 'differ')})", tables + dumps
+
+
+def _table(plan: Plan) -> str:
+    if not plan.fields:
+        return cards.paragraph(f"The fields of `{plan.template}` are not modelled.")
+    return cards.table(plan.fields)
+
+
+def _dump(plan: Plan, whose: str) -> str:
+    if not tiling_data.has_struct(plan):
+        return ""
+    word = "int32" if plan.op == "batch_norm_grad" else "int64"  # as upstream's tests print it
+    words = structs.dump(tiling_data.pack(plan), word)
+    return cards.paragraph(f"The tiling data of {whose}, in {word} words:") + cards.code(words)

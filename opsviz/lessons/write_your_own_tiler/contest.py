@@ -1,0 +1,176 @@
+"""Lesson 18: a tiler against upstream's, on the pooling layers of real networks."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from opsviz import draw
+from opsviz.chip import Chip
+from opsviz.draw import Picture
+from opsviz.draw.tiled import score_table
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.checker import register
+from opsviz.exercises.result import Result
+from opsviz.lessons.write_your_own_tiler.exercises import (
+    Tiler,
+    TilerExercise,
+    halved,
+    toy_cases,
+    windows_read,
+)
+from opsviz.lessons.write_your_own_tiler.schedule import read_schedule
+from opsviz.lessons.write_your_own_tiler.score import rival
+from opsviz.ops import Windows
+from opsviz.tiling.pooling.networks import POOLING
+from opsviz.tiling.pooling.problem import PoolProblem, Tile
+from opsviz.tiling.splits import ceil_div
+
+WINS_NEEDED = 10
+
+
+def scores_of(tiler: Tiler) -> dict[str, int]:
+    """Layer -> the bytes that the busiest core moves. An illegal plan has no score."""
+    scores = {}
+    for layer in POOLING:
+        problem, chip = rival(layer).problem, rival(layer).plan.chip
+        plan = read_schedule(problem, chip, tiler(problem, chip))
+        if plan.fault:
+            raise ValueError(f"the plan for {layer} is not legal. {plan.fault}")
+        scores[layer] = plan.score
+    return scores
+
+
+def scoreboard(tiler: Tiler) -> Picture:
+    """A tiler's scores beside upstream's."""
+    return _board(scores_of(tiler))
+
+
+def _wins(scores: dict[str, int]) -> int:
+    return sum(score < rival(layer).score for layer, score in scores.items())
+
+
+def _board(scores: dict[str, int]) -> Picture:
+    rows = []
+    for layer, score in scores.items():
+        theirs = rival(layer)
+        name = layer + " *" * (theirs.plan.template == "simt")
+        rows.append((name, theirs.ideal, theirs.score, score))
+    losses = sum(own > theirs for _, _, theirs, own in rows)
+    point = f"Fewer bytes than upstream on {_wins(scores)} of {len(rows)} layers"
+    point += f", more on {losses or 'none'}"
+    note = (
+        "Bytes moved by the busiest core: a count, not a time. float32, 64 cores.\n"
+        "* Upstream uses SIMT here, and is counted as if its data cache never forgot a value."
+    )
+    table = score_table(("layer", "ideal", "upstream", "this tiler"), rows)
+    whole = draw.column(draw.headline(point), table, draw.paragraph(note, muted=True), gap=6)
+    return Picture(whole, point)
+
+
+class Contest(TilerExercise):
+    """Legal plans are not enough: they must also win often enough."""
+
+    def check(self, answer: Any) -> Result:
+        layers, scores = {rival(layer).problem: layer for layer in POOLING}, {}
+        for case in self._cases:
+            result, plan = self.check_case(answer, case)
+            layer = layers.get(case["problem"])
+            if plan is None or not result:
+                return replace(result, sentence=f"{layer}. {result.sentence}") if layer else result
+            if layer:
+                scores[layer] = plan.score
+        wins, board = _wins(scores), _board(scores)
+        sentence = f"Every plan is legal. Wins: {wins}, of the {WINS_NEEDED} needed."
+        if wins >= WINS_NEEDED:
+            return Result(self.name, "passed", sentence, picture=board)
+        if self.starter and scores == scores_of(self.starter):
+            sentence = f"The tiler still scores as it was handed out. {sentence}"
+            return Result(self.name, "not attempted yet", sentence, picture=board)
+        known = (why for why, wrong in self.mistakes.items() if scores == scores_of(wrong))
+        return Result(self.name, "failed", sentence, picture=board, mistake=next(known, ""))
+
+
+def _cases(rng: np.random.Generator) -> Iterator[Case]:
+    yield from toy_cases(rng)
+    for layer in POOLING:
+        yield {"problem": rival(layer).problem, "chip": rival(layer).plan.chip}
+
+
+def deal(count: int, cores: int) -> list[range]:
+    return [range(count * core // cores, count * (core + 1) // cores) for core in range(cores)]
+
+
+def my_tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+    _, height, width, channels = problem.shape
+
+    def sides(length: int, step: int) -> set[int]:
+        """Cut into 1 to 16 pieces or as finely as can be, in whole steps."""
+        return {min(length, step * ceil_div(length, step * n)) for n in (*range(1, 17), length)}
+
+    def reads(windows: Windows) -> dict[int, int]:
+        """Each side worth trying -> the windows that all its pieces read."""
+        worth_trying = sorted(sides(windows.length, windows.stride) | {1})
+        return {side: windows_read(windows, side) for side in worth_trying}
+
+    down, across = reads(problem.rows), reads(problem.columns)
+
+    def cost(tile: Tile) -> tuple[float, int]:
+        count = problem.tile_count(tile)
+        busiest_dx = ceil_div(count, chip.vector_cores) * math.prod(tile)
+        dy_per_dx = down[tile.height] * across[tile.width] / (height * width)
+        return round(busiest_dx * (1 + dy_per_dx)), count
+
+    choices = product(down, across, sorted(sides(channels, problem.cache_line)))
+    tiles = [Tile(1, *choice) for choice in choices]
+    tile = min((tile for tile in tiles if problem.fits(tile, chip)), key=cost)
+    return tile, deal(problem.tile_count(tile), chip.vector_cores)
+
+
+def _halving(channels_first: bool = False, single_rows: bool = False) -> Tiler:
+    def tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+        tile = problem.shape._replace(images=1)
+        while channels_first and tile.channels > 8 and not problem.fits(tile, chip):
+            tile = tile._replace(channels=ceil_div(tile.channels, 2))
+        while not problem.fits(tile, chip):
+            tile = halved(tile)
+        if single_rows:
+            tile = tile._replace(height=1)
+        return tile, deal(problem.tile_count(tile), chip.vector_cores)
+
+    return tiler
+
+
+register(
+    Contest(
+        "beat_upstream_tiler",
+        reference=my_tiler,
+        cases=_cases,
+        starter=_halving(),
+        hints=[
+            "Look at the layers that you do not win. Is it re-reading or imbalance? Which cuts "
+            "give more tiles, but pass through no window?",
+            "Or search: list some tiles, keep those that fit, and take the one with the lowest "
+            "`estimate`.",
+            "One image a tile is enough. For the other sides, try the axis cut into 1, 2, 3, ... "
+            "pieces. Round rows and columns up to whole strides, and channels to 32.",
+        ],
+        explanation=(
+            "`cost` holds both kinds of waste, so `min` weighs one against the other. Unlike "
+            "`estimate`, it takes every tile to be full, which steers it from short tails. Among "
+            "equal costs, fewer tiles win. Channels are cut in whole cache lines of 128 bytes, as "
+            "upstream cuts them; finer cuts can score a little better still."
+        ),
+        mistakes={
+            "Cutting channels has ended the re-reading. But 100 whole images do not share out "
+            "evenly over 64 cores: a tile that fits can still be too large.": (
+                _halving(channels_first=True)
+            ),
+            "Single rows share out evenly, but each window is then read once for every row that "
+            "it holds. Which axis can be cut without cutting a window?": _halving(single_rows=True),
+        },
+    )
+)

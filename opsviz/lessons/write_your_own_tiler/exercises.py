@@ -1,0 +1,254 @@
+"""Lesson 18: the steps towards an AvgPoolGrad tiler of one's own."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from opsviz import draw, ops
+from opsviz.chip import Chip
+from opsviz.draw import Figure, Picture, palette
+from opsviz.draw.tiled import tiled_views
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.compare import difference
+from opsviz.exercises.result import Fault, Result
+from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
+from opsviz.ops import Windows
+from opsviz.tiling.pooling.problem import INDEX_TABLE_BYTES, PoolProblem, Tile
+from opsviz.tiling.splits import Cut, ceil_div
+
+Tiler = Callable[[PoolProblem, Chip], Any]
+
+MAX_RUN_CELLS = 1000
+
+
+def _plan_figure(plan: Schedule) -> Figure:
+    problem, tile = plan.problem, plan.tile
+    if not problem.fits(tile, plan.chip):
+        buffers = [("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)]
+        buffers += [("dx", problem.dx_bytes(tile), palette.X)] * 2
+        buffers += [("dy", problem.dy_bytes(tile), palette.Y)] * 2
+        return draw.buffer_bar(buffers, plan.chip.ub_bytes)
+    loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 150), even_share=False)
+    loads.spots.clear()
+    key = f"dx is {problem.shape}, in tiles of {tile}. A number in a tile is its core."
+    key += " The faulty tile is framed." * bool(plan.fault)
+    views = tiled_views(problem.shape, tile, plan.owner, plan.misdealt)
+    return draw.column(draw.row(views, loads), draw.paragraph(key, muted=True), gap=10)
+
+
+def show_plan(plan: Schedule) -> Picture:
+    """Who takes which tiles, and the plan's fault or else its score."""
+    point = plan.fault or f"Legal. The busiest core moves {plan.score:,} bytes."
+    return Picture(draw.column(draw.headline(point), _plan_figure(plan)), point)
+
+
+def fault_of(plan: Schedule) -> Fault | None:
+    """Every plan must be legal. A small one is also run."""
+    problem = plan.problem
+    if plan.fault:
+        return Fault(plan.fault, Picture(_plan_figure(plan), plan.fault))
+    if math.prod(problem.shape) > MAX_RUN_CELLS:
+        return None
+    rows, columns = problem.rows, problem.columns
+    dy = np.random.default_rng(0).normal(size=problem.dy_shape).astype(np.float32)
+    size, stride = (rows.size, columns.size), (rows.stride, columns.stride)
+    right = ops.avg_pool_grad(problem.shape, dy, size, stride, rows.padding)
+    return difference(plan.run(dy), right, 1e-5)
+
+
+class TilerExercise(Exercise):
+    """Reads a tiler's answers itself, as they can be far too long to print or to compare."""
+
+    def check(self, answer: Any) -> Result:
+        for case in self._cases:
+            result, plan = self.check_case(answer, case)
+            if plan is None:
+                return result
+            if not result:
+                break
+        return super().check(answer)
+
+    def check_case(self, answer: Any, case: Case) -> tuple[Result, Schedule | None]:
+        """The verdict on one problem, and the plan if the tiler returned one."""
+        plan = None
+
+        def judge(returned: Any, problem: PoolProblem, chip: Chip) -> Fault | None:
+            nonlocal plan
+            try:
+                plan = read_schedule(problem, chip, returned)
+            except ValueError as error:
+                return Fault(f"That is not a plan: {error}.")
+            return fault_of(plan)
+
+        alone = Exercise(self.name, self.reference, (), "", {}, lambda rng: [case], judge)
+        return alone.check(answer), plan
+
+
+def _toy(shape: tuple[int, ...], size: int, stride: int, padding: str = "VALID") -> PoolProblem:
+    images, height, width, channels = shape
+    rows, columns = (Windows(side, size, stride, padding) for side in (height, width))
+    return PoolProblem(images, rows, columns, channels, "NHWC", 4)
+
+
+def toy_cases(rng: np.random.Generator) -> Iterator[Case]:
+    for problem, cores, ub_bytes in [
+        (_toy((1, 6, 4, 2), 2, 2), 2, 5120),
+        (_toy((5, 2, 4, 1), 2, 2), 4, 8192),
+        (_toy((7, 3, 2, 1), 2, 1, "SAME"), 4, 8192),
+        (_toy((2, 5, 7, 3), 3, 2, "SAME"), 3, 5120),
+        (_toy((1, 7, 5, 1), 2, 3), 5, 8192),
+        (_toy((1, 2, 3, 40), 2, 1), 2, 5376),
+        (replace(_toy((6, 4, 9, 1), 3, 1, "SAME"), data_format="NCHW", element_bytes=2), 4, 4096),
+    ]:
+        yield {"problem": problem, "chip": Chip(cores, 0, ub_bytes)}
+
+
+def halved(tile: Tile) -> Tile:
+    axis = next(axis for axis, side in enumerate(tile) if side > 1)
+    return Tile._make((*tile[:axis], ceil_div(tile[axis], 2), *tile[axis + 1 :]))
+
+
+def first_tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+    tile = problem.shape._replace(images=1)
+    while not problem.fits(tile, chip):
+        tile = halved(tile)
+    count = problem.tile_count(tile)
+    each = ceil_div(count, chip.vector_cores)
+    return tile, [range(start, min(start + each, count)) for start in range(0, count, each)]
+
+
+def _faulty_tiler(all_buffers: bool, rounding: Callable[[float], int], clip: bool) -> Tiler:
+    def tiler(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+        need = problem.ub_bytes if all_buffers else problem.dx_bytes
+        tile = problem.shape._replace(images=1)
+        while need(tile) > chip.ub_bytes:
+            tile = halved(tile)
+        count = problem.tile_count(tile)
+        each = max(1, rounding(count / chip.vector_cores))
+        starts = [core * each for core in range(chip.vector_cores)]
+        starts = starts if clip else [min(start, count - each) for start in starts]
+        return tile, [range(start, min(start + each, count)) for start in starts]
+
+    return tiler
+
+
+register(
+    TilerExercise(
+        "legal_pool_tiler",
+        reference=first_tiler,
+        cases=toy_cases,
+        judge=lambda answer, problem, chip: fault_of(read_schedule(problem, chip, answer)),
+        starter=_faulty_tiler(False, round, clip=False),
+        hints=[
+            "UB holds more than one buffer of dx. `problem.fits(tile, chip)` knows about them all.",
+            "With 5 tiles and 4 cores, what is `each`? How many tiles do 4 such shares hold?",
+            "A share that would pass the last tile must become shorter. It must not move back.",
+        ],
+        explanation=(
+            "The tile must fit with all its buffers. The share must be rounded up, or the last "
+            "tiles have no core. And the last share is cut short, where moving it back would give "
+            "some tiles a second owner."
+        ),
+        mistakes={
+            "The tile fits now. Two faults are left, both in the dealing.": (
+                _faulty_tiler(True, round, clip=False)
+            ),
+            "Every tile has a core now. But a share that moves back lands on its neighbour's.": (
+                _faulty_tiler(True, math.ceil, clip=False)
+            ),
+            "No tile is taken twice now. But shares that were rounded down leave some over.": (
+                _faulty_tiler(True, round, clip=True)
+            ),
+        },
+    )
+)
+
+register(
+    Exercise(
+        "pool_plan_score",
+        reference=600,
+        hints=[
+            "How many rows of windows touch rows 0 to 2 of dx? The columns behave alike.",
+            "Each quarter writes 3 × 3 × 2 values, and 4 × 4 windows touch it.",
+        ],
+        explanation=(
+            "A quarter writes 3 × 3 × 2 = 18 values of dx and reads 4 × 4 × 2 = 32 of dy. The "
+            "busiest cores have three quarters each: 3 × 50 values of 4 bytes."
+        ),
+        mistakes={
+            "That is one tile. How many does the busiest core have?": 200,
+            "That is core 2. Is it the busiest?": 400,
+            "That is a count of values. Each takes 4 bytes.": 150,
+            "A tile needs more of dy than its own pixels: neighbouring windows reach in.": 432,
+            "5 × 5 windows would touch a tile in the middle of an image. These are corners.": 816,
+            "That is all three cores together. The score is the busiest one.": 1600,
+        },
+    )
+)
+
+
+def windows_read(windows: Windows, side: int) -> int:
+    pieces = Cut(windows.length, side).pieces()
+    return sum(len(windows.touching(piece)) for piece in pieces)
+
+
+def estimate(problem: PoolProblem, tile: Tile, cores: int) -> float:
+    down = windows_read(problem.rows, tile.height)
+    across = windows_read(problem.columns, tile.width)
+    values = math.prod(problem.shape) + problem.images * down * across * problem.channels
+    count = problem.tile_count(tile)
+    return problem.element_bytes * values / count * ceil_div(count, cores)
+
+
+def _tiles(rng: np.random.Generator) -> Iterator[Case]:
+    for problem in [
+        _toy((2, 6, 6, 2), 3, 1, "SAME"),
+        _toy((3, 8, 5, 3), 2, 2),
+        replace(_toy((5, 7, 9, 4), 3, 2, "SAME"), element_bytes=2),
+    ]:
+        for sides, cores in [((1, 2, 6, 2), 3), ((1, 3, 3, 2), 3), ((2, 4, 1, 1), 7)]:
+            yield {"problem": problem, "tile": Tile(*sides), "cores": cores}
+
+
+def _average_core(problem: PoolProblem, tile: Tile, cores: int) -> float:
+    return estimate(problem, tile, 1) / cores
+
+
+def _without_rereading(problem: PoolProblem, tile: Tile, cores: int) -> float:
+    count = problem.tile_count(tile)
+    return estimate(problem, problem.shape, 1) / count * ceil_div(count, cores)
+
+
+register(
+    Exercise(
+        "pool_score_estimate",
+        reference=estimate,
+        cases=_tiles,
+        hints=[
+            "All tiles together write `math.prod(problem.shape)` values. Add those that they read.",
+            "Divide the bytes by `problem.tile_count(tile)`. How many tiles has the busiest core?",
+        ],
+        explanation=(
+            "Re-reading is in the total, and imbalance in the rounding up. The estimate misses "
+            "only that some tiles cost more than others."
+        ),
+        mistakes={
+            "That is the average core. The busiest has a whole number of tiles.": _average_core,
+            "That reads each value of dy once. A window at a cut is read from both sides.": (
+                _without_rereading
+            ),
+            "A value is not always 4 bytes. Use `problem.element_bytes`.": (
+                lambda problem, tile, cores: estimate(
+                    replace(problem, element_bytes=4), tile, cores
+                )
+            ),
+            "That is a count of values. Each takes `problem.element_bytes`.": (
+                lambda problem, tile, cores: estimate(problem, tile, cores) / problem.element_bytes
+            ),
+        },
+    )
+)

@@ -1,0 +1,137 @@
+"""Lesson 18: a plan of one's own beside upstream's."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import ipywidgets
+import numpy as np
+import traitlets
+
+from opsviz import draw
+from opsviz.chip import Chip
+from opsviz.draw import Figure, Picture, palette
+from opsviz.draw.tiled import tiled_views
+from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
+from opsviz.lessons.write_your_own_tiler.score import rival
+from opsviz.tiling.pooling.layout import TiledPool
+from opsviz.tiling.pooling.networks import POOLING
+from opsviz.tiling.pooling.problem import PoolProblem, Tile
+from opsviz.tiling.splits import big_and_small
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+from opsviz.words import counted
+
+HAND_LAYER = "Inception-v3 8×8"
+PANEL = 375
+
+
+def _bars(moved: np.ndarray, ideal: int, top: int) -> Figure:
+    bars = draw.load_bars(moved, unit="bytes", size=(250, 90), top=top, reference=("ideal", ideal))
+    bars.spots.clear()
+    return bars
+
+
+def _panel(title: str, subtitle: str, views: Figure, bars: Figure) -> Figure:
+    panel = Figure(PANEL)
+    panel.place(draw.add_title(draw.column(views, bars, gap=6), title, subtitle), 20)
+    return panel
+
+
+@cache
+def _upstream_views(layer: str) -> tuple[str, Figure]:
+    layout = rival(layer).plan.layout
+    if isinstance(layout, TiledPool):
+        how, tile = f"{counted(layout.tiles.count, 'tile')} of {layout.tile}", layout.tile
+    else:
+        how, tile = "SIMT, counted with a perfect data cache", Tile(1, 1, 1, 1)
+    return how, tiled_views(layout.problem.shape, tile, layout.owner)
+
+
+def _beside_upstream(layer: str, plan: Schedule) -> Picture:
+    theirs, problem = rival(layer), plan.problem
+    top = max(plan.score, theirs.score)
+    own = _panel(
+        "Yours: not legal" if plan.fault else f"Yours: {plan.score:,} bytes",
+        f"{counted(plan.tiles.count, 'tile')} of {plan.tile}",
+        tiled_views(problem.shape, plan.tile, plan.owner, plan.misdealt),
+        _bars(plan.bytes_moved, theirs.ideal, top),
+    )
+    title = f"Upstream: {theirs.score:,} bytes"
+    bars = _bars(theirs.bytes_moved, theirs.ideal, top)
+    panels = draw.row(own, _panel(title, *_upstream_views(layer), bars), gap=10)
+    if plan.fault:
+        point = f"{layer}: this plan is not legal, so it has no score"
+        remark = draw.callout("Fault", plan.fault, palette.BAD)
+    else:
+        point = (
+            f"{layer}: your busiest core moves {plan.score / theirs.score:.2f} times "
+            "the bytes of upstream's"
+        )
+        remark = draw.paragraph(
+            f"dx is {problem.shape}; a number in a tile is its core. Your tile uses "
+            f"{problem.ub_bytes(plan.tile) / plan.chip.ub_bytes:.0%} of UB. "
+            f"The ideal is {theirs.ideal:,} bytes.",
+            muted=True,
+        )
+    return Picture(draw.column(draw.headline(point), panels, remark, gap=12), point)
+
+
+def _evenly(problem: PoolProblem, chip: Chip, tile: Tile) -> tuple[Tile, list[range]]:
+    shares = big_and_small(problem.tile_count(tile), chip.vector_cores)
+    return tile, [shares.piece(core) for core in range(chip.vector_cores)]
+
+
+@register
+def pool_tile_by_hand() -> Explorer:
+    problem, chip = rival(HAND_LAYER).problem, rival(HAND_LAYER).plan.chip
+
+    def view(height: int, width: int, channels: int) -> Picture:
+        answer = _evenly(problem, chip, Tile(1, height, width, channels))
+        return _beside_upstream(HAND_LAYER, read_schedule(problem, chip, answer))
+
+    return Explorer(
+        view,
+        {
+            "height": controls.slider("rows", 2, 1, problem.rows.length),
+            "width": controls.slider("columns", 2, 1, problem.columns.length),
+            "channels": controls.scale("channels", 1024, [2**power for power in range(6, 12)]),
+        },
+    )
+
+
+def _single_pixels(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
+    """A stand-in until a tiler is given: one pixel a tile, or in NCHW one plane."""
+    pixel = Tile(1, 1, 1, min(problem.channels, 512))
+    plane = problem.shape._replace(images=1)
+    return _evenly(problem, chip, pixel if problem.data_format == "NHWC" else plane)
+
+
+class _Held(ipywidgets.Box):
+    """A control with nothing to see. It holds a function, for `explore(..., tiler=my_tiler)`."""
+
+    value = traitlets.Callable()
+
+
+@register
+def pool_tiler_beside_upstream() -> Explorer:
+    @cache
+    def view(layer: str, tiler: Callable[[PoolProblem, Chip], Any]) -> Picture:
+        problem, chip = rival(layer).problem, rival(layer).plan.chip
+        try:
+            plan = read_schedule(problem, chip, tiler(problem, chip))
+        except Exception as error:
+            # Raising would leave another tiler's picture in place, with "Yours" above it.
+            point = f"{layer}: your tiler gave no plan"
+            remark = draw.callout(type(error).__name__, str(error)[:300], palette.BAD)
+            return Picture(draw.column(draw.headline(point), remark, gap=12), point)
+        return _beside_upstream(layer, plan)
+
+    return Explorer(
+        view,
+        {
+            "layer": controls.choice("layer", "Inception-v3 17×17", list(POOLING)),
+            "tiler": _Held(value=_single_pixels, layout={"display": "none"}),
+        },
+    )

@@ -1,0 +1,1 @@
+"""BatchNormGradV3 on the host. Begin with tiler.py."""

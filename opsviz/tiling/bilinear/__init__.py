@@ -1,0 +1,1 @@
+"""UpsampleBilinear2dGrad on the host. Begin with tiler.py."""

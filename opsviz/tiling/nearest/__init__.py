@@ -1,0 +1,1 @@
+"""UpsampleNearest2dGrad on the host. Begin with tiler.py."""

@@ -1,0 +1,1 @@
+"""AvgPoolGrad on the host. Begin with tiler.py."""

@@ -1,0 +1,1 @@
+"""ScatterMean on the host. Begin with tiler.py."""

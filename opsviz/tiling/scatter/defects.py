@@ -1,0 +1,131 @@
+"""The faults in upstream's ScatterMean and ScatterMeanDiv that given shapes trigger.
+
+Loads are rounded up to whole blocks, and no_tail's to whole windows, so nearly every plan reads
+past the end of a tensor. Those values are never used or stored: that is waste, and is not listed.
+"""
+
+import math
+from collections.abc import Iterator
+
+from opsviz.arguments import Shape
+from opsviz.ops.scatter import fold, resized
+from opsviz.tiling.plan import Defect
+from opsviz.tiling.scatter.layout import (
+    BLOCK,
+    MAX_TASK_LINES,
+    Lines,
+    PackedHeads,
+    ScatterLayout,
+    SourceLines,
+)
+from opsviz.tiling.splits import round_up
+from opsviz.words import counted
+
+
+def defects_of(
+    layout: ScatterLayout, src: Shape, index: Shape, out: Shape, dim: int
+) -> Iterator[Defect]:
+    yield from _index_shape(layout, src, index)
+    yield from _out_shape(layout, src, out, dim)
+    if isinstance(layout, SourceLines):
+        yield from _line_buffers(layout, "indices")
+        return
+    if (body := fold(src, len(index), dim).body) != 1:
+        yield Defect(
+            "body_ignored",
+            f"Without a tail the kernels take dim to be the last axis, so they mix the {body:,} "
+            "positions after it into the same buckets. Upstream's PyTorch binding avoids this "
+            "by swapping dim to the end first.",
+            "wrong_result",
+        )
+    if isinstance(layout, PackedHeads):
+        yield from _packed_window(layout)
+
+
+def div_defects_of(layout: Lines, src: Shape) -> Iterator[Defect]:
+    values, lines = math.prod(src), layout.shares.items
+    if layout.tail and values % lines:
+        yield Defect(
+            "remainder_not_divided",
+            f"{lines:,} counts do not divide {values:,} values. Lines of {layout.tail:,} leave "
+            f"the last {counted(values % lines, 'value')} undivided.",
+            "wrong_result",
+        )
+    yield from _line_buffers(layout, "counts")
+
+
+def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[Defect]:
+    if index == src[: len(index)]:
+        return
+    if isinstance(layout, SourceLines):
+        lines = layout.groups.lines
+        if lines * layout.tail > math.prod(src):
+            yield Defect(
+                "axis_counted_twice",
+                f"index {list(index)} ends in 1 where src {list(src)} is longer. That axis goes "
+                f"into both the lines and their tail: {lines:,} lines of {layout.tail:,} are "
+                f"planned for {math.prod(src):,} values.",
+                "out_of_bounds",
+            )
+            return
+        name, needed, held = "index", lines, math.prod(index)
+    else:
+        name, needed, held = "src", layout.heads * layout.inputs, math.prod(src)
+    yield Defect(
+        "index_shape_unchecked",
+        f"The tiler does not check that index {list(index)} matches the leading axes of src "
+        f"{list(src)}. The kernel reads {needed:,} values of {name}, which has {held:,}.",
+        "out_of_bounds" if needed > held else "wrong_result",
+    )
+
+
+def _out_shape(layout: ScatterLayout, src: Shape, out: Shape, dim: int) -> Iterator[Defect]:
+    if isinstance(layout, SourceLines):
+        lines = layout.groups.lines
+        needed = math.prod(layout.groups._replace(length=layout.buckets)) if lines else 0
+        if lines and not layout.buckets:
+            yield Defect(
+                "no_buckets",
+                f"out {list(out)} has no buckets, so every index points outside it.",
+                "out_of_bounds",
+            )
+    else:
+        needed = layout.heads * layout.buckets
+    if out != (expected := resized(src, dim, layout.buckets)):
+        yield Defect(
+            "out_shape_unchecked",
+            f"The tiler does not check that out {list(out)} is {list(expected)}. The kernel's "
+            f"buckets take {needed:,} values, and out has {math.prod(out):,}.",
+            "out_of_bounds" if needed > math.prod(out) else "wrong_result",
+        )
+
+
+def _line_buffers(layout: Lines, entries: str) -> Iterator[Defect]:
+    longest = min(len(layout.shares.piece(0)), MAX_TASK_LINES)
+    room = round_up(layout.entries, BLOCK)
+    if longest > room:
+        yield Defect(
+            "task_overruns_buffer",
+            f"Tasks are capped at {MAX_TASK_LINES:,} lines whatever UB holds, so one loads "
+            f"{longest:,} {entries} into room for {room:,}. Only a toy UB is this small.",
+            "out_of_bounds",
+        )
+    if layout.piece == 0:
+        yield Defect(
+            "empty_line_buffer",
+            f"Lines of {layout.tail:,} values get a buffer of 0, and the kernel divides by that "
+            "size to count a line's pieces.",
+            "crash",
+        )
+
+
+def _packed_window(layout: PackedHeads) -> Iterator[Defect]:
+    heads = min(layout.heads_per_task, len(layout.shares.piece(0)))
+    reach, room = (heads - 1) * layout.outputs + layout.buckets, round_up(layout.window, BLOCK)
+    if reach > room:
+        yield Defect(
+            "packed_heads_overrun_buffer",
+            f"Packed heads lie {layout.outputs:,} values apart in UB but are given "
+            f"{layout.buckets:,} each, so adds can reach {reach:,} values into room for {room:,}.",
+            "out_of_bounds",
+        )

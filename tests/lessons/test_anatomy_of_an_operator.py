@@ -1,0 +1,96 @@
+"""Lesson 04: where each call stops, and the numbers in the prose."""
+
+import re
+
+import pytest
+
+from opsviz import tiling
+from opsviz.exercises import exercise
+from opsviz.lessons.anatomy_of_an_operator.explorers import CALLS, CHIP, STAGES, journey
+from opsviz.widgets import explore
+
+OURS = CALLS["our 75 images"]
+
+
+def refuser(call, dtype="float32", chip=CHIP):
+    reports = journey(call, dtype, chip, known=True)
+    for stage in ("definition", "inference", "tiler"):
+        try:
+            next(reports)
+        except ValueError:
+            return stage
+    assert len(list(reports)) == len(STAGES) - 3
+    return "nobody"
+
+
+def test_the_prediction():
+    sent = OURS | {"grad_shape": (75, 4, 4, 16)}
+    assert exercise("who_refuses").reference == (
+        refuser(sent | {"strides": (1, -2, 2, 1)}),
+        refuser(sent, "int32"),
+        refuser(sent | {"ksize": (1, 11, 11, 1), "padding": "SAME"}),
+        refuser(sent | {"ksize": (2, 2, 2, 1)}),
+    )
+
+
+def test_stages_may_be_named_as_in_the_explorer():
+    check = exercise("who_refuses").check
+    assert check(("tiler's checks", "Definition", "nobody", "shape inference")).passed
+    assert "Give four answers" in str(check(("tiler", "definition", "kernel", "inference")))
+    assert "3 of the 4" in str(check(("tiler", "definition", "tiler", "inference")))
+
+
+def test_only_the_files_that_run_light_up():
+    def lit(stage, **settings):
+        svg = explore("operator_journey", stage=stage, **settings).svg
+        return re.findall(r'font-weight="bold"[^>]*>…_([\w.]+)<', svg)
+
+    assert lit(3) == ["tiling.cpp", "nchw_tiling.cpp", "nhwc_tiling.cpp"]
+    assert lit(6) == ["apt.cpp", "nhwc_kernel.h"]
+    assert lit(0) == ["proto.h", "def.cpp"]
+    assert lit(6, dtype="float64") == ["def.cpp"]
+
+
+def test_the_explorer_leaves_room_for_its_controls_on_a_slide():
+    for stage in range(len(STAGES)):
+        svg = explore("operator_journey", stage=stage).svg
+        assert int(re.search(r' height="(\d+)"', svg)[1]) <= 570
+    assert ">config/ascend950/<" in svg
+    assert ">avg_pool_v2_grad/op_kernel/arch35/<" in svg
+
+
+def test_where_the_explorers_calls_stop():
+    stops = ["nobody", "nobody", "nobody", "tiler", "inference", "tiler"]
+    assert [refuser(call) for call in CALLS.values()] == stops
+    assert refuser(OURS, "float64") == refuser(OURS, chip="ascend910b") == "definition"
+    with pytest.raises(ValueError, match="float64"):
+        tiling.avg_pool_grad(**OURS, dtype="float64")
+
+
+def test_the_explorer_reaches_every_template():
+    winners = [explore("operator_journey", call=call).picture.alt for call in list(CALLS)[:3]]
+    assert [alt.split()[1] for alt in winners] == ["nhwc", "nchw", "simt"]
+
+
+def test_an_unknown_shape_changes_only_inference():
+    early, late = (list(journey(OURS, "float32", CHIP, known)) for known in (True, False))
+    assert [stage for stage in range(len(STAGES)) if early[stage] != late[stage]] == [1]
+    assert "[-1, -1, -1, -1]" in late[1].verdict
+
+
+def test_clicking_a_file_goes_to_its_stage():
+    explorer = explore("operator_journey")
+    explorer.click(("file", 2))
+    assert explorer.picture.alt.startswith("Shape inference")
+
+
+def test_each_fact_takes_its_own_road():
+    changes = [{"orig_input_shape": (n, 8, 8, 16)} for n in (75, 640, 10**6)]
+    changes += [{"dtype": "float16"}, {"ksize": (1, 8, 8, 1)}]
+    plans = [tiling.avg_pool_grad(**OURS | change) for change in changes]
+    assert [(plan.key, len(plan.fields)) for plan in plans] == [(273, 35)] * 4 + [(274, 16)]
+    assert plans[0].workspace_bytes == 16 * 2**20
+
+
+def test_the_worked_case():
+    assert exercise("infer_y_shape").reference((-1, 9, 7, 3), 2, 2, "VALID") == (-1, 4, 3, 3)
