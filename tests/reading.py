@@ -42,7 +42,7 @@ def main_path(notebook):
         code.count("explore("),
     )
     first = next((n for n, cell in enumerate(cells) if has_picture(cell)), len(cells))
-    minutes = total / 60 + 5 * exercises + 4 * explorers
+    minutes = total / 50 + 5 * exercises + 4 * explorers
     pictures = sum(map(has_picture, cells))
     before = sum(map(words, cells[:first]))
     return MainPath(total, exercises, explorers, pictures, before, -int(-minutes // 5) * 5)
