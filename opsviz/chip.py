@@ -49,8 +49,24 @@ CHIPS = {
 }
 
 
-def read_chip(chip: Chip | str, *needs: str) -> Chip:
-    """A chip, or the name of a real one. Each part named in `needs` must not be zero."""
+FAMILIES = {
+    "910B": ("ascend910b", "ascend910b4", "ascend910_93"),
+    "950": ("ascend950",),
+    "310P": ("ascend310p",),
+}
+Family = str | tuple[str, ...]
+
+
+def chips_of(family: Family) -> list[str]:
+    """The names in `CHIPS` of one family, or of several."""
+    return [name for each in _families(family) for name in FAMILIES[each]]
+
+
+def read_chip(chip: Chip | str, *needs: str, family: Family | None = None) -> Chip:
+    """A chip, or the name of a real one. Each part named in `needs` must not be zero.
+
+    A real chip must be of `family`. A made-up one belongs to none, and always passes.
+    """
     if isinstance(chip, str) and chip.strip().lower() in CHIPS:
         chip = CHIPS[chip.strip().lower()]
     if not isinstance(chip, Chip):
@@ -58,7 +74,16 @@ def read_chip(chip: Chip | str, *needs: str) -> Chip:
             f"chip must be a Chip or one of {arguments.either(map(repr, CHIPS))}, "
             f"got {arguments.brief(chip)}"
         )
+    if family and CHIPS.get(chip.name) == chip and chip.name not in chips_of(family):
+        raise ValueError(
+            f"upstream uses this tiler on the {arguments.either(_families(family))} family, not on "
+            f"{chip.name}; give {arguments.either(map(repr, chips_of(family)))}, or a made-up Chip"
+        )
     for part in needs:
         if getattr(chip, part) == 0:
             raise ValueError(f"chip has {part} = 0; the tiler needs at least 1")
     return chip
+
+
+def _families(family: Family) -> tuple[str, ...]:
+    return (family,) if isinstance(family, str) else family
