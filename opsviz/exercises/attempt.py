@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from opsviz.exercises import watchdog
+
 Case = Mapping[str, Any]
 
 MAX_PRINTED = 2000
@@ -38,12 +40,15 @@ class _Head(io.StringIO):
 def attempt(function: Callable[..., Any], case: Case) -> Attempt:
     """Call it on a copy of the case. Only an interrupt gets through."""
     inputs, printed = copy.deepcopy(list(case.values())), _Head()
+
+    def call() -> Any:
+        value = function(*inputs)
+        return list(islice(value, MAX_YIELDED)) if isinstance(value, Iterator) else value
+
     try:
         with contextlib.redirect_stdout(printed), np.errstate(all="ignore"):
-            value = function(*inputs)
-            if isinstance(value, Iterator):
-                value = list(islice(value, MAX_YIELDED))
-    except (Exception, SystemExit) as error:
+            value = watchdog.in_time(call)
+    except (Exception, SystemExit, watchdog.Endless) as error:
         return Attempt(error=error, printed=printed.getvalue())
     return Attempt(value, printed=printed.getvalue())
 
@@ -53,6 +58,11 @@ def describe(error: BaseException, function: Callable[..., Any]) -> str:
     own_file = getattr(getattr(function, "__code__", None), "co_filename", None)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == own_file]
     where = f" on line {frames[-1].lineno}, `{frames[-1].line}`" if frames else ""
+    if isinstance(error, watchdog.Endless):
+        return (
+            f"Your code was stopped{where}{',' * bool(where)} after {watchdog.PATIENCE_SECONDS:g} "
+            "seconds on this one case. Is there a loop that never ends?"
+        )
     return f"Your code raised {type(error).__name__}{where}: {str(error)[:MAX_PRINTED]}"
 
 

@@ -4,7 +4,7 @@ import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from IPython.display import Markdown
 from opsviz.catalogue import Catalogue
 from opsviz.exercises.attempt import Attempt, Case, attempt, describe, has_gap
 from opsviz.exercises.compare import difference, is_blank, shown
+from opsviz.exercises.parts import as_tuples, wrong_parts
 from opsviz.exercises.result import Fault, Result
 
 
@@ -25,6 +26,7 @@ class Exercise:
       with the reference where many answers are right.
     - `starter`: the faulty function that a debugging task hands out.
     - `mistakes`: explanation -> a typical wrong answer.
+    - `parts`: what to call each part of a value, when saying which is wrong.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Exercise:
     judge: Callable[..., Fault | None] | None = None
     starter: Callable[..., Any] | None = None
     tolerance: float = 1e-6
+    parts: Sequence[str] = ()
     _hints_shown: int = field(default=0, init=False)
 
     def __repr__(self) -> str:
@@ -61,7 +64,7 @@ class Exercise:
         if is_blank(answer):
             return self._not_attempted()
         if self.cases is None:
-            return self._check_value(answer)
+            return self._check_value(as_tuples(answer))
         if not callable(answer):
             advice = "pass the function itself, with no brackets after its name"
             return Result(self.name, "failed", f"`{shown(answer)}` is not a function: {advice}.")
@@ -97,8 +100,8 @@ class Exercise:
         if not fault:
             return Result(self.name, "passed", self.explanation)
         if not self.judge:
-            # Saying where a prediction differs would give the answer away.
-            fault = Fault(f"`{shown(answer)}` is not the answer.")
+            right = as_tuples(self.reference)
+            fault = Fault(wrong_parts(answer, right, self.parts, self.tolerance))
         known = (why for why, wrong in self.mistakes.items() if self._same(answer, wrong))
         return Result(self.name, "failed", fault.sentence, "", fault.picture, next(known, ""))
 
@@ -111,7 +114,11 @@ class Exercise:
             f"{name} = " + shown(value).replace("\n", "\n" + " " * (len(name) + 3))
             for name, value in case.items()
         )
-        attempts = [attempt(answer, each) for each in self._cases]
+
+        @cache
+        def attempts(number: int) -> Attempt:
+            return tried if self._cases[number] is case else attempt(answer, self._cases[number])
+
         if self.starter and self._behaves_like(attempts, self.starter):
             symptom = f"The code still behaves as it was handed out. {fault.sentence}"
             return Result(
@@ -123,9 +130,9 @@ class Exercise:
             self.name, "failed", fault.sentence, inputs, fault.picture, mistake, tried.printed
         )
 
-    def _behaves_like(self, attempts: list[Attempt], other: Callable[..., Any]) -> bool:
-        for own, case in zip(attempts, self._cases, strict=True):
-            theirs = attempt(other, case)
+    def _behaves_like(self, attempts: Callable[[int], Attempt], other: Callable[..., Any]) -> bool:
+        for number, case in enumerate(self._cases):
+            own, theirs = attempts(number), attempt(other, case)
             if type(own.error) is not type(theirs.error) or not self._same(own.value, theirs.value):
                 return False
         return True

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from opsviz.exercises import EXERCISES, Exercise
+from opsviz.exercises import EXERCISES, Exercise, reveal, watchdog
 from opsviz.exercises.compare import shown
+from tests.exercises.lesson_tables import listed
 
 JUNK = [
     10**5000,
@@ -24,8 +25,33 @@ every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXE
 
 
 @every_exercise
-def test_accepts_the_solution(exercise):
-    assert exercise.check(exercise.reference).passed
+def test_the_solution_agrees_with_a_second_opinion(exercise):
+    """Without a judge, checking the solution would only compare it with itself."""
+    answer = exercise.reference
+    if not exercise.judge:
+        opinion = listed("SECOND_OPINIONS")[exercise.name]
+        assert opinion is not exercise.reference
+        answer = opinion if exercise.cases else opinion()
+    result = exercise.check(answer)
+    assert result.passed, result
+
+
+def respelt(value, kind):
+    if not isinstance(value, tuple | list | np.ndarray):
+        return value
+    items = [respelt(item, kind) for item in value]
+    alike = len({(type(item), np.shape(item)) for item in items}) == 1
+    return kind(items) if kind is not np.array or alike else items
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array])
+@pytest.mark.parametrize("name", [name for name, each in EXERCISES.items() if not each.cases])
+def test_lists_tuples_and_arrays_are_alike(name, kind):
+    assert EXERCISES[name].check(respelt(EXERCISES[name].reference, kind)).passed
+
+
+@every_exercise
+def test_has_hints_and_an_explained_solution(exercise):
     assert len(exercise.hints) >= 2
     assert exercise.explanation in exercise.solution().data
 
@@ -135,3 +161,62 @@ def test_a_wrong_prediction_does_not_reveal_the_answer():
     assert exercise.check([51000000.0, np.int8(7)]).passed
     assert "51000000" not in exercise.check((51000001, 7))._repr_html_()
     assert not exercise.check((51000001, 7)).passed
+
+
+@pytest.mark.parametrize(
+    ("answer", "sentence"),
+    [
+        ((4, [1, 9]), "Wrong: the tails at [1], `9`, is too large. Right: the count."),
+        ((3, [1, 2]), "Wrong: the count, `3`, is too small. Right: the tails."),
+        ((4, [1]), "Wrong: the tails should hold 2 values, not 1. Right: the count."),
+        (("4", [1, 2]), "Wrong: the count should be one number, not `'4'`. Right: the tails."),
+        (
+            0.5,
+            "Wrong: your answer should hold 2 values, not be `0.5`. In order: the count, the tails.",
+        ),
+    ],
+)
+def test_a_wrong_value_is_told_which_part(answer, sentence):
+    exercise = Exercise("toy", (4, [1, 2]), [], "", {}, parts=["the count", "the tails"])
+    assert exercise.check(answer).sentence == sentence
+
+
+@pytest.mark.parametrize(("error", "passes"), [(2e-7, True), (3e-6, False)])
+def test_the_tolerance_is_the_stated_one(toy, error, passes):
+    assert toy.check(lambda x: 2 * x + error * (1 + abs(2 * x))).passed == passes
+    assert Exercise("toy", 0.5, [], "", {}).check(0.5 + error).passed == passes
+
+
+def spins(x):
+    while True:
+        pass
+
+
+def swallows_errors(x):
+    while True:
+        try:  # noqa: SIM105
+            x = x + 1
+        except Exception:
+            pass
+
+
+def yields_nothing_for_ever(x):
+    while True:
+        yield from ()
+
+
+@pytest.mark.parametrize("answer", [spins, swallows_errors, yields_nothing_for_ever])
+def test_an_answer_that_never_ends_is_stopped(toy, answer, monkeypatch):
+    monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.1)
+    result = toy.check(answer)
+    assert result.status == "failed"
+    assert "loop that never ends" in result.sentence
+    assert toy.check(doubled).passed
+
+
+def test_a_prediction_stays_folded_until_there_is_a_guess():
+    waiting, committed = reveal(..., "<33> cores"), reveal(64, "<33> cores")
+    assert "33" not in repr(waiting)
+    assert "33" not in waiting._repr_html_().split("<details>")[0]
+    assert "<details>" not in committed._repr_html_()
+    assert "&lt;33&gt; cores" in committed._repr_html_()
