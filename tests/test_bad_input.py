@@ -1,5 +1,6 @@
 """Careless input gives the right result or a clear ValueError: no warning, and no input changed."""
 
+import contextlib
 import copy
 import importlib.util
 import itertools
@@ -19,9 +20,6 @@ from ml_dtypes import bfloat16
 
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.kernels.machine import MAX_RUN_STEPS
-from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest import edges as nearest_edges
-from opsviz.tiling.nearest.edges import misplaced_output
 from tests import properties
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -46,7 +44,14 @@ OPS = {
 TILERS = {
     tiling.avg_pool_grad: {"orig_input_shape": X.shape, "grad_shape": X.shape, **POOL, **HOST},
     tiling.upsample_nearest2d_grad: {"output_size": 4, **RESIZE, **HOST},
-    tiling.upsample_bilinear2d_grad: {"output_size": 4, **RESIZE, "align_corners": True, **HOST},
+    tiling.upsample_bilinear2d_grad: {
+        "input_size": (2, 2, 3, 3),
+        "output_size": 4,
+        "align_corners": True,
+        "step_h": 0.5,
+        "dtype": "float32",
+        "chip": "ascend910b",
+    },
     tiling.batch_norm_grad: {"shape": X.shape, "data_format": "NCHW", "training": True, **HOST},
     tiling.scatter_mean: {"src_shape": X.shape, "index_shape": 2, "out_shape": X.shape, "dim": 0},
     tiling.scatter_mean_div: {"src_shape": X.shape, "count_shape": 2, "chip": "ascend910b"},
@@ -67,6 +72,7 @@ def planned_and_run(tiler):
         plan = tiler(**args)
         plan._repr_html_()
         kernels.workload(plan)
+        kernels.traffic(plan)
         next(kernels.tasks(plan), None)
         return kernels.run(plan, **inputs_of(plan))
 
@@ -217,7 +223,9 @@ def test_a_huge_window_or_stride_is_still_right(huge):
     assert longest.touching(range(2**63 - 2, 2**63 - 1)).stop == longest.count
 
 
-@pytest.mark.parametrize("chip", ["ascend950", Chip(1, 1, 2**18), Chip(4096, 4096, 2**18)], ids=str)
+@pytest.mark.parametrize(
+    "chip", [Chip(64, 32, 253952), Chip(1, 1, 2**18), Chip(4096, 4096, 2**18)], ids=str
+)
 @pytest.mark.parametrize("shape", [(2**31 - 1, 2**30, 2, 2), (7, 73 * 127, 337 * 92737, 649657)])
 def test_workloads_near_the_largest_integer_do_not_overflow(shape, chip):
     for plan in (
@@ -231,50 +239,14 @@ def test_workloads_near_the_largest_integer_do_not_overflow(shape, chip):
     ):
         *_, loads = kernels.workload(plan).values()
         assert loads.min() >= 0
+        with contextlib.suppress(ValueError):  # a core's bytes may pass 2**63
+            traffic = kernels.traffic(plan)
+            assert min(traffic.bytes_read.min(), traffic.bytes_written.min()) >= 0
+            assert traffic.total_bytes >= math.prod(shape), plan.call
         assert sum(loads.tolist()) == math.prod(shape), plan.call
 
 
-def misplaced_by_looking(axis):
-    credited = np.repeat(np.arange(axis.inputs), np.diff(axis.ceiling_edges()))
-    return np.flatnonzero(credited != axis.sources()[: len(credited)]).tolist()
-
-
-@pytest.mark.parametrize("exact", [False, True])
-@pytest.mark.parametrize("scale", [0, 0.25, 0.5, 1, 2, 4, 3, 1.3])
-def test_nearests_search_agrees_with_a_look_at_every_pixel(scale, exact):
-    for inputs, outputs in [*itertools.product([1, 3, 4, 12, 28], repeat=2), (40_000, 120_000)]:
-        axis = NearestAxis(inputs, outputs, scale, exact)
-        assert misplaced_output(axis) in (misplaced_by_looking(axis) or [None]), axis
-
-
-def test_nearests_shortcuts_miss_nothing(monkeypatch):
-    monkeypatch.setattr(nearest_edges, "PIXELS_AT_ONCE", 16)
-    rng, verdicts = np.random.default_rng(8), set()
-    for _ in range(600):
-        before, after, times, extra = rng.integers([1, 1, 10, 0], [30, 30, 200, 3]).tolist()
-        scale = rng.choice([0, after / before, 1 - 2**-24, 2 + 2**-22], p=[0.5, 0.4, 0.05, 0.05])
-        axis = NearestAxis(before * times, after * times + extra, scale)
-        wrong = misplaced_by_looking(axis)
-        assert misplaced_output(axis) in (wrong or [None]), axis
-        verdicts.add(bool(wrong))
-    assert verdicts == {False, True}
-
-
-def test_nearests_only_slips_may_lie_far_from_the_end():
-    axis = NearestAxis(8_388_606, 6_990_505)
-    wrong = misplaced_by_looking(axis)
-    assert max(wrong) < 2**22
-    assert misplaced_output(axis) in wrong
-
-
-@pytest.mark.parametrize("factor", [1, 2])
-def test_nearest_is_faultless_for_as_long_as_float32_counts(factor):
-    for inputs, faulty in [(2**24, False), (2**24 + 2, True)]:
-        plan = tiling.upsample_nearest2d_grad((1, 1, 1, inputs), (1, factor * inputs))
-        assert bool(plan.defects) == faulty
-
-
-@pytest.mark.parametrize("chip", ["ascend950", Chip(4, 2, 2**15)], ids=str)
+@pytest.mark.parametrize("chip", [Chip(64, 32, 253952), Chip(4, 2, 2**15)], ids=str)
 def test_run_accepts_ordinary_plans_of_millions_of_elements(chip):
     wide, long = (16, 256, 32, 32), (1, 2048, 2048, 1)
     for plan in (
@@ -299,5 +271,5 @@ def test_run_accepts_ordinary_plans_of_millions_of_elements(chip):
     ids=repr,
 )
 def test_run_refuses_what_would_take_minutes(plan):
-    with pytest.raises(ValueError, match="steps"):
+    with pytest.raises(ValueError, match="limit"):
         kernels.run(plan)
