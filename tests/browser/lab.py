@@ -225,6 +225,23 @@ class Lab:
         if reply["status"] != "ok":
             raise RuntimeError(f"{code} failed: {reply}")
 
+    @contextlib.contextmanager
+    def presenting(self, first_cell=0):
+        """The notebook as slides."""
+        self.page.evaluate(f"cell => {{ {PANEL}.content.activeCellIndex = cell; }}", first_cell)
+        self.execute("deck:start")
+        try:
+            self.page.wait_for_selector(".jp-Deck .jp-deck-mod-visible")
+            yield
+        finally:
+            with self.page.expect_response(lambda reply: "jupyterlab-deck" in reply.url):
+                self.execute("deck:stop")  # It saves a setting, which the next page would obey.
+
+    def wait_for_active_cell(self, number):
+        self.page.wait_for_function(
+            f"cell => {PANEL}.content.activeCellIndex === cell", arg=number, timeout=10_000
+        )
+
     def set_theme(self, name):
         self.execute("apputils:change-theme", theme=name)
         self.page.wait_for_selector(f'body[data-jp-theme-name="{name}"]', state="attached")
