@@ -4,6 +4,19 @@ from opsviz.kernels.counting import Traffic, tasks, traffic, workload
 from opsviz.kernels.machine import run
 from opsviz.kernels.model import Stage, Task
 from opsviz.kernels.programs import program
+from opsviz.kernels.summing import fold_chunks, tree_sum
 from opsviz.tiling.splits import Box
 
-__all__ = ["Box", "Stage", "Task", "Traffic", "program", "run", "tasks", "traffic", "workload"]
+__all__ = [
+    "Box",
+    "Stage",
+    "Task",
+    "Traffic",
+    "fold_chunks",
+    "program",
+    "run",
+    "tasks",
+    "traffic",
+    "tree_sum",
+    "workload",
+]

@@ -1,51 +1,320 @@
-"""BatchNormGradV3 on the cores. Either a core owns whole channels, or the cores meet."""
+"""BatchNormGradV3 on the cores. No dx is known until its channel's two sums are complete.
 
-from collections.abc import Iterator
+So either a core owns whole channels (`FullLoad`, `Recompute`), or it owns some rows and the cores
+meet (`PartialSums`, `Combine`, `DxFromTotals`). A box is (rows, channels, run). The real kernel
+streams a large box through UB in chunks, which moves the same bytes.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from opsviz.arguments import DTYPES, Shape
-from opsviz.kernels.closures import Program, Stage
-from opsviz.kernels.fold import fold, fold_rows, tree_sum
-from opsviz.kernels.model import Boxes, Task, Tensors, planned_input
+from opsviz.arguments import DTYPES
+from opsviz.kernels.model import Boxes, Counts, Program, Stage, Tensor, Tensors, planned_input
+from opsviz.kernels.summing import fold_chunks, fold_rows, tree_sum
 from opsviz.ops.batch_norm import per_channel, reciprocal_std
 from opsviz.tiling.batch_norm.layout import (
+    CHUNK_ROWS,
     InferenceTiles,
     NormLayout,
     NormProblem,
     SplitRows,
-    Tile,
     WholeChannels,
+    fold_width,
 )
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import Box, Cut, Tiles, ceil_div, round_up
+from opsviz.tiling.splits import Box, Cut, ceil_div, round_up
 
-Work = Iterator[tuple[Boxes, Boxes]]
-BOTH_TABLES = range(2)
-# The fused keys leave dy and x in each core's own UB. Reading these is no traffic from GM.
-KEPT = {"dy": "ub_dy", "x": "ub_x"}
+INPUTS, STATISTICS, SUMS = ("dy", "x"), ("mean", "rstd"), ("dbias", "dweight")
+VECTORS = (*STATISTICS, "weight")
+KEPT_INPUTS = ("ub_dy", "ub_x")
+BOTH_SUMS = range(2)
+each = dict.fromkeys
 
 
-def program(plan: Plan[NormLayout]) -> Program:
-    layout, args = plan.layout, plan.args
-    problem = layout.problem
-    tensors, vectors = ["dy", "dx"], ["weight", "rstd"]
-    if args["training"]:
-        tensors, vectors = [*tensors, "x"], [*vectors, "mean", "dweight", "dbias"]
-    views: dict[str, Shape] = dict.fromkeys(tensors, tuple(problem.shape))
-    views |= dict.fromkeys(vectors, (problem.channels,))
-    stages: tuple[Stage, ...]
-    if isinstance(layout, SplitRows):
-        views["workspace"] = (len(BOTH_TABLES), plan.block_dim, layout.table_width)
-        views |= dict.fromkeys(KEPT.values() if layout.fused else (), views["dy"])
-        stages, steps = (_partial_sums(layout), _combine(layout), _dx(layout)), _steps(layout)
-    elif isinstance(layout, WholeChannels):
-        stages, steps = (_whole_channels(layout),), plan.block_dim
-    else:
-        stages, steps = (_inference(layout),), layout.tiles.count
+def terms_to_sum(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarray:
+    """dy for dbias and dy·x̂ for dweight, as (rows, run, 2, channels)."""
+    dy, x = dy.swapaxes(1, 2), x.swapaxes(1, 2)
+    return np.stack([dy, (x - mean) * dy * rstd], axis=2)
+
+
+def dx_from(sums: ndarray, problem: NormProblem, dy: ndarray, x: ndarray, **vectors: Any) -> Any:
+    mean, rstd, weight = (vectors[name][:, None] for name in VECTORS)
+    dbias, dweight = sums[:, :, None]
+    x_hat, one_over_m = (x - mean) * rstd, np.float32(1 / problem.values_per_channel)
+    return weight * rstd * (dy - (dbias + x_hat * dweight) * one_over_m)
+
+
+@dataclass
+class FullLoad(Stage):
+    """A core's channels stay in UB between the sums and dx, so it reads them once."""
+
+    layout: WholeChannels
+    name = counted = "dx"
+
+    def tiles(self, core: int) -> Iterable[Any]:
+        rows, _, run = self.layout.problem.shape
+        return [(range(rows), self.layout.shares.piece(core), range(run))]
+
+    def copy_in(self, box: Any) -> Boxes:
+        return each(INPUTS, box) | each(VECTORS, box[1:2])
+
+    def compute(self, box: Any, weight: ndarray, **inputs: ndarray) -> Tensors:
+        sums = tree_sum(tree_sum(terms_to_sum(**inputs)))
+        dx = dx_from(sums, self.layout.problem, weight=weight, **inputs)
+        return {"dbias": sums[0], "dweight": sums[1], "dx": dx}
+
+    def copy_out(self, box: Any) -> Boxes:
+        return each(SUMS, box[1:2]) | {"dx": box}
+
+    def loads(self) -> ndarray:
+        return self.layout.shares.loads() * self.layout.problem.values_per_channel
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        values, channels = self.loads(), self.layout.shares.loads()
+        return each(INPUTS, values) | each(VECTORS, channels), each(SUMS, channels) | {"dx": values}
+
+
+class Recompute(FullLoad):
+    """A channel does not fit in UB, so a core reads it twice: for the sums, then for dx."""
+
+    def tiles(self, core: int) -> Iterable[tuple[str, Box]]:
+        (box,) = super().tiles(core)
+        return [("sums", box), ("dx", box)]
+
+    def copy_in(self, tile: tuple[str, Box]) -> Boxes:
+        goal, box = tile
+        if goal == "sums":
+            return each(INPUTS, box) | each(STATISTICS, box[1:2])
+        return each(INPUTS, box) | each(VECTORS, box[1:2]) | {"ub_sums": (BOTH_SUMS, box[1])}
+
+    def compute(self, tile: tuple[str, Box], **reads: ndarray) -> Tensors:  # type: ignore[override]
+        if tile[0] == "sums":
+            sums = tree_sum(tree_sum(terms_to_sum(**reads)))
+            return {"dbias": sums[0], "dweight": sums[1], "ub_sums": sums, "dx": np.zeros(1)}
+        return {"dx": dx_from(reads.pop("ub_sums"), self.layout.problem, **reads)}
+
+    def copy_out(self, tile: tuple[str, Box]) -> Boxes:
+        goal, box = tile
+        if goal == "sums":
+            return each(SUMS, box[1:2]) | {"ub_sums": (BOTH_SUMS, box[1]), "dx": (range(0),) * 3}
+        return {"dx": box}
+
+    def statistics_copies(self) -> dict[str, int]:
+        """mean and rstd stay in UB if R0 > 1. Otherwise each step of the fold copies them again."""
+        rows, _, run = self.layout.problem.shape
+        if run > 1:
+            return {"sums": 1, "dx": 0}
+        return {"sums": fold_width(ceil_div(rows, CHUNK_ROWS)), "dx": 1}
+
+    def moved(self, tile: tuple[str, Box]) -> tuple[Counts, Counts]:
+        (goal, box), (reads, writes) = tile, super().moved(tile)
+        return {**reads, **each(STATISTICS, self.statistics_copies()[goal] * len(box[1]))}, writes
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        reads, writes = super().traffic()
+        statistics = sum(self.statistics_copies().values()) * reads["mean"]
+        twice = 2 * self.loads().astype(object)
+        return {**reads, **each(INPUTS, twice), **each(STATISTICS, statistics)}, writes
+
+
+@dataclass
+class OwnRows(Stage):
+    """A stage in which a core goes over its own rows, `width` channels at a time."""
+
+    layout: SplitRows
+    width: int
+
+    def tiles(self, core: int) -> Iterable[Box]:
+        _, channels, run = self.layout.problem.shape
+        rows = self.layout.shares.piece(core)
+        return ((rows, some, range(run)) for some in Cut(channels, self.width).pieces())
+
+    def loads(self) -> ndarray:
+        return self.layout.shares.loads() * self.layout.problem.channels * self.layout.problem.run
+
+    def channels(self) -> ndarray:
+        return np.full(self.layout.shares.count, self.layout.problem.channels)
+
+
+class PartialSums(OwnRows):
+    """Stage 0. A core folds its rows, and writes the sums to its own row of the workspace."""
+
+    name, counted = "partial sums", "dy"
+
+    def copy_in(self, box: Box) -> Boxes:
+        return each(INPUTS, box) | each(STATISTICS, box[1:2])
+
+    def compute(self, box: Box, **reads: ndarray) -> Tensors:
+        terms = terms_to_sum(**reads)
+        if self.layout.problem.run == 1:
+            sums = fold_rows(terms[:, 0])
+        else:
+            sums = fold_chunks(np.array([tree_sum(chunk) for chunk in self.chunks(terms)]))
+        return {"workspace": sums[:, None], "ub_dy": reads["dy"], "ub_x": reads["x"]}
+
+    def copy_out(self, box: Box) -> Boxes:
+        core = self.layout.shares.owner(box[0].start)
+        kept = each(KEPT_INPUTS, box) if self.layout.fused else {}
+        return {"workspace": (BOTH_SUMS, range(core, core + 1), box[1]), **kept}
+
+    def chunks(self, terms: ndarray) -> Iterable[ndarray]:
+        """The terms as UB holds them: a chunk at a time, each run padded to whole blocks."""
+        rows, run, *sums_shape = terms.shape
+        padded = np.zeros((rows, round_up(run, self.layout.problem.block), *sums_shape), np.float32)
+        padded[:, :run] = terms
+        height, _, length = self.layout.chunk
+        for top in range(0, rows, height):
+            for left in range(0, run, length):
+                yield padded[top : top + height, left : left + length].reshape(-1, *sums_shape)
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        reads = each(INPUTS, self.loads()) | each(STATISTICS, self.channels())
+        return reads, {"workspace": 2 * self.channels()}
+
+
+@dataclass
+class Combine(Stage):
+    """Stage 1. The workspace's rows are added up, and the float32 totals replace row 0."""
+
+    layout: SplitRows
+    name, counted = "combine", "dbias"
+
+    def tiles(self, core: int) -> Iterable[range]:
+        return self.layout.combine.turns(core) if core < self.layout.combine.count else ()
+
+    def copy_in(self, channels: range) -> Boxes:
+        return {"workspace": (BOTH_SUMS, range(self.layout.shares.count), channels)}
+
+    def compute(self, channels: range, workspace: ndarray) -> Tensors:
+        sums = tree_sum(workspace.swapaxes(0, 1))
+        return {"dbias": sums[0], "dweight": sums[1], "workspace": sums[:, None]}
+
+    def copy_out(self, channels: range) -> Boxes:
+        return {"workspace": (BOTH_SUMS, range(1), channels), **each(SUMS, (channels,))}
+
+    def loads(self) -> ndarray:
+        return self.layout.combine.loads()
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        row = 2 * self.loads()
+        writes = each(SUMS, self.loads()) | {"workspace": row}
+        return {"workspace": self.layout.shares.count * row}, writes
+
+
+class DxFromTotals(OwnRows):
+    """Stage 2. A core reads the totals and its rows again, unless they are still in UB (fused)."""
+
+    name = counted = "dx"
+
+    def inputs(self) -> tuple[str, ...]:
+        return KEPT_INPUTS if self.layout.fused else INPUTS
+
+    def copy_in(self, box: Box) -> Boxes:
+        totals = BOTH_SUMS, range(1), box[1]
+        return each(self.inputs(), box) | each(VECTORS, box[1:2]) | {"workspace": totals}
+
+    def compute(self, box: Box, workspace: ndarray, **reads: ndarray) -> Tensors:
+        dy, x = map(reads.pop, self.inputs())
+        return {"dx": dx_from(workspace[:, 0], self.layout.problem, dy, x, **reads)}
+
+    def copy_out(self, box: Box) -> Boxes:
+        return {"dx": box}
+
+    def copied(self, reads: Counts) -> Counts:
+        """With a single tile of channels, a fused kernel still has mean and rstd in UB too."""
+        kept = self.layout.fused and self.width >= self.layout.problem.channels
+        return {name: count for name, count in reads.items() if not (kept and name in STATISTICS)}
+
+    def moved(self, box: Box) -> tuple[Counts, Counts]:
+        reads, writes = super().moved(box)
+        return self.copied(reads), writes
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        reads = each(self.inputs(), self.loads()) | each(VECTORS, self.channels())
+        return self.copied(reads | {"workspace": 2 * self.channels()}), {"dx": self.loads()}
+
+
+@dataclass
+class Inference(Stage):
+    """No sums are needed: dx is dy times one number a channel. A tile is known by its number."""
+
+    layout: InferenceTiles
+    name = counted = "dx"
+
+    def tiles(self, core: int) -> range:
+        return self.layout.shares.piece(core)
+
+    def copy_in(self, number: int) -> Boxes:
+        box = self.layout.box(number)
+        return {"dy": box, "weight": box[1:2], "rstd": box[1:2]}
+
+    def compute(self, number: int, dy: ndarray, weight: ndarray, rstd: ndarray) -> Tensors:
+        return {"dx": dy * (weight * rstd)[:, None]}
+
+    def copy_out(self, number: int) -> Boxes:
+        return {"dx": self.layout.box(number)}
+
+    def moved(self, number: int) -> tuple[Counts, Counts]:
+        """The vectors have two buffers, so only the first two tiles that need them copy them."""
+        reads, writes = super().moved(number)
+        in_a_row = self.layout.tiles.count // self.layout.tiles.cuts[0].count
+        fresh = min(number % self.layout.shares.size, number % in_a_row) < 2
+        return reads if fresh else {"dy": reads["dy"]}, writes
+
+    def loads(self) -> ndarray:
+        return self.layout.tiles.loads(self.layout.shares)
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        shares, channels = self.layout.shares, self.layout.tiles.cuts[0]
+        in_a_row = self.layout.tiles.count // channels.count
+        first = shares.size * np.arange(shares.count)
+        last = first + shares.loads() - 1
+        # A core's tiles cover the end of one group of channels, whole groups, and a last start.
+        (head, skipped), (end, place) = np.divmod(first, in_a_row), np.divmod(last, in_a_row)
+        vectors = channels.size * np.where(head < end, np.minimum(2, in_a_row - skipped), 0)
+        vectors += channels.size * np.maximum(0, end - head - 1) * min(2, in_a_row)
+        width = np.minimum(channels.size, channels.items - end * channels.size)
+        vectors += width * np.minimum(2, np.minimum(place + 1, shares.loads()))
+        return {"dy": self.loads(), "weight": vectors, "rstd": vectors}, {"dx": self.loads()}
+
+
+class BatchNormProgram(Program):
+    def __init__(self, plan: Plan[NormLayout]) -> None:
+        self.plan, layout, problem = plan, plan.layout, plan.layout.problem
+        shape, vector = tuple(problem.shape), (problem.channels,)
+        tensors = {
+            "dy": Tensor(shape, problem.element_bytes, "input"),
+            "dx": Tensor(shape, problem.element_bytes, "output"),
+            "weight": Tensor(vector, problem.weight_bytes, "input"),
+            "rstd": Tensor(vector, 4, "input"),
+        }
+        if plan.args["training"]:
+            tensors |= {"x": tensors["dy"], "mean": tensors["rstd"]}
+            tensors |= each(SUMS, Tensor(vector, problem.weight_bytes, "output"))
+        if isinstance(layout, InferenceTiles):
+            self.stages = [Inference(layout)]
+        elif isinstance(layout, SplitRows):
+            tensors["workspace"] = Tensor((2, plan.block_dim, layout.table_width), 4, "workspace")
+            tensors |= each(KEPT_INPUTS if layout.fused else (), Tensor(shape, 4, "ub"))
+            self.stages = [
+                PartialSums(layout, layout.chunk.channels),
+                Combine(layout),
+                DxFromTotals(layout, layout.dx_tile.channels),
+            ]
+        elif layout.passes == 2:
+            tensors["ub_sums"] = Tensor((2, problem.channels), 4, "ub")
+            self.stages = [Recompute(layout)]
+        else:
+            self.stages = [FullLoad(layout)]
+        self.tensors = tensors
 
     def load(
+        self,
         dy: ArrayLike,
         x: ArrayLike,
         weight: ArrayLike,
@@ -53,154 +322,23 @@ def program(plan: Plan[NormLayout]) -> Program:
         var: ArrayLike,
         eps: float = 1e-5,
     ) -> Tensors:
-        def vector(name: str, values: ArrayLike, dtype: str = "float32") -> np.ndarray:
-            values = per_channel(name, values, problem.channels)
-            return planned_input(name, values, values.shape, dtype)
-
+        args = self.plan.args
         return {
             "dy": planned_input("dy", dy, args["shape"], args["dtype"]),
             "x": planned_input("x", x, args["shape"], args["dtype"]),
-            "weight": vector("weight", weight, args["weight_dtype"]),
-            "mean": vector("mean", mean),
-            "rstd": reciprocal_std(vector("var", var), eps),
+            "weight": self.vector("weight", weight, args["weight_dtype"]),
+            "mean": self.vector("mean", mean),
+            "rstd": reciprocal_std(self.vector("var", var), eps),
         }
 
-    def result(memory: Tensors) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+    def vector(self, name: str, values: ArrayLike, dtype: str = "float32") -> ndarray:
+        column = per_channel(name, values, self.plan.layout.problem.channels)
+        return planned_input(name, column, column.shape, dtype)
+
+    def result(self, memory: Tensors) -> tuple[ndarray, ndarray | None, ndarray | None]:
+        args = self.plan.args
         dx = memory["dx"].reshape(args["shape"]).astype(DTYPES[args["dtype"]])
         if not args["training"]:
             return dx, None, None
         dtype = DTYPES[args["weight_dtype"]]
         return dx, memory["dweight"].astype(dtype), memory["dbias"].astype(dtype)
-
-    return Program(views, stages, steps, load, result)
-
-
-def _terms(reads: Tensors) -> np.ndarray:
-    """What is summed, as (rows, run, 2, channels): dy for dbias, dy·x̂ for dweight."""
-    dy, x = reads["dy"].swapaxes(1, 2), reads["x"].swapaxes(1, 2)
-    return np.stack([dy, (x - reads["mean"]) * dy * reads["rstd"]], axis=2)
-
-
-def _dx_from_sums(problem: NormProblem, reads: Tensors, sums: np.ndarray) -> np.ndarray:
-    mean, rstd, weight = (reads[name][:, None] for name in ("mean", "rstd", "weight"))
-    dbias, dweight = sums[:, :, None]
-    share = np.float32(1 / problem.values_per_channel)
-    rest = reads["dy"] - ((reads["x"] - mean) * rstd * dweight + dbias) * share
-    return rstd * weight * rest if problem.run == 1 else rest * weight * rstd
-
-
-def _boxes(box: Box, tensors: str, vectors: str) -> dict[str, Box]:
-    """The same box of each named tensor, and its channels of each named vector."""
-    return dict.fromkeys(tensors.split(), box) | dict.fromkeys(vectors.split(), box[1:2])
-
-
-def _whole_channels(layout: WholeChannels) -> Stage:
-    problem = layout.problem
-
-    def boxes(core: int) -> Work:
-        box = range(problem.rows), layout.shares.piece(core), range(problem.run)
-        yield _boxes(box, "dy x", "mean rstd weight"), _boxes(box, "dx", "dweight dbias")
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        sums = tree_sum(tree_sum(_terms(reads)))
-        writes["dbias"][...], writes["dweight"][...] = sums
-        writes["dx"][...] = _dx_from_sums(problem, reads, sums)
-
-    def loads() -> np.ndarray:
-        return layout.shares.loads() * problem.values_per_channel
-
-    return Stage("dx", "dx", boxes, loads, compute)
-
-
-def _inference(layout: InferenceTiles) -> Stage:
-    def boxes(core: int) -> Work:
-        for box in map(layout.box, layout.shares.piece(core)):
-            yield _boxes(box, "dy", "weight rstd"), {"dx": box}
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        writes["dx"][...] = reads["dy"] * (reads["weight"] * reads["rstd"])[:, None]
-
-    return Stage("dx", "dx", boxes, lambda: layout.tiles.loads(layout.shares), compute)
-
-
-def _partial_sums(layout: SplitRows) -> Stage:
-    """Stage 0. A task folds all of one core's chunks for one tile of channels."""
-    problem = layout.problem
-    all_chunks = Tile(layout.shares.size, layout.chunk.channels, problem.run)
-
-    def boxes(core: int) -> Work:
-        for box in layout.boxes(core, all_chunks):
-            writes = dict.fromkeys(KEPT.values() if layout.fused else (), box)
-            writes["workspace"] = BOTH_TABLES, range(core, core + 1), box[1]
-            yield _boxes(box, "dy x", "mean rstd"), writes
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        terms = _terms(reads)
-        if problem.run == 1:
-            writes["workspace"][:, 0] = fold_rows(terms[:, 0], layout.chunk.rows)
-        else:
-            writes["workspace"][:, 0] = fold(list(_chunk_sums(layout, terms)))
-        if layout.fused:
-            for name, kept in KEPT.items():
-                writes[kept][...] = reads[name]
-
-    return Stage("partial sums", "dy", boxes, lambda: _row_loads(layout), compute)
-
-
-def _chunk_sums(layout: SplitRows, terms: np.ndarray) -> Iterator[np.ndarray]:
-    """Each chunk's sum, with its runs padded by zeros to whole blocks as they are in UB."""
-    rows, run, *sums_shape = terms.shape
-    padded = np.zeros((rows, round_up(run, layout.problem.block), *sums_shape), np.float32)
-    padded[:, :run] = terms
-    for down in Cut(rows, layout.chunk.rows).pieces():
-        for along in Cut(padded.shape[1], layout.chunk.run).pieces():
-            chunk = padded[down.start : down.stop, along.start : along.stop]
-            yield tree_sum(chunk.reshape(-1, *sums_shape))
-
-
-def _combine(layout: SplitRows) -> Stage:
-    """Stage 1. The float32 totals replace row 0 of the tables; the outputs may be rounded."""
-
-    def boxes(core: int) -> Work:
-        for channels in layout.combine.turns(core) if core < layout.combine.count else ():
-            every_row = BOTH_TABLES, range(layout.shares.count), channels
-            outputs = {"dweight": (channels,), "dbias": (channels,)}
-            yield {"workspace": every_row}, {"workspace": _totals(channels), **outputs}
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        sums = tree_sum(reads["workspace"].swapaxes(0, 1))
-        writes["dbias"][...], writes["dweight"][...] = sums
-        writes["workspace"][:, 0] = sums
-
-    return Stage("combine", "dbias", boxes, layout.combine.loads, compute)
-
-
-def _dx(layout: SplitRows) -> Stage:
-    """Stage 2."""
-    dy, x = KEPT.values() if layout.fused else KEPT
-
-    def boxes(core: int) -> Work:
-        for box in layout.boxes(core, layout.chunk if layout.fused else layout.dx_tile):
-            reads = _boxes(box, f"{dy} {x}", "mean rstd weight")
-            yield reads | {"workspace": _totals(box[1])}, {"dx": box}
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        inputs = reads | {"dy": reads[dy], "x": reads[x]}
-        writes["dx"][...] = _dx_from_sums(layout.problem, inputs, reads["workspace"][:, 0])
-
-    return Stage("dx", "dx", boxes, lambda: _row_loads(layout), compute)
-
-
-def _totals(channels: range) -> Box:
-    return BOTH_TABLES, range(1), channels
-
-
-def _row_loads(layout: SplitRows) -> np.ndarray:
-    return layout.shares.loads() * (layout.problem.channels * layout.problem.run)
-
-
-def _steps(layout: SplitRows) -> int:
-    share = layout.problem.shape._replace(rows=layout.shares.size)
-    chunks, dx_tiles = (Tiles(share, tile).count for tile in (layout.chunk, layout.dx_tile))
-    # With R0 = 1 the chunks are summed all at once, and a pass through the cache costs little.
-    return layout.shares.count * (dx_tiles + ceil_div(chunks, 16 if share.run == 1 else 1))

@@ -11,7 +11,7 @@ PROGRAMS: dict[str, Callable[[Plan], Program]] = {
     "avg_pool_grad": pooling.program,
     "upsample_nearest2d_grad": nearest.program,
     "upsample_bilinear2d_grad": bilinear.program,
-    "batch_norm_grad": batch_norm.program,
+    "batch_norm_grad": batch_norm.BatchNormProgram,
     "scatter_mean": scatter.program,
     "scatter_mean_div": scatter.div_program,
 }

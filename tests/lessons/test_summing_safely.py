@@ -9,8 +9,9 @@ from ml_dtypes import bfloat16
 from opsviz.draw import palette
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
-from opsviz.kernels.fold import fold_steps, running_sum, tree_sum
+from opsviz.kernels import tree_sum
 from opsviz.lessons.summing_safely.explorers import CHUNK_SUMS, DATA, error_curves
+from opsviz.lessons.summing_safely.steps import fold_steps
 from opsviz.widgets import explore
 
 ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
@@ -19,6 +20,10 @@ ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 def test_the_prediction():
     ends = tuple(running_sum(np.full(10_000, 0.25, dtype)) for dtype in (np.float16, bfloat16))
     assert exercise("stalled_quarters").reference == ends
+
+
+def running_sum(values):
+    return np.add.accumulate(values)[-1]
 
 
 def test_things_to_try_in_the_fold():

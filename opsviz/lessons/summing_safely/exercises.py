@@ -9,7 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Fault
-from opsviz.kernels.fold import tree_sum
+from opsviz.kernels.summing import tree_sum
 from opsviz.tiling.batch_norm.layout import fold_width
 
 register(

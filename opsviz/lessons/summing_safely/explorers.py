@@ -10,7 +10,8 @@ from opsviz.arguments import DTYPES
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Point
 from opsviz.draw.log_axes import LogAxes
-from opsviz.kernels.fold import FoldStep, fold_rows, fold_steps
+from opsviz.kernels.summing import fold_rows
+from opsviz.lessons.summing_safely.steps import FoldStep, fold_steps
 from opsviz.tiling.batch_norm.layout import fold_width
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer

@@ -1,16 +1,20 @@
 """A BatchNormGradV3 call as the tiler sees it, and the three ways its work is laid out."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
-from opsviz.tiling.plan import Defect
 from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles
 
+CHUNK_ROWS = 64
+"""When R0 = 1, the kernels sum this many rows at a time."""
+FLOAT32_BLOCK = BLOCK_BYTES // 4
+CHUNK_BYTES = {4: 20, 2: 16}
+"""When R0 > 1, the UB for an element of stage 0: dy and x twice, and float32 work copies."""
 
-class Tile(NamedTuple):
+
+class Sides(NamedTuple):
     """The sides of a box in the view (R1, A, R0). A run is one channel's part of one row."""
 
     rows: int
@@ -32,8 +36,8 @@ class NormProblem:
     weight_bytes: int
 
     @property
-    def shape(self) -> Tile:
-        return Tile(self.rows, self.channels, self.run)
+    def shape(self) -> Sides:
+        return Sides(self.rows, self.channels, self.run)
 
     @property
     def values_per_channel(self) -> int:
@@ -70,11 +74,11 @@ class SplitRows:
     problem: NormProblem
     shares: Cut
     """The rows of each core."""
-    chunk: Tile
+    chunk: Sides
     """What stage 0 holds in UB at once."""
     combine: GridStride
     """The channels that each core totals in stage 1."""
-    dx_tile: Tile
+    dx_tile: Sides
     """What stage 2 holds in UB at once, unless `fused`."""
     table_width: int
     """The workspace holds two float32 tables, dbias then dweight, with a row for each core."""
@@ -85,18 +89,14 @@ class SplitRows:
     def passes(self) -> int:
         return 1 if self.fused else 2
 
+    @property
+    def table_bytes(self) -> int:
+        return 4 * self.shares.count * self.table_width
+
     def chunk_count(self, core: int) -> int:
         """The chunks that one core folds into each of its partial sums."""
         own = len(self.shares.piece(core)), self.problem.run
         return Tiles(own, (self.chunk.rows, self.chunk.run)).count
-
-    def boxes(self, core: int, tile: Tile) -> Iterator[Box]:
-        """One core's rows in tiles: channels slowest, then rows, then the run."""
-        own = self.shares.piece(core)
-        for channels in Cut(self.problem.channels, tile.channels).pieces():
-            for rows in Cut(len(own), tile.rows).pieces(own.start):
-                for run in Cut(self.problem.run, tile.run).pieces():
-                    yield rows, channels, run
 
     def owner(self, cell: tuple[int, ...]) -> int:
         """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
@@ -108,7 +108,7 @@ class InferenceTiles:
     """Inference has no sums, so any core can take any tile. One channel is seen as (1, 1, M)."""
 
     problem: NormProblem
-    tile: Tile
+    tile: Sides
     shares: Cut
     """The tile numbers of each core."""
     passes: int = 1
@@ -128,18 +128,6 @@ class InferenceTiles:
 
 
 NormLayout = WholeChannels | SplitRows | InferenceTiles
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What a template returns when it applies. One that does not returns its objection."""
-
-    key: int
-    layout: NormLayout
-    why: list[str]
-    fields: Mapping[str, int] = field(default_factory=dict)
-    workspace_bytes: int | None = None
-    defects: tuple[Defect, ...] = ()
 
 
 def power_of_two_below(count: int) -> int:

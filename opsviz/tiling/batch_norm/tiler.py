@@ -1,6 +1,7 @@
 """BatchNormGradV3's tiler (Ascend 950): check the call, then take the first template that fits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from numpy.typing import DTypeLike
 
@@ -8,29 +9,22 @@ from opsviz import arguments
 from opsviz.arguments import DTYPES, Numbers, Shape
 from opsviz.chip import Chip, read_chip
 from opsviz.ops.batch_norm import DATA_FORMATS, channel_view
-from opsviz.tiling.batch_norm.channels import (
-    ra_full_load,
-    ra_recompute,
-    rar_full_load,
-    rar_recompute,
-)
-from opsviz.tiling.batch_norm.infer import flattened, infer, infer_channel_last
-from opsviz.tiling.batch_norm.layout import Choice, NormLayout, NormProblem
-from opsviz.tiling.batch_norm.ra_split import ra_split_r
-from opsviz.tiling.batch_norm.rar_split import rar_split_core_r1
+from opsviz.tiling.batch_norm import templates
+from opsviz.tiling.batch_norm.defects import norm_defects
+from opsviz.tiling.batch_norm.fields import norm_fields
+from opsviz.tiling.batch_norm.layout import InferenceTiles, NormLayout, NormProblem, SplitRows
 from opsviz.tiling.plan import Plan
 from opsviz.words import counted
 
+FAMILY = "950"
 LEAST_UB_BYTES = 8192
 
-Template = Callable[[NormProblem, Chip], Choice | str]
-# Each family in the order it is tried. The last of a family always applies.
-FAMILIES: dict[str, tuple[Template, ...]] = {
-    "inference": (infer_channel_last, infer),
-    "RAR": (rar_split_core_r1, rar_full_load, rar_recompute),
-    "RA": (ra_split_r, ra_full_load, ra_recompute),
+# In the order in which they are tried. The last of each always applies.
+CANDIDATES: dict[str, tuple[Callable[[NormProblem, Chip], templates.Choice | str], ...]] = {
+    "RAR": (templates.rar_split_core_r1, templates.rar_full_load, templates.rar_recompute),
+    "RA": (templates.ra_split_r, templates.ra_full_load, templates.ra_recompute),
+    "inference": (templates.infer_channel_last, templates.infer),
 }
-TEMPLATES = tuple(template.__name__ for family in FAMILIES.values() for template in family)
 
 
 def batch_norm_grad(
@@ -45,26 +39,28 @@ def batch_norm_grad(
     """Plan dx of this `shape`. dy, x and dx have `dtype`; weight and its gradients, the other."""
     shape = arguments.shape("shape", shape, least=0)
     data_format = arguments.keyword("data_format", data_format, DATA_FORMATS)
-    view = channel_view(shape, data_format)
     dtype = arguments.dtype_name("dtype", dtype)
     weight_dtype = arguments.dtype_name("weight_dtype", weight_dtype, sorted({dtype, "float32"}))
     training = arguments.flag("training", training)
-    problem = NormProblem(*view, DTYPES[dtype].itemsize, DTYPES[weight_dtype].itemsize)
-    _refuse_empty(shape, problem, training)
-    chip = read_chip(chip, "vector_cores")
-    if chip.ub_bytes < LEAST_UB_BYTES:
-        raise ValueError(
-            f"chip has ub_bytes = {chip.ub_bytes:,}; this tiler needs at least {LEAST_UB_BYTES:,}, "
-            "below which upstream's unsigned subtractions can wrap"
-        )
+    chip = read_chip(chip, "vector_cores", family=FAMILY)
+    _refuse_beyond_upstream(shape, chip)
 
-    problem, family, why = _family(problem, training)
-    for template in FAMILIES[family]:
+    view = channel_view(shape, data_format)
+    problem = NormProblem(*view, DTYPES[dtype].itemsize, DTYPES[weight_dtype].itemsize)
+    if not training and problem.channels == 1:  # one long run, whatever the format
+        problem = replace(problem, rows=1, run=problem.values_per_channel)
+    kind = "inference" if not training else "RA" if problem.run == 1 else "RAR"
+    why = [
+        f"dx is seen as {problem.shape} (R1 × A × R0): {counted(problem.channels, 'channel')} of "
+        f"{counted(problem.values_per_channel, 'value')}. The {kind} templates compete."
+    ]
+    for template in CANDIDATES[kind]:
         choice = template(problem, chip)
-        if isinstance(choice, Choice):
+        if not isinstance(choice, str):
             break
         why.append(f"The {template.__name__} template steps aside: {choice}.")
-    assert isinstance(choice, Choice)
+    assert not isinstance(choice, str)
+    why.append(f"The {template.__name__} template applies: {choice.reason}.")
     return Plan(
         op="batch_norm_grad",
         args={
@@ -80,35 +76,50 @@ def batch_norm_grad(
         block_dim=choice.layout.shares.count,
         workspace_bytes=choice.workspace_bytes,
         layout=choice.layout,
-        fields=choice.fields,
-        why=(*why, *choice.why),
-        defects=choice.defects,
+        fields=norm_fields(choice.layout),
+        why=(*why, *_consequences(choice.layout, chip)),
+        defects=tuple(norm_defects(choice, chip)),
     )
 
 
-def _refuse_empty(shape: Shape, problem: NormProblem, training: bool) -> None:
-    if 0 not in shape:
+def _refuse_beyond_upstream(shape: Shape, chip: Chip) -> None:
+    if len(shape) not in (4, 5):
+        raise ValueError(
+            f"shape {list(shape)} must have rank 4 or 5, which is upstream's limit. Axes of size 1 "
+            "change nothing: give (N, C) as (N, C, 1, 1), and (N, C, L) as (N, C, L, 1)"
+        )
+    if 0 in shape:
+        raise ValueError(
+            f"shape {list(shape)} is empty, which is past upstream's limit: it refuses that in "
+            "training, and in inference it crashes or plans 0 cores"
+        )
+    if chip.ub_bytes < LEAST_UB_BYTES:
+        raise ValueError(
+            f"chip has ub_bytes = {chip.ub_bytes:,}; this tiler needs at least {LEAST_UB_BYTES:,}, "
+            "below which upstream's unsigned subtractions can wrap"
+        )
+
+
+def _consequences(layout: NormLayout, chip: Chip) -> Iterator[str]:
+    shares = layout.shares
+    dealt = (
+        f"uses {shares.count} of {counted(chip.vector_cores, 'core')} (the first takes "
+        f"{len(shares.piece(0)):,}, the last {len(shares.piece(shares.count - 1)):,})"
+    )
+    if isinstance(layout, InferenceTiles):
+        yield f"Splitting {counted(shares.items, 'tile')} of at most {layout.tile} {dealt}."
+        yield "Inference needs no sums, and the kernel writes dx only."
         return
-    if training:
-        upstream = "refuses it in training"
-    elif problem.values_per_channel == 0:
-        upstream = "crashes in inference: it divides by a tile size of 0"
+    if isinstance(layout, SplitRows):
+        yield f"Splitting {counted(shares.items, 'row')} {dealt}."
+        yield (
+            f"Stage 0: a core folds up to {counted(layout.chunk_count(0), 'chunk')} of "
+            f"{layout.chunk} into each partial sum. Stage 1, between two barriers, adds up the "
+            "partial sums. Stage 2 writes dx."
+        )
     else:
-        upstream = "plans 0 cores in inference"
-    raise ValueError(
-        f"shape {list(shape)} is empty; every size must be at least 1 (upstream {upstream})"
-    )
-
-
-def _family(problem: NormProblem, training: bool) -> tuple[NormProblem, str, list[str]]:
-    seen = (
-        f"dx is seen as {problem.shape} (R1 × A × R0): {counted(problem.channels, 'channel')} "
-        f"of {counted(problem.values_per_channel, 'value')}."
-    )
-    if training:
-        family, test = ("RA", "R0 = 1") if problem.run == 1 else ("RAR", "R0 > 1")
-        return problem, family, [seen, f"In training with {test}, the {family} templates compete."]
-    why = [seen, "Inference needs no sums, and has two templates of its own."]
-    if (flat := flattened(problem)) != problem:
-        why.append(f"A single channel is one long run, so the view becomes {flat.shape}.")
-    return flat, "inference", why
+        yield f"Splitting {counted(shares.items, 'channel')} {dealt}. No core waits for another."
+    if layout.passes == 1:
+        yield "dy and x are read once: they stay in UB between the sums and dx."
+    else:
+        yield "dy and x are read twice: for the sums, then for dx."
