@@ -4,6 +4,8 @@ import base64
 import copy
 import math
 import re
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from opsviz.course import source
+from opsviz.course.files import write_whole
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 STILL = re.compile(r'src="data:image/svg\+xml;base64,([^"]*)"')
@@ -29,7 +32,10 @@ def read(path: Path) -> NotebookNode:
 
 
 def rebuilt(notebook: NotebookNode) -> NotebookNode:
-    """A copy that has been run from the top, with no widgets, times or versions in it."""
+    """A copy that has been run from the top, with no widgets, times or versions in it.
+
+    It runs in a fresh course folder, so it sees what a new learner's notebook sees.
+    """
     notebook = copy.deepcopy(notebook)
     client = NotebookClient(
         notebook,
@@ -39,7 +45,10 @@ def rebuilt(notebook: NotebookNode) -> NotebookNode:
         store_widget_state=False,
         coalesce_streams=True,
     )
-    client.execute()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for path in source.notebooks():
+            shutil.copy(path, folder)
+        client.execute(cwd=folder)
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         if cell.cell_type == "code":
@@ -82,19 +91,11 @@ def refresh(names: Sequence[str]) -> int:
     """Only a checkout's own notebooks can be named, so a learner's copies are never rewritten."""
     if not source.IN_CHECKOUT:
         raise ValueError("refresh is for authors: run it from a checkout of the repository")
-    for name in names:
-        if not any(_is_named(path, name) for path in source.notebooks()):
-            raise ValueError(f"no notebook in {source.NOTEBOOKS} is called {name!r}")
-    for path in source.notebooks():
-        if not names or any(_is_named(path, name) for name in names):
-            print(path.name, flush=True)
-            try:
-                notebook = rebuilt(read(path))
-            except CellExecutionError as error:
-                raise ValueError(f"{path.name} failed and is unchanged.\n{error}") from None
-            nbformat.write(notebook, path)
+    for path in source.named(names):
+        print(path.name, flush=True)
+        try:
+            notebook = rebuilt(read(path))
+        except CellExecutionError as error:
+            raise ValueError(f"{path.name} failed and is unchanged.\n{error}") from None
+        write_whole(path, f"{nbformat.writes(notebook)}\n".encode())
     return 0
-
-
-def _is_named(path: Path, name: str) -> bool:
-    return path.name.startswith(name) or path == Path(name).resolve()

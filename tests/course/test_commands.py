@@ -90,10 +90,10 @@ def test_refresh_is_repeatable_and_mends_a_stale_notebook(tmp_path, monkeypatch)
     stale = copy.deepcopy(saved)
     for cell in stale.cells:
         cell.get("outputs", []).clear()
-    nbformat.write(stale, tmp_path / "01.ipynb")
+    nbformat.write(stale, tmp_path / "01_windows_and_padding.ipynb")
     monkeypatch.setattr(source, "NOTEBOOKS", tmp_path)
     assert main(["refresh"]) == 0
-    assert refresh.read(tmp_path / "01.ipynb") == saved
+    assert refresh.read(tmp_path / "01_windows_and_padding.ipynb") == saved
 
 
 def run_doctor(tmp_path, before="", **variables):

@@ -1,0 +1,135 @@
+"""Progress, read from saved notebooks. No code in them is run."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from html import unescape
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Cell = dict[str, Any]
+Notebook = dict[str, Any]
+
+NOT_ATTEMPTED, FAILED, PASSED = STATUSES = ("not attempted", "failed", "passed")
+
+_READ = ("text/plain", "text/html")
+_CHECK = re.compile(r"""^[^#\n]*exercise\(\s*["'](\w+)["']\s*\)\s*\.check""", re.MULTILINE)
+# What `Result` shows, in every release. Saved notebooks hold it, so it must not change.
+_VERDICT = re.compile(r"^(\w+): (passed|failed|not attempted)(?: yet)?\r?$", re.MULTILINE)
+_MISTAKE = re.compile(r"<b>A likely cause:</b> (.*?)</div>", re.DOTALL)
+
+
+class Mark(NamedTuple):
+    status: str = NOT_ATTEMPTED
+    mistake: str = ""
+
+
+class Task(NamedTuple):
+    name: str
+    lesson: str
+    deeper: bool
+
+
+@dataclass
+class Progress:
+    """One folder: the exercises that its lessons set, and the best result saved for each."""
+
+    tasks: list[Task] = field(default_factory=list)
+    marks: dict[str, Mark] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    def mark(self, task: Task) -> Mark:
+        return self.marks.get(task.name, Mark())
+
+    def passed(self, tasks: Iterable[Task]) -> int:
+        return sum(self.mark(task).status == PASSED for task in tasks)
+
+    def next_task(self, tasks: list[Task]) -> Task | None:
+        """Main paths come first, from the furthest lesson begun; then whatever was skipped."""
+        begun = (task.lesson for task in tasks if self.mark(task).status != NOT_ATTEMPTED)
+        furthest = max(begun, default="")
+        left = (task for task in tasks if self.mark(task).status != PASSED)
+        return min(left, key=lambda task: (task.deeper, task.lesson < furthest), default=None)
+
+
+def read_progress(folder: Path) -> Progress:
+    """A result counts wherever it is saved, also in a learner's own cell or own notebook."""
+    progress = Progress()
+    tasks: dict[str, Task] = {}
+    for path in sorted(folder.glob("[!.]*.ipynb")):
+        try:
+            cells = parse_notebook(path.read_bytes())["cells"]
+        except (ValueError, OSError) as error:
+            progress.unreadable[path.name] = str(error)
+            continue
+        if re.fullmatch(r"\d\d_\w+", path.stem):
+            for task in _tasks(path.stem, cells):
+                tasks.setdefault(task.name, task)
+        for name, mark in (pair for cell in cells for pair in saved_marks(cell)):
+            before = progress.marks.get(name, Mark())
+            progress.marks[name] = max(before, mark, key=_rank)
+    progress.tasks = list(tasks.values())
+    return progress
+
+
+def by_lesson(tasks: Iterable[Task]) -> dict[str, list[Task]]:
+    lessons: dict[str, list[Task]] = {}
+    for task in tasks:
+        lessons.setdefault(task.lesson, []).append(task)
+    return lessons
+
+
+def parse_notebook(content: bytes) -> Notebook:
+    """The notebook as JSON, with sources and shown text joined into strings, and CRLF as LF."""
+    try:
+        notebook = json.loads(content)
+        if notebook["nbformat"] != 4:
+            raise ValueError(f"its format is {notebook['nbformat']}, not 4")
+        notebook["metadata"] = {**notebook.get("metadata", {})}
+        for cell in notebook["cells"]:
+            if cell["cell_type"] not in ("code", "markdown", "raw"):
+                raise ValueError(f"it has a cell of type {cell['cell_type']!r}")
+            cell["source"] = re.sub(r"\r+\n", "\n", "".join(cell["source"]))
+            cell["metadata"] = {**cell.get("metadata", {})}
+            for output in cell.get("outputs", []):
+                data = output.get("data", {})
+                data |= {kind: "".join(data[kind]) for kind in _READ if kind in data}
+                if "text" in output:
+                    output["text"] = "".join(output["text"])
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"it is not a readable notebook: {error}") from None
+    except (KeyError, TypeError, AttributeError):
+        raise ValueError("it is not a readable notebook: a part is missing or damaged") from None
+    return notebook
+
+
+def checked_names(cell: Cell) -> list[str]:
+    return _CHECK.findall(cell["source"]) if cell["cell_type"] == "code" else []
+
+
+def saved_marks(cell: Cell) -> Iterator[tuple[str, Mark]]:
+    """A cell that raised before its check has failed, unless the imports were simply not run."""
+    for output in cell.get("outputs", []):
+        if output.get("output_type") == "error" and "'exercise'" not in str(output.get("evalue")):
+            yield from ((name, Mark(FAILED)) for name in checked_names(cell))
+        for name, status in _VERDICT.findall(_shown(output, "text/plain")):
+            cause = _MISTAKE.search(_shown(output, "text/html"))
+            mistake = unescape(re.sub(r"</?code>", "`", cause[1])) if cause else ""
+            yield name, Mark(status, mistake)
+
+
+def _shown(output: dict[str, Any], kind: str) -> str:
+    return output.get("data", {}).get(kind, output.get("text", ""))
+
+
+def _tasks(lesson: str, cells: list[Cell]) -> Iterator[Task]:
+    deeper = False
+    for cell in cells:
+        if cell["cell_type"] == "markdown" and re.match(r"#+ Deeper", cell["source"]):
+            deeper = True
+        yield from (Task(name, lesson, deeper) for name in checked_names(cell))
+
+
+def _rank(mark: Mark) -> tuple[int, bool]:
+    return STATUSES.index(mark.status), bool(mark.mistake)

@@ -1,0 +1,64 @@
+"""The learner's own progress, as a picture."""
+
+from pathlib import Path
+
+from opsviz import draw
+from opsviz.draw import palette
+from opsviz.exercises import progress
+from opsviz.exercises.progress import Progress, Task
+from opsviz.words import counted
+
+LOOKS = {
+    progress.PASSED: ("✓", palette.GOOD),
+    progress.FAILED: ("✗", palette.BAD),
+    progress.NOT_ATTEMPTED: ("", palette.NEUTRAL),
+}
+BOX, PITCH, ROW = 17, 20, 23
+
+
+def progress_picture(folder: str | Path = ".") -> draw.Picture:
+    """One row a lesson and one box an exercise, from the results saved in the folder."""
+    if not Path(folder).expanduser().is_dir():
+        raise ValueError(f"there is no folder {str(folder)!r}")
+    saved = progress.read_progress(Path(folder).expanduser())
+    lessons = list(progress.by_lesson(saved.tasks).items())
+    half = -(-len(lessons) // 2)
+    sentence = _headline(saved)
+    parts = [
+        draw.headline(sentence),
+        draw.row(_rows(saved, lessons[:half]), _rows(saved, lessons[half:])),
+        draw.legend({f"{sign} {name}".strip(): hue for name, (sign, hue) in LOOKS.items()}),
+        draw.paragraph("A dashed box is an exercise under Deeper. Save to count.", muted=True),
+    ]
+    if saved.unreadable:
+        parts.append(draw.paragraph(f"Could not be read: {', '.join(saved.unreadable)}"))
+    return draw.Picture(draw.column(*parts, gap=12), sentence)
+
+
+def _headline(saved: Progress) -> str:
+    if not saved.tasks:
+        return "There are no lessons in this folder."
+    done = (
+        f"You have passed {saved.passed(saved.tasks)} of {counted(len(saved.tasks), 'exercise')}."
+    )
+    task = saved.next_task(saved.tasks)
+    return f"{done} Next: lesson {task.lesson[:2]}." if task else done
+
+
+def _rows(saved: Progress, lessons: list[tuple[str, list[Task]]]) -> draw.Figure:
+    figure = draw.Figure()
+    titles = [draw.paragraph(lesson.replace("_", " ")) for lesson, _ in lessons]
+    left = max((title.width for title in titles), default=0) + 12
+    y = 0
+    for lesson, tasks in lessons:
+        figure.text((0, y + BOX / 2), lesson.replace("_", " "))
+        for place, task in enumerate(tasks):
+            line, column = divmod(place, 7)
+            x, top = left + column * PITCH, y + line * PITCH
+            sign, colour = LOOKS[saved.mark(task).status]
+            opacity = 0.45 if sign else 0.15
+            figure.rect((x, top, BOX, BOX), colour, opacity, colour, 1, dashed=task.deeper)
+            if sign:
+                figure.text((x + BOX / 2, top + BOX / 2), sign, "middle")
+        y += ROW + (len(tasks) - 1) // 7 * PITCH
+    return figure
