@@ -1,6 +1,7 @@
 """Readers for arguments. Each returns a clean value or raises a ValueError that names the cause."""
 
 import math
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from itertools import islice
@@ -27,6 +28,14 @@ DTYPES: dict[str, np.dtype] = {
     "bfloat16": np.dtype(bfloat16),
 }
 DEVICE_DTYPES = ("float32", "float16", "bfloat16")
+# As in CANN and PyTorch, the word "float" means float32.
+_DTYPE_WORDS = {
+    "float64": "double|fp?64",
+    "float32": "float|fp?32",
+    "float16": "half|fp?16",
+    "bfloat16": "bfp?16",
+}
+_DTYPE_PREFIX = r"(\w+(\.|::))*(dt_|acl_)?"
 
 
 class Brief(reprlib.Repr):
@@ -118,12 +127,19 @@ def keyword(name: str, value: Any, options: Collection[str]) -> str:
 
 
 def dtype_name(name: str, value: Any, options: Collection[str] = DEVICE_DTYPES) -> str:
-    """The name of a dtype given as text or as a NumPy type."""
+    """The name of a dtype, given as a type or as tools print it: `DT_FLOAT`, `torch.half`."""
     if isinstance(value, np.dtype):
         value = value.name
     elif isinstance(value, type):
         value = "float64" if value is float else value.__name__
-    return exactly(name, value.strip().lower() if isinstance(value, str) else value, options)
+    elif type(value).__name__ == "dtype":  # PyTorch's
+        value = str(value)
+    if isinstance(value, str):
+        word = value[:100].strip().strip("\"'").lower()
+        for dtype, others in _DTYPE_WORDS.items():
+            if re.fullmatch(f"{_DTYPE_PREFIX}({dtype}(_t)?|{others})", word):
+                value = dtype
+    return exactly(name, value, options)
 
 
 def array(name: str, value: ArrayLike) -> np.ndarray:

@@ -1,6 +1,9 @@
 """What a tiler knows about the hardware."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from opsviz import arguments
 
@@ -21,6 +24,8 @@ class Chip:
     cube_cores: int
     ub_bytes: int
     name: str = field(default="", compare=False, repr=False)
+    # Which chip was taken, if the name that was given covers several.
+    note: str = field(default="", compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         limits = {"vector_cores": MAX_CORES, "cube_cores": MAX_CORES, "ub_bytes": MAX_UB_BYTES}
@@ -33,48 +38,81 @@ class Chip:
 
     def __str__(self) -> str:
         parts = f"{self.vector_cores} vector and {self.cube_cores} cube cores"
-        return f"{self.name or 'chip'}: {parts}, {self.ub_bytes:,} bytes of UB"
+        text = f"{self.name or 'chip'}: {parts}, {self.ub_bytes:,} bytes of UB"
+        return f"{text}. {self.note}" if self.note else text
+
+
+class _Model(NamedTuple):
+    """`names` matches in lower case, without "Ascend", spaces, hyphens and underscores."""
+
+    names: str
+    family: str
+    vector_cores: int
+    cube_cores: int
+    taken: str = ""  # the chip that stands for a name which covers several
+
+
+_UB_BYTES = {"910B": 196352, "950": 253952, "310P": 262144}
+_950 = "(950|950pr|950dt|910)"  # earlier platform files call the 950 family Ascend910_95
+_PRODUCT = "(atlas|atlas800[ti]|atlas900)?{}(training|inference)?(series)?(products?)?"
+_MODELS = (
+    _Model("910b(1|2|2c)", "910B", 48, 24),
+    _Model("910b(3|4|41)", "910B", 40, 20),
+    _Model("91093[89][0-9]", "910B", 48, 24),
+    _Model("91093(6[0-9]|72)", "910B", 40, 20),
+    _Model(_950 + "950z", "950", 8, 4),
+    _Model(_950 + "950[xy]", "950", 16, 8),
+    _Model(_950 + "957[0-9a-f]x?", "950", 56, 28),
+    _Model(_950 + "958[0-9a-f]x?", "950", 64, 32),
+    _Model(_950 + "95[9a][0-9]", "950", 72, 36),
+    _Model("310p1", "310P", 10, 10),
+    _Model("310p[357]", "310P", 8, 8),
+    _Model("910b|" + _PRODUCT.format("a2"), "910B", 48, 24, "Ascend910B1"),
+    _Model("91093|" + _PRODUCT.format("a3"), "910B", 48, 24, "Ascend910_9391"),
+    _Model("950|950pr|91095", "950", 64, 32, "Ascend950PR_9589"),
+    _Model("950dt", "950", 64, 32, "Ascend950DT_9581"),
+    _Model("310p", "310P", 8, 8, "Ascend310P3"),
+)
+Family = str | tuple[str, ...]
+
+
+def _model(name: str) -> _Model | None:
+    plain = re.sub(r"[\s_\"'-]", "", unicodedata.normalize("NFKC", name[:100]).lower())
+    bare = plain.removeprefix("ascend")
+    return next((model for model in _MODELS if re.fullmatch(model.names, bare)), None)
+
+
+def _real(name: str, model: _Model, note: str = "") -> Chip:
+    return Chip(model.vector_cores, model.cube_cores, _UB_BYTES[model.family], name, note=note)
 
 
 # Each family is sold with several core counts; docs/fidelity.md lists them.
 CHIPS = {
-    chip.name: chip
-    for chip in (
-        Chip(48, 24, 196352, "ascend910b"),
-        Chip(40, 20, 196352, "ascend910b4"),
-        Chip(48, 24, 196352, "ascend910_93"),
-        Chip(64, 32, 253952, "ascend950"),
-        Chip(8, 8, 262144, "ascend310p"),
-    )
+    name: _real(name, model)
+    for name in ("ascend910b", "ascend910b4", "ascend910_93", "ascend950", "ascend310p")
+    if (model := _model(name))
 }
 
 
-FAMILIES = {
-    "910B": ("ascend910b", "ascend910b4", "ascend910_93"),
-    "950": ("ascend950",),
-    "310P": ("ascend310p",),
-}
-Family = str | tuple[str, ...]
+def family_of(chip: Chip) -> str | None:
+    """None for a made-up chip: one without both a real chip's name and its numbers."""
+    model = _model(chip.name)
+    return model.family if model and _real(chip.name, model) == chip else None
 
 
 def chips_of(family: Family) -> list[str]:
     """The names in `CHIPS` of one family, or of several."""
-    return [name for each in _families(family) for name in FAMILIES[each]]
+    return [name for name, chip in CHIPS.items() if family_of(chip) in _families(family)]
 
 
 def read_chip(chip: Chip | str, *needs: str, family: Family | None = None) -> Chip:
-    """A chip, or the name of a real one. Each part named in `needs` must not be zero.
+    """A chip, or a real one's name as tools print it. Each part in `needs` must not be zero.
 
     A real chip must be of `family`. A made-up one belongs to none, and always passes.
     """
-    if isinstance(chip, str) and chip.strip().lower() in CHIPS:
-        chip = CHIPS[chip.strip().lower()]
     if not isinstance(chip, Chip):
-        raise ValueError(
-            f"chip must be a Chip or one of {arguments.either(map(repr, CHIPS))}, "
-            f"got {arguments.brief(chip)}"
-        )
-    if family and CHIPS.get(chip.name) == chip and chip.name not in chips_of(family):
+        chip = _named(chip)
+    if family and family_of(chip) not in (None, *_families(family)):
         raise ValueError(
             f"upstream uses this tiler on the {arguments.either(_families(family))} family, not on "
             f"{chip.name}; give {arguments.either(map(repr, chips_of(family)))}, or a made-up Chip"
@@ -83,6 +121,22 @@ def read_chip(chip: Chip | str, *needs: str, family: Family | None = None) -> Ch
         if getattr(chip, part) == 0:
             raise ValueError(f"chip has {part} = 0; the tiler needs at least 1")
     return chip
+
+
+def _named(name: object) -> Chip:
+    if not isinstance(name, str) or not (model := _model(name)):
+        raise ValueError(
+            f"chip must be a Chip or one of {arguments.either(map(repr, CHIPS))}, or a name such "
+            f"as 'Ascend910B3', 'Ascend950PR_9579' or 'Atlas A2'; got {arguments.brief(name)}"
+        )
+    name = name.strip().strip("\"'")
+    if name in CHIPS:
+        return CHIPS[name]
+    if not model.taken:
+        return _real(name, model)
+    cores = f"{model.vector_cores} vector cores"
+    note = f"The name {name} covers several chips; {model.taken}, with {cores}, was taken."
+    return _real(model.taken, model, note)
 
 
 def _families(family: Family) -> tuple[str, ...]:

@@ -1,12 +1,27 @@
-"""Reads numbers as people type or paste them. Nothing is evaluated and nothing is guessed."""
+"""Reads numbers as people type or paste them. Nothing is evaluated."""
 
+import functools
+import inspect
 import re
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
 from opsviz import arguments
 from opsviz.arguments import INT64_MAX, Shape, brief
 
-MAX_CHARACTERS = 200
-MAX_DUMP_CHARACTERS = 5000
+MAX_CHARACTERS = 500
+MAX_DUMP_CHARACTERS = 200_000
+# A profiler's cell lists every input of an operator. Other arguments take the first.
+PLACE_IN_CELL = {
+    "grad_shape": 1,
+    "index_shape": 1,
+    "count_shape": 1,
+    "out_shape": 2,
+    "weight_dtype": 2,
+}
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
 
 # Not Unicode's NFKC, which would also turn 8² into 82.
 _PLAIN = str.maketrans(
@@ -15,29 +30,70 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u200b\ufeff", "")
 )
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
-_TORCH_SIZE = re.compile(r"torch\.Size\s*\((.*)\)", re.DOTALL)
+_SHAPE_CLASS = re.compile(r"(?:torch\.Size|TensorShape)\s*\((.*)\)", re.DOTALL)
+_LABEL = re.compile(r"\A[^\W\d][\w :.]{0,80}(=|(?<!:):(?!:))\s*")
 _QUOTED = re.compile(r"""(["'])([^"']*)\1""")
-# `string name =` or `Which is:` before a quoted dump, and the end of `EXPECT_EQ(...);` after it.
-_AROUND_QUOTES = re.compile(r'^[A-Za-z_][\w :]*[=:]\s*(?=")|(?<=")\);$')
 # An x separates only where it is no part of a word.
-_GAP = re.compile(r"((?:[\s,×]|(?<![a-wyzA-WYZ])[xX](?![a-wyzA-WYZ]))+)")
+_GAP = re.compile(r"((?:[\s,×*]|(?<![a-wyzA-WYZ])[xX](?![a-wyzA-WYZ]))+)")
 
 
 def shape(name: str, text: str) -> Shape:
-    """`8,64`, `8x64`, `8×64`, `(8, 64)`, `[8 64]`, `{8, 64}` or `torch.Size([8, 64])`."""
-    sizes = _numbers(name, _plain(name, text, MAX_CHARACTERS))
+    """`8,64`, `8x64`, `8*64`, `[8 64]`, `shape=(8, 64)`, `torch.Size([8, 64])` and the like.
+
+    From a profiler's cell, such as `"8,64;8;2,64"`, it takes the tensor that `name` stands for.
+    """
+    sizes = _numbers(name, _tensor(name, text))
     if min(sizes) < 0:
         raise ValueError(f"{name} holds {min(sizes)}, and a size cannot be negative")
+    if max(sizes) > INT64_MAX:
+        raise ValueError(f"{name} holds {max(sizes)}, which is too large: the limit is 2**63 - 1")
     return sizes
 
 
-def dump(name: str, text: str) -> tuple[int, ...]:
-    """The words of a dump: written like a shape, but longer, and perhaps negative.
+def tensors(name: str, text: str) -> list[str]:
+    """The entries of a profiler's cell. Semicolons part them, and a scalar's shape is empty."""
+    plain = _LABEL.sub("", _plain(name, text, MAX_CHARACTERS))
+    # A CSV file doubles the quotes that a cell has, and adds its own.
+    if cell := re.fullmatch(r'("+)([^"]*)\1[,;]?', plain):
+        plain = cell[2]
+    if plain.strip() == "N/A":
+        raise ValueError(f"{name} is N/A: the profiler records it only with --task-time=l1")
+    return [entry.strip() for entry in plain.removesuffix(";").split(";")]
 
-    It may be cut from C++: a label or `);` may adjoin its quotes, and a backslash joins two lines.
-    """
+
+def takes_text(tiler: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Let a tiler take each shape as text, and each dtype as a profiler's cell."""
+    signature = inspect.signature(tiler)
+
+    @functools.wraps(tiler)
+    def reading(*values: Given.args, **named: Given.kwargs) -> Result:
+        call = signature.bind(*values, **named)
+        given = call.arguments
+        texts = {name: text for name, text in given.items() if isinstance(text, str)}
+        for name, text in texts.items():
+            if name.endswith(("shape", "size", "strides")):
+                given[name] = shape(name, text)
+            elif name.endswith("dtype"):
+                given[name] = _tensor(name, text)
+        if "output_size" in texts:
+            given["output_size"] = _sides(given["output_size"], given["input_size"])
+        return tiler(*call.args, **call.kwargs)
+
+    return reading
+
+
+def dump(name: str, text: str) -> tuple[int, ...]:
+    """The words of a dump, signed or not. It may be cut from C++, or from a test's report."""
     plain = re.sub(r"\\\r?\n", "", _plain(name, text, MAX_DUMP_CHARACTERS))
-    return _numbers(name, _AROUND_QUOTES.sub("", plain))
+    before, *pieces = plain.split('"')
+    if not pieces or len(pieces) % 2:
+        return _numbers(name, _LABEL.sub("", plain))
+    *between, after = pieces[1::2]
+    if any(map(str.strip, between)):
+        raise ValueError(f"{name} has text between its quoted parts; give one dump at a time")
+    if not re.match(r"$|[^\W\d]", before) or after.strip(" \t\r\n),;"):
+        raise ValueError(f"{name} has more than a label outside its quotes")
+    return _numbers(name, "\n".join(pieces[::2]).strip())
 
 
 def whole(name: str, text: str, least: int | None = None, most: int = INT64_MAX) -> int:
@@ -49,10 +105,34 @@ def whole(name: str, text: str, least: int | None = None, most: int = INT64_MAX)
 
 
 def decimal(name: str, text: str) -> float:
-    plain = _plain(name, text, MAX_CHARACTERS)
-    if not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", plain):
-        raise ValueError(f"{name} must be one number written like 2 or 0.5, got {brief(plain)}")
-    return float(plain)
+    """`2`, `0.5` or `1/2`."""
+    plain, number = _plain(name, text, MAX_CHARACTERS), r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
+    parts = re.fullmatch(rf"{number}(?:\s*/\s*{number})?", plain)
+    if not parts or not (divisor := float(parts[2] or 1)):
+        raise ValueError(
+            f"{name} must be one number written like 2, 0.5 or 1/3, got {brief(plain)}"
+        )
+    return float(parts[1]) / divisor
+
+
+def _tensor(name: str, text: str) -> str:
+    entries = tensors(name, text)
+    place = PLACE_IN_CELL.get(name, 0) if len(entries) > 1 else 0
+    if len(entries) > 1 and not any(entries[place : place + 1]):
+        raise ValueError(f"{name} is entry {place + 1} of a profiler's cell, and that is empty")
+    return entries[place]
+
+
+def _sides(output_size: Shape, input_size: Any) -> Shape:
+    """The height and width, from one side or from dy's whole shape."""
+    if len(output_size) != 4:
+        return output_size * 2 if len(output_size) == 1 else output_size
+    if output_size[:2] != (leading := arguments.wholes("input_size", input_size)[:2]):
+        raise ValueError(
+            f"output_size starts with {list(output_size[:2])}, but the images and channels of "
+            f"input_size are {list(leading)}"
+        )
+    return output_size[2:]
 
 
 def _plain(name: str, text: str, most: int) -> str:
@@ -87,14 +167,13 @@ def _numbers(name: str, plain: str) -> tuple[int, ...]:
 def _unwrapped(name: str, text: str) -> str:
     """Without the closing semicolon or comma, the quotes and one pair of brackets."""
     text = re.sub(r"""(?<=[])}"'])\s*,$|;$""", "", text)
-    # C++ source breaks a long string into several, so a quote ends a line.
     text = _QUOTED.sub(r"\n\2\n", text).strip()
     if re.search("[\"']", text):
         raise ValueError(f"{name} has a quote without its partner")
     for opening, closing in _BRACKETS.items():
         if text.count(opening) != text.count(closing):
             raise ValueError(f"{name} has unbalanced brackets: {opening} and {closing} do not pair")
-    if size := _TORCH_SIZE.fullmatch(text):
+    if size := _SHAPE_CLASS.fullmatch(text):
         text = size[1].strip()
     if text and _BRACKETS.get(text[0]) == text[-1]:
         text = text[1:-1].strip()
@@ -124,6 +203,6 @@ def _integer(name: str, word: str) -> int:
         raise ValueError(
             f"{name} holds {brief(word)}, which starts with 0; write no separator inside a number"
         )
-    if len(word) > len(str(-INT64_MAX)) or not -INT64_MAX - 1 <= int(word) <= INT64_MAX:
-        raise ValueError(f"{name} holds {brief(word)}, which is too large: the limit is 2**63 - 1")
+    if len(word) > 20 or not -(2**63) <= int(word) < 2**64:
+        raise ValueError(f"{name} holds {brief(word)}, which is too large for 64 bits")
     return int(word)
