@@ -1,12 +1,8 @@
 """Division by a fixed number, done with one multiplication, one addition and one shift."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from opsviz import arguments
-from opsviz.tiling.splits import ceil_div
+from opsviz.tiling.splits import Amount
 
 
 @dataclass(frozen=True)
@@ -16,11 +12,6 @@ class MagicDivisor:
     divisor: int
     bits: int = 32
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "bits", arguments.whole("bits", self.bits, 2, 64))
-        divisor = arguments.whole("divisor", self.divisor, 1, 2 ** (self.bits - 1) - 1)
-        object.__setattr__(self, "divisor", divisor)
-
     @property
     def shift(self) -> int:
         """⌈log₂ divisor⌉."""
@@ -29,28 +20,9 @@ class MagicDivisor:
     @property
     def magic(self) -> int:
         """2**(bits + shift) / divisor, taken to the next whole number, less its top bit."""
-        return 2**self.bits * (2**self.shift - self.divisor) // self.divisor + 1
+        return 2 ** (self.bits + self.shift) // self.divisor + 1 - 2**self.bits
 
-    @property
-    def first_wrong(self) -> int | None:
-        """The smallest number for which the addition wraps. It is never below 2**(bits - 1)."""
-        number = ceil_div(4**self.bits, 2**self.bits + self.magic)
-        return number if number < 2**self.bits else None
-
-    def divide(self, numbers: Any) -> Any:
-        """`numbers // divisor` below `first_wrong`, for one whole number or an array."""
-        word = 2**self.bits - 1
-        words = arguments.array("numbers", numbers)
-        if words.dtype.kind not in "iu" or ((words < 0) | (words > word)).any():
-            raise ValueError(
-                f"numbers must be whole numbers from 0 to {word:,}, got {arguments.brief(numbers)}"
-            )
-        # The product is two words wide, and only Python's own integers hold 128 bits.
-        words = words.astype(np.uint64 if self.bits <= 32 else object)
-        high_half = (words * self.magic) >> self.bits
-        quotients = ((words + high_half) & word) >> self.shift
-        return (
-            quotients.astype(np.int64 if self.bits < 64 else np.uint64)
-            if words.ndim
-            else int(quotients)
-        )
+    def divide(self, number: Amount) -> Amount:
+        """`number // divisor`, unless the addition wraps. Below 2**(bits - 1) it never does."""
+        high_half = number * self.magic >> self.bits
+        return (number + high_half) % 2**self.bits >> self.shift

@@ -1,72 +1,129 @@
-"""UpsampleNearest2dGrad on the cores: each thread adds up one box of dy in every image."""
+"""UpsampleNearest2dGrad on the cores: a gather, with one thread for each pixel of dx.
 
+Forward, each pixel of x was copied to a box of y. So its gradient is the sum of that box of dy.
+An item is one (channel, row, column), and its thread sums that box in every image.
+"""
+
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opsviz.arguments import DTYPES
-from opsviz.kernels.closures import Program, Stage
+from opsviz.arguments import DTYPES, INT64_MAX
 from opsviz.kernels.magic_division import MagicDivisor
-from opsviz.kernels.model import Boxes, Task, Tensors, enclosing_box, planned_input
-from opsviz.ops.nearest import NearestAxis
+from opsviz.kernels.model import (
+    Boxes,
+    Counts,
+    Program,
+    Stage,
+    Tensor,
+    Tensors,
+    enclosing_box,
+    planned_input,
+)
+from opsviz.tiling.nearest.defects import refuse_unlisted_rounding
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import ceil_div
+from opsviz.tiling.splits import Amount, Cut
+
+MAX_TURNS_COUNTED = 2**16
 
 
-def program(plan: Plan[SimtNearest]) -> Program:
-    layout, dtype = plan.layout, plan.args["dtype"]
-    images, items = range(layout.images), layout.items
+@dataclass
+class SumBoxes(Stage):
+    """A tile is one turn of a core: a run of items, one for each of its threads."""
 
-    def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
-        for turn in items.turns(core):
-            channels, rows, columns = enclosing_box(turn, layout.dx_shape[1:])
-            copies = _copies(layout.rows, rows), _copies(layout.columns, columns)
-            yield {"dy": (images, channels, *copies)}, {"dx": (images, turn)}
+    layout: SimtNearest
+    name = counted = "dx"
 
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        _, channels, rows, columns = task.reads["dy"]
-        _, turn = task.writes["dx"]
-        c, h, w = pixel_of(layout, np.arange(turn.start, turn.stop))
-        top, bottom = layout.rows.ceiling_edges([h, h + 1]) - rows.start
-        left, right = layout.columns.ceiling_edges([w, w + 1]) - columns.start
-        # List every thread's box row by row and left to right, the order in which it adds.
-        thread, y = _unrolled(top, bottom)
-        line, x = _unrolled(left[thread], right[thread])
-        thread = thread[line]
-        values = reads["dy"][:, c[thread] - channels.start, y[line], x]
-        targets = np.arange(layout.images)[:, None] * len(turn) + thread
-        sums = np.zeros(task.elements, np.float32)
-        np.add.at(sums, targets.ravel(), values.ravel())
-        writes["dx"][...] = sums.reshape(layout.images, len(turn))
+    def tiles(self, core: int) -> Iterator[range]:
+        return self.layout.items.turns(core)
 
-    def load(dy: ArrayLike) -> Tensors:
-        return {"dy": planned_input("dy", dy, layout.dy_shape, dtype)}
+    def copy_in(self, turn: range) -> Boxes:
+        """Threads read global memory directly. This is the hull of their boxes."""
+        channels, h, w = enclosing_box(turn, self.layout.dx_shape[1:])
+        rows = range(*self.layout.rows.ceiling_edges([h.start, h.stop]))
+        columns = range(*self.layout.columns.ceiling_edges([w.start, w.stop]))
+        return {"dy": (range(self.layout.images), channels, rows, columns)}
 
-    def result(memory: Tensors) -> np.ndarray:
-        return memory["dx"].reshape(layout.dx_shape).astype(DTYPES[dtype])
+    def compute(self, turn: range, dy: np.ndarray) -> Tensors:
+        """All threads move together through their boxes, row by row and left to right."""
+        c, h, w = self.pixels_of(np.arange(turn.start, turn.stop))
+        top, bottom = self.layout.rows.ceiling_edges([h, h + 1])
+        left, right = self.layout.columns.ceiling_edges([w, w + 1])
+        _, channels, rows, columns = self.copy_in(turn)["dy"]
+        dx = np.zeros((self.layout.images, len(turn)), np.float32)
+        for down, across in np.ndindex((bottom - top).max(), (right - left).max()):
+            row, column = top + down, left + across
+            busy = (row < bottom) & (column < right)
+            cell = c[busy] - channels.start, row[busy] - rows.start, column[busy] - columns.start
+            dx[:, busy] += dy[(..., *cell)]
+        return {"dx": dx}
 
-    views = {"dy": layout.dy_shape, "dx": (layout.images, items.items)}
-    stage = Stage("dx", "dx", boxes, lambda: layout.images * items.loads(), compute)
-    return Program(views, (stage,), ceil_div(items.items, items.threads), load, result)
+    def copy_out(self, turn: range) -> Boxes:
+        return {"dx": (range(self.layout.images), turn)}
+
+    def pixels_of(self, items: Amount) -> tuple[Amount, Amount, Amount]:
+        """Each item's (channel, row, column), by two magic divisions as a thread does it."""
+        _, _, height, width = self.layout.dx_shape
+        c = MagicDivisor(height * width, self.layout.index_bits).divide(items)
+        rest = items - c * height * width
+        h = MagicDivisor(width, self.layout.index_bits).divide(rest)
+        return c, h, rest - h * width
+
+    def moved(self, turn: range) -> tuple[Counts, Counts]:
+        before, after = (self._cells_before(item) for item in (turn.start, turn.stop))
+        images = self.layout.images
+        return {"dy": images * (after - before)}, {"dx": images * len(turn)}
+
+    def loads(self) -> np.ndarray:
+        return self.layout.images * self.layout.items.loads()
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        items = self.layout.items
+        turns, total = Cut(items.items, items.threads), self._cells_before(items.items)
+        if turns.count <= MAX_TURNS_COUNTED and total <= INT64_MAX:
+            starts = np.minimum(np.arange(items.rounds * items.count + 1) * turns.size, turns.items)
+            cells = np.diff(self._cells_before(starts)).reshape(items.rounds, items.count).sum(0)
+        else:  # too many turns to look at: the total is exact, and is spread as the loads are
+            cells = np.diff(total * items.loads().cumsum().astype(object) // items.items, prepend=0)
+        return {"dy": self.layout.images * cells.astype(object)}, {"dx": self.loads()}
+
+    def _cells_before(self, item: Any) -> Any:
+        """The cells of one image of dy that lie in the boxes of all earlier items."""
+        rows, columns = self.layout.rows, self.layout.columns
+        line, w = divmod(item, columns.inputs)
+        c, h = divmod(line, rows.inputs)
+        top, bottom = rows.ceiling_edges(h), rows.ceiling_edges(h + 1)
+        height, width = rows.ceiling_edges(rows.inputs), columns.ceiling_edges(columns.inputs)
+        in_plane = top * width + (bottom - top) * columns.ceiling_edges(w)
+        return c * int(height * width) + (in_plane if in_plane.ndim else int(in_plane))
 
 
-def pixel_of(layout: SimtNearest, items: ArrayLike) -> np.ndarray:
-    """The (channel, row, column) of each item, by two magic divisions as a thread does it."""
-    _, _, height, width = layout.dx_shape
-    channel = MagicDivisor(height * width, layout.index_bits).divide(items)
-    rest = np.asarray(items) - np.int64(channel) * height * width
-    row = np.int64(MagicDivisor(width, layout.index_bits).divide(rest))
-    return np.array([channel, row, rest - row * width], np.int64)
+class NearestGrad(Program):
+    def __init__(self, plan: Plan[SimtNearest]) -> None:
+        self.plan, layout = plan, plan.layout
+        element_bytes = DTYPES[plan.args["dtype"]].itemsize
+        self.tensors = {
+            "dy": Tensor(layout.dy_shape, element_bytes, "input"),
+            "dx": Tensor((layout.images, layout.items.items), element_bytes, "output"),
+        }
+        self.stages = [SumBoxes(layout)]
 
+    def load(self, dy: ArrayLike) -> Tensors:
+        refuse_unlisted_rounding(self.plan)
+        return {"dy": planned_input("dy", dy, self.plan.layout.dy_shape, self.plan.args["dtype"])}
 
-def _copies(axis: NearestAxis, pixels: range) -> range:
-    return range(*axis.ceiling_edges([pixels.start, pixels.stop]))
+    def result(self, memory: Tensors) -> np.ndarray:
+        return (
+            memory["dx"].reshape(self.plan.layout.dx_shape).astype(DTYPES[self.plan.args["dtype"]])
+        )
 
-
-def _unrolled(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Runs laid end to end: for each member, its run's number and its own position."""
-    lengths = stops - starts
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    return run, np.arange(len(run)) + (stops - np.cumsum(lengths))[run]
+    @property
+    def steps(self) -> int:
+        """A task takes one step for each cell of its largest box."""
+        axes = self.plan.layout.rows, self.plan.layout.columns
+        return super().steps * math.prod(int(axis.ceiling_edges(1)) for axis in axes)

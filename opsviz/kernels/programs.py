@@ -9,8 +9,8 @@ from opsviz.tiling.plan import Plan
 
 PROGRAMS: dict[str, Callable[[Plan], Program]] = {
     "avg_pool_grad": pooling.program,
-    "upsample_nearest2d_grad": nearest.program,
-    "upsample_bilinear2d_grad": bilinear.program,
+    "upsample_nearest2d_grad": nearest.NearestGrad,
+    "upsample_bilinear2d_grad": bilinear.BilinearGrad,
     "batch_norm_grad": batch_norm.BatchNormProgram,
     "scatter_mean": scatter.program,
     "scatter_mean_div": scatter.div_program,

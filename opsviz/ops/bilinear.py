@@ -1,5 +1,6 @@
-"""Bilinear resizing and its gradient, as PyTorch defines them."""
+"""Bilinear resizing and its gradient, as PyTorch defines them on a CPU."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from opsviz import arguments
-from opsviz.arguments import Numbers
-from opsviz.ops.resize import AxisMaker, add_runs, capped, clean_axis, every, resize, resize_grad
+from opsviz.arguments import Numbers, Shape
+from opsviz.ops.resize import capped, check_axis, every, read_backward, read_forward, read_scales
 
 
+@np.errstate(all="ignore")
 def upsample_bilinear2d(
     x: ArrayLike,
     output_size: Numbers | None = None,
@@ -20,9 +22,15 @@ def upsample_bilinear2d(
     scales_w: float | None = 0.0,
 ) -> np.ndarray:
     """Each pixel of y blends four of x (NCHW). `scales_*` is PyTorch's `scale_factor`."""
-    return resize(x, output_size, scales_h, scales_w, _axis_maker(align_corners))
+    scales = read_scales(scales_h=scales_h, scales_w=scales_w)
+    x, y_shape = read_forward(x, output_size, scales)
+    y = np.zeros(y_shape, arguments.widened(x).dtype)
+    for h, w, weight in _four_neighbours(x.shape, y_shape, align_corners, scales, y.dtype):
+        y += weight * x[..., h, w]
+    return y.astype(x.dtype, copy=False)
 
 
+@np.errstate(all="ignore")
 def upsample_bilinear2d_grad(
     grad_output: ArrayLike,
     input_size: Numbers,
@@ -31,7 +39,23 @@ def upsample_bilinear2d_grad(
     scales_w: float | None = 0.0,
 ) -> np.ndarray:
     """dx, of shape `input_size`: each dy goes back to its four pixels, with the same weights."""
-    return resize_grad(grad_output, input_size, scales_h, scales_w, _axis_maker(align_corners))
+    scales = read_scales(scales_h=scales_h, scales_w=scales_w)
+    dy, dx_shape = read_backward(grad_output, input_size)
+    dx = np.zeros(dx_shape, arguments.widened(dy).dtype)
+    for h, w, weight in _four_neighbours(dx_shape, dy.shape, align_corners, scales, dx.dtype):
+        np.add.at(dx, (..., h, w), weight * dy)
+    return dx.astype(dy.dtype, copy=False)
+
+
+def _four_neighbours(
+    x_shape: Shape, y_shape: Shape, align_corners: bool, scales: dict[str, float], dtype: DTypeLike
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The row, column and weight of every output's top left neighbour, then of the other three."""
+    rows = BilinearAxis(x_shape[2], y_shape[2], align_corners, scales["scales_h"], dtype)
+    columns = BilinearAxis(x_shape[3], y_shape[3], align_corners, scales["scales_w"], dtype)
+    for h, weight_h in rows.neighbours():
+        for w, weight_w in columns.neighbours():
+            yield h[:, None], w, weight_h[:, None] * weight_w
 
 
 @dataclass(frozen=True)
@@ -45,9 +69,7 @@ class BilinearAxis:
     dtype: DTypeLike = "float32"
 
     def __post_init__(self) -> None:
-        clean_axis(self)
-        aligned = arguments.flag("align_corners", self.align_corners)
-        object.__setattr__(self, "align_corners", aligned)
+        check_axis(self, "align_corners")
         dtype = arguments.dtype_name("dtype", self.dtype, ("float32", "float64"))
         object.__setattr__(self, "dtype", dtype)
 
@@ -64,53 +86,28 @@ class BilinearAxis:
         return rounded(self.inputs) / rounded(self.outputs)
 
     def position(self, outputs: Any) -> Any:
-        """Where the step puts an output pixel (or an array of them), in input pixels."""
-        outputs = np.asarray(outputs, self.dtype)
+        """Where the step puts output j (or an array of them), in input pixels."""
+        j = np.asarray(outputs, self.dtype)
         if self.align_corners:
-            return outputs * self.step
-        return np.maximum(0, (outputs + 0.5) * self.step - 0.5)
+            return j * self.step
+        return np.maximum(0, (j + 0.5) * self.step - 0.5)
 
     def coordinates(self) -> np.ndarray:
-        """Where every output pixel samples. An axis that keeps its size is copied."""
-        outputs = every("outputs", self.outputs)
-        return outputs.astype(float) if self.inputs == self.outputs else self.position(outputs)
+        """Where every output samples. An axis that keeps its size is copied."""
+        j = every("outputs", self.outputs)
+        return j.astype(float) if self.inputs == self.outputs else self.position(j)
 
-    def neighbours(self, positions: Any) -> tuple[Any, Any]:
-        """The pixel at or before each position, and the share that goes to the one after it."""
-        left = capped(np.floor(positions), self.inputs - 1)
-        return left, np.where(left < self.inputs - 1, positions % 1, 0).astype(self.dtype)
-
-    def weights(self, positions: np.ndarray, pixels: range) -> np.ndarray:
-        """One row for each position and one column for each of the input `pixels`."""
-        left, share = self.neighbours(positions[:, None])
-        offset = np.arange(pixels.start, pixels.stop) - left
-        return (offset == 0) * (1 - share) + (offset == 1) * share
+    def neighbours(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """(pixel, weight) of every output's left neighbour, and of its right one."""
+        position = self.coordinates()
+        left = capped(np.floor(position), self.inputs - 1)
+        right = left if self.inputs == self.outputs else np.minimum(left + 1, self.inputs - 1)
+        fraction = np.minimum(position - left, 1).astype(self.dtype)
+        return [(left, 1 - fraction), (right, fraction)]
 
     def matrix(self) -> np.ndarray:
         """The outputs × inputs matrix A with y = A @ x. For pictures: it is nearly all zeros."""
-        arguments.allocatable("the matrix", (self.outputs, self.inputs))
-        return self.weights(self.coordinates(), range(self.inputs))
-
-    def forward(self, x: np.ndarray, axis: int) -> np.ndarray:
-        left, share = self.neighbours(self.coordinates())
-        y = _weighted(x.take(left, axis), 1 - share, axis)
-        y += _weighted(x.take(left + (share > 0), axis), share, axis)
-        return y
-
-    def backward(self, dy: np.ndarray, axis: int) -> np.ndarray:
-        left, share = self.neighbours(self.coordinates())
-        right = np.minimum(left + 1, self.inputs - 1)
-        dx = add_runs(_weighted(dy, 1 - share, axis), left, self.inputs, axis)
-        dx += add_runs(_weighted(dy, share, axis), right, self.inputs, axis)
-        return dx
-
-
-def _weighted(values: np.ndarray, weights: np.ndarray, axis: int) -> np.ndarray:
-    product = values * weights.reshape(-1, *[1] * (values.ndim - axis - 1))
-    # 0 × infinity is NaN, and would reach a pixel that does not depend on that value.
-    product.swapaxes(0, axis)[weights == 0] = 0
-    return product
-
-
-def _axis_maker(align_corners: bool) -> AxisMaker:
-    return lambda n, m, scale, dtype: BilinearAxis(n, m, align_corners, scale, dtype)
+        a = np.zeros(arguments.allocatable("the matrix", (self.outputs, self.inputs)), self.dtype)
+        for pixel, weight in self.neighbours():
+            a[np.arange(self.outputs), pixel] += weight
+        return a

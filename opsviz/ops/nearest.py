@@ -1,4 +1,4 @@
-"""Nearest-neighbour resizing and its gradient, as PyTorch defines them."""
+"""Nearest-neighbour resizing and its gradient, as PyTorch defines them on a CPU."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers
-from opsviz.ops.resize import add_runs, capped, clean_axis, every, resize, resize_grad
+from opsviz.ops.resize import capped, check_axis, every, read_backward, read_forward, read_scales
 
 
 def upsample_nearest2d(
@@ -19,11 +19,14 @@ def upsample_nearest2d(
     exact: bool = False,
 ) -> np.ndarray:
     """Each pixel of y copies one of x (NCHW). `scales_*` is PyTorch's `scale_factor`."""
-    return resize(
-        x, output_size, scales_h, scales_w, lambda n, m, scale, _: NearestAxis(n, m, scale, exact)
-    )
+    scales = read_scales(scales_h=scales_h, scales_w=scales_w)
+    x, y_shape = read_forward(x, output_size, scales)
+    h = NearestAxis(x.shape[2], y_shape[2], scales["scales_h"], exact).sources()
+    w = NearestAxis(x.shape[3], y_shape[3], scales["scales_w"], exact).sources()
+    return np.ascontiguousarray(x[..., h[:, None], w])
 
 
+@np.errstate(all="ignore")
 def upsample_nearest2d_grad(
     grad_output: ArrayLike,
     input_size: Numbers,
@@ -31,14 +34,15 @@ def upsample_nearest2d_grad(
     scales_w: float | None = 0.0,
     exact: bool = False,
 ) -> np.ndarray:
-    """dx, of shape `input_size`: each pixel sums the dy of all its copies."""
-    return resize_grad(
-        grad_output,
-        input_size,
-        scales_h,
-        scales_w,
-        lambda n, m, scale, _: NearestAxis(n, m, scale, exact),
-    )
+    """dx, of shape `input_size`: each dy is added to the pixel that its output copied."""
+    scales = read_scales(scales_h=scales_h, scales_w=scales_w)
+    dy, dx_shape = read_backward(grad_output, input_size)
+    h = NearestAxis(dx_shape[2], dy.shape[2], scales["scales_h"], exact).sources()
+    w = NearestAxis(dx_shape[3], dy.shape[3], scales["scales_w"], exact).sources()
+    values = arguments.widened(dy)
+    dx = np.zeros(dx_shape, values.dtype)
+    np.add.at(dx, (..., h[:, None], w), values)
+    return dx.astype(dy.dtype, copy=False)
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,7 @@ class NearestAxis:
     exact: bool = False
 
     def __post_init__(self) -> None:
-        clean_axis(self)
-        object.__setattr__(self, "exact", arguments.flag("exact", self.exact))
+        check_axis(self, "exact")
 
     @property
     def step(self) -> np.float32:
@@ -72,33 +75,26 @@ class NearestAxis:
         return not self.exact and self.outputs in (self.inputs, 2 * self.inputs)
 
     def sources(self, outputs: Any = None) -> Any:
-        """The input pixel that each output pixel (or just `outputs`) copies."""
-        outputs = every("outputs", self.outputs) if outputs is None else np.asarray(outputs)
+        """The input pixel that each output j (or just `outputs`) copies: ⌊j × step⌋."""
+        j = every("outputs", self.outputs) if outputs is None else np.asarray(outputs)
         if self.kept_or_doubled:
-            return outputs // (self.outputs // self.inputs)
-        position = (outputs.astype(np.float32) + self._half) * self.step
-        return capped(np.floor(position), self.inputs - 1)
+            return j // (self.outputs // self.inputs)
+        return capped(np.floor((j.astype(np.float32) + self._half) * self.step), self.inputs - 1)
 
     def edges(self) -> np.ndarray:
         """Input pixel i is copied by the outputs from edges[i] up to edges[i + 1]."""
         return np.searchsorted(self.sources(), every("edges", self.inputs + 1))
 
     def ceiling_edges(self, pixels: Any = None) -> Any:
-        """The edges as a kernel finds them, from the factor. Rounding can part them from ours."""
-        pixels = every("edges", self.inputs + 1) if pixels is None else np.asarray(pixels)
-        return capped(np.ceil(pixels.astype(np.float32) * self.factor - self._half), self.outputs)
+        """The edges as a kernel finds them: ⌈i × factor⌉. Rounding can part them from `edges`."""
+        i = every("edges", self.inputs + 1) if pixels is None else np.asarray(pixels)
+        return capped(np.ceil(i.astype(np.float32) * self.factor - self._half), self.outputs)
 
     def matrix(self) -> np.ndarray:
         """The outputs × inputs matrix A with y = A @ x. For pictures: it is nearly all zeros."""
         arguments.allocatable("the matrix", (self.outputs, self.inputs))
         return np.equal.outer(self.sources(), np.arange(self.inputs)).astype(np.float32)
 
-    def forward(self, x: np.ndarray, axis: int) -> np.ndarray:
-        return x.take(self.sources(), axis)
-
-    def backward(self, dy: np.ndarray, axis: int) -> np.ndarray:
-        return add_runs(dy, self.sources(), self.inputs, axis)
-
     @property
-    def _half(self) -> np.float32:
-        return np.float32(0.5 if self.exact else 0)
+    def _half(self) -> float:
+        return 0.5 if self.exact else 0.0

@@ -72,7 +72,7 @@ def nearest_picture(inputs: int, outputs: int, direction: str) -> Picture:
         moved = round(drift(axis), 2)
         way = "right and down" if moved > 0 else "left and up"
         subtitle = f"moved {way}: {abs(moved):g} pixels of x" if moved else "not moved"
-        images.append(_with_guides(axis.forward(axis.forward(x, 0), 1), f"y, {mode}", subtitle))
+        images.append(_with_guides(x[axis.sources()][:, axis.sources()], f"y, {mode}", subtitle))
     point = (
         f"y reads only {outputs**2:,} of the {inputs**2:,} pixels of x"
         if outputs < inputs

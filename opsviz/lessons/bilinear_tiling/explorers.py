@@ -36,7 +36,7 @@ def _enlarged(weights: np.ndarray, depth: int) -> Figure:
 def band_picture(inputs: int, outputs: int, slot: bool, selected: Key | None) -> Picture:
     one = Pass("width", BilinearAxis(inputs, outputs), units=1, cores=1)
     a, strips = one.axis.matrix(), list(one.strips.pieces())
-    windows = list(map(range, *one.windows(range(len(strips)))))
+    windows = list(map(range, *one.reaches(range(len(strips)))))
     chosen = min(int(selected[1]) if selected else 1, len(strips) - 1)
 
     whole = Grid(outputs, inputs, BAND_SIZE[0] / inputs, BAND_SIZE[1] / outputs)
@@ -85,18 +85,18 @@ def bilinear_band() -> Explorer:
 
 
 def _reason(one: Pass, strip: int) -> str:
+    """Who has one strip, and why."""
+    core, units = one.owner(strip * STRIP), counted(one.units, one.unit)
     if strip < one.whole_each * one.cores:
-        return one.explain(strip)
-    offer = (
-        f"With {counted(one.leftovers, 'leftover')} on {one.cores} cores, it is offered "
-        f"{counted(one.cores_on_offer, 'core')}"
+        return f"Strip {strip} is whole: each core takes {one.whole_each} in order."
+    offer = f"Strip {strip} is a leftover, and is offered {counted(one.cores_on_offer, 'core')}"
+    if one.group.count == 1:
+        return f"{offer}. Core {core} does its {units} alone."
+    least = " (the least allowed)" * (one.group.size == one.least_units)
+    return (
+        f"{offer}. Cores {core} to {core + one.group.count - 1} divide its {units}, "
+        f"up to {one.group.size:,} each{least}."
     )
-    if one.group.count < one.cores_on_offer:
-        share = counted(one.group.size, one.unit)
-        if one.group.size == one.least_units:
-            share += " (the least allowed)"
-        offer += f", but a share of {share} gives work to only {one.group.count}"
-    return f"{one.explain(strip)} {offer}."
 
 
 def _pass_map(one: Pass, result: str) -> Figure:

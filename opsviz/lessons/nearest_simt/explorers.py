@@ -180,6 +180,13 @@ def nearest_share_and_load() -> Explorer:
     )
 
 
+def first_wrong(divisor: MagicDivisor) -> int | None:
+    """The smallest word for which the addition wraps."""
+    words = np.arange(2**divisor.bits)
+    wrong = np.flatnonzero(divisor.divide(words) != words // divisor.divisor)
+    return int(wrong[0]) if wrong.size else None
+
+
 def _staircase(divisor: MagicDivisor, number: int) -> Figure:
     numbers = np.arange(2**WORD_BITS)
     true, found = numbers // divisor.divisor, divisor.divide(numbers)
@@ -195,9 +202,9 @@ def _staircase(divisor: MagicDivisor, number: int) -> Figure:
     figure.path(outline([(0, 0, width / 2, height)]), palette.GOOD, 0.1)
     figure.text((8, 12), "always safe: top bit is 0", size=SMALL_SIZE, muted=True)
     figure.line((0, 0), (0, height), (width, height))
-    wrong = divisor.first_wrong or len(numbers)
+    wrong = first_wrong(divisor) or len(numbers)
     figure.path(steps(found, 0, wrong), stroke=palette.WEIGHT, weight=2.5)
-    if divisor.first_wrong:
+    if wrong < len(numbers):
         figure.path(steps(true, wrong - 1, len(numbers)), stroke=palette.NEUTRAL, dashed=True)
         figure.path(steps(found, wrong - 1, len(numbers)), stroke=palette.BAD, weight=2.5)
     figure.circle(((number + 0.5) * across, height - found[number] * up), 4.5)
@@ -228,9 +235,10 @@ def magic_picture(divisor: int, number: int) -> Picture:
     truth = f"{number} // {divisor} is {number // divisor}."
     verdict = f"✓ {truth}" if right else f"✗ We get {found}, but {truth}"
     lines = {"right": palette.WEIGHT, "wrong (dashed: the true result)": palette.BAD}
-    key = [draw.legend(lines, 250)] if prepared.first_wrong else []
+    wrong = first_wrong(prepared)
+    key = [draw.legend(lines, 250)] if wrong else []
     working = draw.column(table, draw.paragraph(verdict, bold=True), *key, gap=10)
-    reach = f"below z = {prepared.first_wrong}" if prepared.first_wrong else "for every z"
+    reach = f"below z = {wrong}" if wrong else "for every z"
     point = f"Dividing by {divisor} in {WORD_BITS} bits is right {reach}"
     return Picture(
         draw.column(draw.headline(point), draw.row(_staircase(prepared, number), working, gap=20)),

@@ -1,4 +1,4 @@
-"""The faults in upstream's UpsampleBilinear2dGrad that a given call triggers."""
+"""The defects in upstream's UpsampleBilinear2dGrad that a given call triggers."""
 
 import math
 from collections.abc import Iterator
@@ -77,12 +77,11 @@ def _wrong_weights(one: Pass) -> Iterator[Defect]:
     if axis.inputs == axis.outputs:
         # A step that is not 1 shows in the first two outputs, and rounding in the last three.
         probes = np.clip([0, 1, *range(axis.outputs - 3, axis.outputs)], 0, axis.outputs - 1)
-        left, share = axis.neighbours(axis.position(probes))
-        if (left != probes).any() or share.any():
+        if (np.minimum(axis.position(probes).astype(float), axis.inputs - 1) != probes).any():
             yield Defect(
                 "same_size_resampled",
-                f"The {one.name} stays {axis.inputs:,}, so PyTorch copies that axis. The kernel "
-                f"interpolates along it, with a step of {axis.step!s} in float32.",
+                f"The {one.name} stays {axis.inputs:,}, so PyTorch on a CPU copies that axis. "
+                f"The kernel interpolates along it, with a step of {axis.step!s} in float32.",
                 "wrong_result",
             )
     if float(axis.position(axis.outputs - 1)) >= axis.inputs:
@@ -90,7 +89,7 @@ def _wrong_weights(one: Pass) -> Iterator[Defect]:
         yield Defect(
             "beyond_edge_dropped",
             f"A step of {axis.step!s} puts {counted(lost, line)} of dy beyond the edge of dx. "
-            f"PyTorch gives that gradient to the last {line}; the kernel drops it.",
+            f"PyTorch on a CPU gives that gradient to the last {line}; the kernel drops it.",
             "wrong_result",
         )
 
@@ -152,7 +151,7 @@ def _slot_overshoot(layout: CubeBilinear, one: Pass, element_bytes: int) -> Iter
     count = one.strips.count
     ends = np.arange(min(count, STRIPS_SEARCHED))
     strips = np.union1d(ends, count - len(ends) + ends)
-    first, end = one.windows(strips)
+    first, end = one.reaches(strips)
     empty = strips[first == end]
     cores = one.owner(empty * STRIP)
     # Q never rises from core to core and only one strip is short, so the first two decide.

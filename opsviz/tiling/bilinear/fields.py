@@ -39,11 +39,11 @@ def fields_of(args: Mapping[str, Any], layout: CubeBilinear) -> dict[str, Any]:
 
 def _ranges(layout: CubeBilinear, one: Pass) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Name -> (starts, ends) by core. The cores that help with leftover strips come first."""
-    group, member = np.divmod(np.arange(one.leftovers * one.group.count), one.group.count)
+    strip, member = one.leftover_jobs()
     whole = one.whole_each * STRIP
     ranges = {
         "slide": _pieces(np.arange(one.cores), whole, whole * one.cores),
-        "tailSlide": _pieces(one.whole_each * one.cores + group, STRIP, one.axis.inputs),
+        "tailSlide": _pieces(strip, STRIP, one.axis.inputs),
     }
     first_unit, end_unit = _pieces(member, one.group.size, one.units)
     if one.name == "width":

@@ -9,11 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from opsviz import arguments
 from opsviz.ops.bilinear import BilinearAxis
-from opsviz.ops.resize import capped
 from opsviz.tiling.splits import Cut, ceil_div, round_up
-from opsviz.words import counted
 
 STRIP = 16
 STRIP_AND_MARGIN = np.float32(STRIP + 4)
@@ -93,6 +90,11 @@ class Pass:
         group, member = divmod(core, self.group.count)
         return (self.whole_each * self.cores + group, member) if group < self.leftovers else None
 
+    def leftover_jobs(self) -> tuple[np.ndarray, np.ndarray]:
+        """`leftover` for all the cores that have one. They are the first cores."""
+        group, member = np.divmod(np.arange(self.leftovers * self.group.count), self.group.count)
+        return self.whole_each * self.cores + group, member
+
     def jobs(self, core: int) -> Iterator[tuple[range, range]]:
         """The (pixels, units) that a core computes, in order."""
         for strip in self.whole_strips(core):
@@ -104,9 +106,9 @@ class Pass:
         """Each core's pixels × units."""
         whole, core = self.whole_each * STRIP, np.arange(self.cores_used)
         loads = np.minimum(whole, self.axis.inputs - whole * core) * self.units
-        leftover_pixels = Cut(max(0, self.axis.inputs - whole * self.cores), STRIP).loads()
-        shared = np.outer(leftover_pixels, self.group.loads()).ravel()
-        loads[: len(shared)] += shared
+        strips, members = self.leftover_jobs()
+        pixels = np.minimum(STRIP, self.axis.inputs - STRIP * strips)
+        loads[: len(strips)] += pixels * self.group.loads()[members]
         return loads
 
     def owner(self, pixel: Any, unit: Any = 0) -> Any:
@@ -116,37 +118,23 @@ class Pass:
         member = group * self.group.count + self.group.owner(unit)
         return np.where(group < 0, strip // max(1, self.whole_each), member)[()]
 
-    def explain(self, strip: int) -> str:
-        """Who has one strip and why, in a sentence."""
-        strip = arguments.whole("strip", strip, 0, self.strips.count - 1)
-        core, units = self.owner(strip * STRIP), counted(self.units, self.unit)
-        if strip < self.whole_each * self.cores:
-            return (
-                f"Strip {strip:,} is whole: each core takes {self.whole_each:,} in order, so core "
-                f"{core} does it for {units}."
-            )
-        if self.group.count == 1:
-            return f"Strip {strip:,} is a leftover: core {core} does it alone, for {units}."
-        return (
-            f"Strip {strip:,} is a leftover: cores {core} to {core + self.group.count - 1} share "
-            f"its {units}, up to {self.group.size:,} each."
-        )
-
     def outputs_before(self, pixels: Any) -> Any:
-        """How many outputs lie before each of `pixels`, by bisection."""
-        pixels = np.asarray(pixels)
-        count = np.zeros(pixels.shape, np.int64)
-        for bit in reversed(range(self.axis.outputs.bit_length())):
-            more = count + (1 << bit)
-            before = capped(np.floor(self.axis.position(more - 1)), self.axis.inputs) < pixels
-            count = np.where(before & (more <= self.axis.outputs), more, count)
-        return count
+        """How many outputs sample before each of `pixels`."""
+        axis, pixels = self.axis, np.asarray(pixels)
+        # Solve position(j) = pixel in true numbers. float32 moves the answer by less than `error`.
+        half, error = 0 if axis.align_corners else 0.5, (axis.outputs + 1) / 2**22
+        true = (pixels + half) / max(float(axis.step), 1e-30) - half
+        count = np.ceil(true - error).clip(0, axis.outputs).astype(np.int64)
+        for bit in reversed(range(math.ceil(2 * error).bit_length())):
+            more = np.minimum(count + 2**bit, axis.outputs)
+            count = np.where(axis.position(more - 1) < pixels, more, count)
+        return np.where(pixels > 0, count, 0)
 
-    def windows(self, strips: Any) -> tuple[Any, Any]:
+    def reaches(self, strips: Any) -> tuple[Any, Any]:
         """The first output that gives gradient to each strip, and one past the last."""
         start = np.asarray(strips) * STRIP
-        first, end = self.outputs_before([start - 1, np.minimum(start + STRIP, self.axis.inputs)])
-        return first, end
+        stop = np.minimum(start + STRIP, self.axis.inputs)
+        return self.outputs_before(start - 1), self.outputs_before(stop)
 
 
 @dataclass(frozen=True)

@@ -17,34 +17,35 @@ from opsviz.tiling.bilinear.layout import STRIP, CubeBilinear, Pass
 from opsviz.tiling.plan import Plan
 from opsviz.words import counted
 
+FAMILY = "910B"
+
 
 def upsample_bilinear2d_grad(
     input_size: Numbers,
     output_size: Numbers,
     align_corners: bool = False,
-    scales_h: float | None = 0.0,
-    scales_w: float | None = 0.0,
+    step_h: float | None = 0.0,
+    step_w: float | None = 0.0,
     dtype: DTypeLike = "float32",
     *,
     chip: Chip | str = "ascend910b",
 ) -> Plan[CubeBilinear]:
     """Plan dx of shape `input_size` (NCHW).
 
-    Here alone, as upstream has it, `scales_*` is the reciprocal of PyTorch's `scale_factor`:
-    doubling an image is 0.5.
+    A step is inputs per output, the reciprocal of PyTorch's `scale_factor`: doubling is 0.5.
     """
     input_size = arguments.shape("input_size", input_size, ranks=(4,))
     output_size = read_output_size(output_size, least=1)
     align_corners = arguments.flag("align_corners", align_corners)
-    scales = read_scales(scales_h, scales_w)
+    steps = read_scales(step_h=step_h, step_w=step_w)
     dtype = arguments.dtype_name("dtype", dtype)
-    chip = read_chip(chip, "cube_cores")
+    chip = read_chip(chip, "cube_cores", family=FAMILY)
     for name, sides in (("input_size", input_size[2:]), ("output_size", output_size)):
         arguments.whole(f"each side of {name}", max(sides), most=MAX_AXIS)
 
     rows, columns = (
         BilinearAxis(inputs, outputs, align_corners, step and 1 / float(np.float32(step)))
-        for inputs, outputs, step in zip(input_size[2:], output_size, scales.values(), strict=True)
+        for inputs, outputs, step in zip(input_size[2:], output_size, steps.values(), strict=True)
     )
     planes = math.prod(input_size[:2])
     layout = CubeBilinear(
@@ -60,7 +61,7 @@ def upsample_bilinear2d_grad(
         "input_size": input_size,
         "output_size": output_size,
         "align_corners": align_corners,
-        **scales,
+        **steps,
         "dtype": dtype,
     }
     return Plan(
@@ -108,7 +109,7 @@ def _origin(axis: BilinearAxis) -> str:
     if axis.align_corners:
         return f"{axis.inputs - 1:,} / {axis.outputs - 1:,}, as corners are aligned"
     if axis.scale:
-        return f"the given scale, the reciprocal of a scale_factor of {axis.scale:.6g}"
+        return f"as given: the reciprocal of a scale_factor of {axis.scale:.6g}"
     return f"{axis.inputs:,} / {axis.outputs:,}"
 
 
@@ -122,6 +123,6 @@ def _dealing(one: Pass) -> Iterator[str]:
         least = f" (the minimum is {one.least_units})" if one.least_units > 1 else ""
         yield (
             f"A leftover strip is offered {counted(one.cores_on_offer, 'core')} for its "
-            f"{counted(one.units, one.unit)}. With a share of {one.group.size:,}{least} it needs "
+            f"{counted(one.units, one.unit)}. At {one.group.size:,} a core{least} it needs "
             f"{one.group.count}. The pass uses {one.cores_used} of {counted(one.cores, 'core')}."
         )

@@ -1,15 +1,19 @@
-"""The faults in upstream's UpsampleNearest2dGrad that a given call triggers."""
+"""The defects in upstream's UpsampleNearest2dGrad that a given call triggers."""
 
 from collections.abc import Iterator, Mapping
 from ctypes import c_int32
 from typing import Any
 
+import numpy as np
+
 from opsviz.arguments import INT32_MAX
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest.edges import credited, misplaced_output
 from opsviz.tiling.nearest.layout import SimtNearest
-from opsviz.tiling.plan import Defect
+from opsviz.tiling.plan import Defect, Plan
+from opsviz.tiling.splits import Cut, largest
 from opsviz.words import counted
+
+PIXELS_SEARCHED = 2**15
 
 
 def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]:
@@ -35,30 +39,52 @@ def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]
     yield from _wrong_edges("column", layout.columns)
 
 
+def misplaced_output(axis: NearestAxis, pixels: range) -> int | None:
+    """An output that the kernel credits to a wrong input, among `pixels` of the shorter side."""
+    suspects = np.arange(pixels.start, pixels.stop)
+    if axis.inputs < axis.outputs:  # a run of copies is right if its first and last are
+        first, end = axis.ceiling_edges([suspects, suspects + 1])
+        suspects = np.concatenate([first[first < end], end[first < end] - 1])
+    suspects = suspects[suspects < axis.ceiling_edges(axis.inputs)]
+    sources = axis.sources(suspects)
+    first, end = axis.ceiling_edges(sources), axis.ceiling_edges(sources + 1)
+    wrong = suspects[(suspects < first) | (suspects >= end)]
+    return int(wrong.min()) if wrong.size else None
+
+
+def refuse_unlisted_rounding(plan: Plan[SimtNearest]) -> None:
+    """A tiler searches only the far end of a long axis. A run has time for all of it."""
+    if any(defect.effect == "wrong_result" for defect in plan.defects):
+        return
+    for line, axis in (("row", plan.layout.rows), ("column", plan.layout.columns)):
+        for pixels in Cut(min(axis.inputs, axis.outputs), PIXELS_SEARCHED).pieces():
+            if (output := misplaced_output(axis, pixels)) is not None:
+                raise ValueError(
+                    f"the result would be wrong. {_symptom(line, axis, output)}. The plan lacks "
+                    f"the defect 'edge_rounding': it searched only {PIXELS_SEARCHED:,} {line}s"
+                )
+
+
+def _symptom(line: str, axis: NearestAxis, output: int) -> str:
+    credited = largest(0, axis.inputs, lambda pixel: axis.ceiling_edges(pixel) <= output)
+    return (
+        f"From {counted(axis.inputs, line)} to {axis.outputs:,}, {line} {output:,} of y copies "
+        f"{line} {int(axis.sources(output)):,} of x, but the kernel credits {line} {credited:,}"
+    )
+
+
 def _wrong_edges(line: str, axis: NearestAxis) -> Iterator[Defect]:
-    resize = f"From {counted(axis.inputs, line)} to {axis.outputs:,}"
-    if (output := misplaced_output(axis)) is not None:
-        symptom = (
-            f"{resize}, {line} {output:,} of y copies {line} {int(axis.sources(output)):,} of x, "
-            f"but the kernel credits {line} {credited(axis, output):,}"
-        )
+    far_end = range(min(axis.inputs, axis.outputs))[-PIXELS_SEARCHED:]  # rounding is worst there
+    if (output := misplaced_output(axis, far_end)) is not None:
+        name, cause = "edge_rounding", "in float32 its ceiling does not undo the forward's floor"
         if axis.kept_or_doubled and axis.factor != axis.outputs // axis.inputs:
-            yield Defect(
-                "factor_not_overridden",
-                f"{symptom}: it uses the factor {axis.factor!s}, which PyTorch ignores when a size "
-                "is kept or doubled.",
-                "wrong_result",
-            )
-        else:
-            yield Defect(
-                "edge_rounding",
-                f"{symptom}: in float32 its ceiling does not undo the forward's floor.",
-                "wrong_result",
-            )
+            name = "factor_not_overridden"
+            cause = f"it uses the factor {axis.factor!s}, which PyTorch on a CPU ignores here"
+        yield Defect(name, f"{_symptom(line, axis, output)}: {cause}.", "wrong_result")
     if (last_edge := int(axis.ceiling_edges(axis.inputs))) < axis.outputs:
         yield Defect(
             "last_edge_short",
-            f"{resize} with factor {axis.factor!s}, the last edge is {last_edge:,}, so the kernel "
-            f"never reads the last {counted(axis.outputs - last_edge, line)} of dy.",
+            f"With factor {axis.factor!s}, the last edge is {last_edge:,} of {axis.outputs:,}. "
+            f"The kernel never reads the last {counted(axis.outputs - last_edge, line)} of dy.",
             "wrong_result",
         )

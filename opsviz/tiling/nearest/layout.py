@@ -1,11 +1,12 @@
 """UpsampleNearest2dGrad's layout: one thread for each pixel of one image of dx."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from opsviz.arguments import Shape
 from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.splits import GridStride
+
+DATA_CACHE_BYTES = 128 * 1024
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,3 @@ class SimtNearest:
     @property
     def dy_shape(self) -> Shape:
         return self.images, self.channels, self.rows.outputs, self.columns.outputs
-
-    def owner(self, cell: tuple[Any, ...]) -> Any:
-        """The core that writes dx at (n, c, h, w). The coordinates may be arrays."""
-        _, channel, row, column = cell
-        return self.items.owner((channel * self.rows.inputs + row) * self.columns.inputs + column)

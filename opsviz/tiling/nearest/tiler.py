@@ -10,14 +10,15 @@ from opsviz.chip import SIMT_THREADS, SYSTEM_WORKSPACE_BYTES, Chip, read_chip
 from opsviz.ops.nearest import NearestAxis
 from opsviz.ops.resize import read_output_size, read_scales
 from opsviz.tiling.nearest.defects import defects_of
-from opsviz.tiling.nearest.layout import SimtNearest
+from opsviz.tiling.nearest.fields import fields_of
+from opsviz.tiling.nearest.layout import DATA_CACHE_BYTES, SimtNearest
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import GridStride, ceil_div, round_up
 from opsviz.words import counted
 
+FAMILY = "950"
 LEAST_SHARE = 1024
 WARP_THREADS = 32
-DATA_CACHE_BYTES = 128 * 1024
 
 
 def upsample_nearest2d_grad(
@@ -30,10 +31,10 @@ def upsample_nearest2d_grad(
     chip: Chip | str = "ascend950",
 ) -> Plan[SimtNearest]:
     """Plan dx of shape `input_size` (NCHW). `scales_*` is PyTorch's `scale_factor`."""
-    chip = read_chip(chip, "vector_cores", "ub_bytes")
+    chip = read_chip(chip, "vector_cores", "ub_bytes", family=FAMILY)
     output_size = read_output_size(output_size)
     input_size = arguments.wholes("input_size", input_size, lengths=(4,))
-    scales = read_scales(scales_h, scales_w)
+    scales = read_scales(scales_h=scales_h, scales_w=scales_w)
     dtype = arguments.dtype_name("dtype", dtype)
     images, channels, height, width = _cut_to_int32("input_size", input_size)
     dy_height, dy_width = _cut_to_int32("output_size", output_size)
@@ -65,7 +66,7 @@ def upsample_nearest2d_grad(
         block_dim=layout.items.count,
         workspace_bytes=SYSTEM_WORKSPACE_BYTES,
         layout=layout,
-        fields=_fields(layout, chip),
+        fields=fields_of(layout, chip),
         why=_why(layout, chip),
         defects=tuple(defects_of(args, layout)),
     )
@@ -78,22 +79,6 @@ def _cut_to_int32(name: str, sizes: Shape) -> Shape:
             note = "" if cut[place] == size else f", which upstream's 32 bits make {cut[place]:,}"
             raise ValueError(f"{name}[{place}] must be from 1 to {INT32_MAX:,}, got {size:,}{note}")
     return arguments.shape(name, cut)
-
-
-def _fields(layout: SimtNearest, chip: Chip) -> dict[str, float]:
-    return {
-        "needCoreNum": layout.items.count,
-        "totalElements": layout.items.items,
-        "dimN": layout.images,
-        "dimC": layout.channels,
-        "dimHin": layout.rows.inputs,
-        "dimWin": layout.columns.inputs,
-        "dimHout": layout.rows.outputs,
-        "dimWout": layout.columns.outputs,
-        "scaleH": float(layout.rows.factor),
-        "scaleW": float(layout.columns.factor),
-        "localMemorySize": chip.ub_bytes - DATA_CACHE_BYTES,
-    }
 
 
 def _why(layout: SimtNearest, chip: Chip) -> tuple[str, ...]:
@@ -112,7 +97,7 @@ def _why(layout: SimtNearest, chip: Chip) -> tuple[str, ...]:
         f"{counted(items.items, 'item')}. The batch of {images:,} adds none: a thread finds its "
         "box of dy once and uses it in every image.",
         f"Over {cores} that is a share of {even:,}, {adjusted}.",
-        f"Shares of {layout.share:,} need {items.count} of {cores}. The share is then dropped.",
+        f"Shares of {layout.share:,} need {items.count} of {cores}. The kernel never sees it.",
         f"The count of items is {'below' if layout.index_bits == 32 else 'at least'} 2³¹, so "
         f"indices have {layout.index_bits} bits and a core runs {items.threads:,} threads.",
         f"Items are dealt {items.threads:,} at a time, in {counted(items.rounds, 'round')}: the "
