@@ -12,8 +12,8 @@ PROGRAMS: dict[str, Callable[[Plan], Program]] = {
     "upsample_nearest2d_grad": nearest.NearestGrad,
     "upsample_bilinear2d_grad": bilinear.BilinearGrad,
     "batch_norm_grad": batch_norm.BatchNormProgram,
-    "scatter_mean": scatter.program,
-    "scatter_mean_div": scatter.div_program,
+    "scatter_mean": scatter.ScatterMean,
+    "scatter_mean_div": scatter.ScatterMeanDiv,
 }
 
 

@@ -1,178 +1,232 @@
-"""ScatterMean and ScatterMeanDiv on the cores.
+"""Scatter-mean on the cores: ScatterMean makes sums and counts, and ScatterMeanDiv divides.
 
-src is seen as rows (lines, or heads). `sums` and `counts` are flat, as they are in memory, so
-a plan for shapes that do not match makes the same mistakes here as upstream.
+Any input may name any bucket, so either a core owns inputs and adds atomically (`AddLines`), or
+it owns buckets and reads every input (`ScanInputs`). `sums` and `counts` are flat, as they are
+in memory, so a plan for shapes that do not match makes the same mistakes here as upstream.
 """
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz import arguments
-from opsviz.arguments import INT64_MAX, Shape
-from opsviz.kernels.closures import Program, Stage
-from opsviz.kernels.model import Boxes, Task, Tensors, planned_input
-from opsviz.ops.scatter import add_lines, in_range, read_index, resized
+from opsviz.kernels.model import Boxes, Counts, Program, Stage, Tensor, Tensors, planned_input
+from opsviz.ops.scatter import in_range, read_index, resized
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.scatter.layout import (
-    MAX_TASK_LINES,
+    VALUE_BYTES,
+    BucketRanges,
     Lines,
-    NoTail,
-    PackedHeads,
+    OwnedBuckets,
     ScatterLayout,
     SourceLines,
 )
-from opsviz.tiling.splits import ceil_div
 
-SCANNED_PER_STEP = 2**13
-
-
-def program(plan: Plan[ScatterLayout]) -> Program:
-    layout, out_shape = plan.layout, plan.args["out_shape"]
-    counts_shape = count_shape(plan)
-    views: dict[str, Shape] = {
-        "sums": (math.prod(out_shape),),
-        "counts": (math.prod(counts_shape),),
-    }
-    if isinstance(layout, SourceLines):
-        views |= {"src": (layout.groups.lines, layout.tail), "index": (layout.groups.lines,)}
-        stage, steps = _atomic_adds(layout), _line_tasks(layout)
-    else:
-        views |= dict.fromkeys(("src", "index"), (layout.heads, layout.inputs))
-        scans = int(layout.scans().sum())
-        tasks = scans // layout.heads_per_task if isinstance(layout, PackedHeads) else scans
-        stage, steps = _scans(layout), tasks + scans * layout.inputs // SCANNED_PER_STEP
-
-    def load(src: ArrayLike, index: ArrayLike, out: ArrayLike | None = None) -> Tensors:
-        _refuse_crash(plan)
-        values = planned_input("src", src, plan.args["src_shape"], "float32")
-        sums = np.zeros(arguments.allocatable("out_shape", out_shape), np.float32)
-        if out is not None:
-            sums[...] = planned_input("out", out, out_shape, "float32")
-        return {
-            "src": values.ravel()[: math.prod(views["src"])],
-            "index": planned_index(plan, index).ravel()[: math.prod(views["index"])],
-            "sums": sums,
-            "counts": np.zeros(counts_shape, np.float32),
-        }
-
-    def result(memory: Tensors) -> tuple[np.ndarray, np.ndarray]:
-        return memory["sums"].reshape(out_shape), memory["counts"].reshape(counts_shape)
-
-    return Program(views, (stage,), steps, load, result)
+MAX_SCANNED = 2**32
+Tile = tuple[range, range]
+"""Some heads, and a range of each one's buckets."""
 
 
-def div_program(plan: Plan[Lines]) -> Program:
-    layout, shape = plan.layout, plan.args["src_shape"]
+@dataclass
+class AddLines(Stage):
+    """A core owns lines of src. It adds each to the bucket that its index names, and 1 to that
+    bucket's count. Other cores may add to the same bucket, so the adds are atomic."""
 
-    def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
-        for lines in layout.tasks(core):
-            values = (_scaled(lines, layout.tail),)
-            yield {"sums": values, "counts": (lines,)}, {"sums": values}
+    layout: SourceLines
+    name, counted, atomic = "scatter", "src", True
 
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        lines, counts = writes["sums"].reshape(-1, layout.tail), reads["counts"][:, None]
-        np.multiply(lines, 1 / counts, out=lines, where=counts != 0)
+    def tiles(self, core: int) -> Iterator[range]:
+        return self.layout.tasks(core)
 
-    def load(sums: ArrayLike, counts: ArrayLike) -> Tensors:
-        _refuse_crash(plan)
-        return {
-            # The kernel works in place, which is how an empty bucket keeps its value.
-            "sums": planned_input("sums", sums, shape, "float32").copy(),
-            "counts": planned_input("counts", counts, plan.args["count_shape"], "float32"),
-        }
+    def copy_in(self, lines: range) -> Boxes:
+        return {"src": (lines, range(self.layout.tail)), "index": (lines,)}
 
-    stage = Stage("divide", "sums", boxes, lambda: layout.shares.loads() * layout.tail, compute)
-    views = {"sums": (math.prod(shape),), "counts": (layout.shares.items,)}
-    return Program(
-        views, (stage,), _line_tasks(layout), load, lambda memory: memory["sums"].reshape(shape)
-    )
+    def compute(self, lines: range, src: np.ndarray, index: np.ndarray) -> dict[str, tuple]:
+        layout = self.layout
+        targets = layout.groups.target(np.array(lines), index, layout.buckets)
+        targets -= self.reachable(lines).start
+        cells = targets[:, None] * layout.tail + np.arange(layout.tail)
+        return {"sums": (cells, src), "counts": (targets, 1)}
 
+    def copy_out(self, lines: range) -> Boxes:
+        targets = self.reachable(lines)
+        return {"sums": (_values(targets, self.layout.tail),), "counts": (targets,)}
 
-def count_shape(plan: Plan[ScatterLayout]) -> Shape:
-    """The shape of the counts: that of index, with the buckets at `dim`."""
-    args = plan.args
-    expected = resized(args["src_shape"], args["dim"], plan.layout.buckets)
-    if isinstance(plan.layout, NoTail) and args["out_shape"] != expected:
-        return tuple(args["out_shape"])
-    return expected[: len(args["index_shape"])]
+    def reachable(self, lines: range) -> range:
+        """Until the index is read, the lines may go to any bucket of their own heads."""
+        groups = self.layout.groups
+        first, last = (line // (groups.length * groups.body) for line in (lines[0], lines[-1]))
+        return _values(range(first, last + 1), self.layout.buckets * groups.body)
 
+    def moved(self, lines: range) -> tuple[Counts, Counts]:
+        return self._moved_by(len(lines))
 
-def planned_index(plan: Plan[ScatterLayout], index: ArrayLike) -> np.ndarray:
-    """Upstream never checks an index: a bad one is dropped, or lands in someone else's bucket."""
-    index = arguments.shaped("index", read_index(index), plan.args["index_shape"], "as planned")
-    return in_range(index, plan.layout.buckets)
+    def loads(self) -> np.ndarray:
+        return self.layout.shares.loads() * self.layout.tail
 
+    def traffic(self) -> tuple[Counts, Counts]:
+        return self._moved_by(self.layout.shares.loads())
 
-def _atomic_adds(layout: SourceLines) -> Stage:
-    groups = layout.groups
-
-    def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
-        for lines in layout.tasks(core):
-            first, last = (line // (groups.length * groups.body) for line in (lines[0], lines[-1]))
-            targets = _scaled(range(first, last + 1), layout.buckets * groups.body)
-            yield (
-                {"src": (lines, range(layout.tail)), "index": (lines,)},
-                {"sums": (_scaled(targets, layout.tail),), "counts": (targets,)},
-            )
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        (lines,), (reachable,) = task.reads["index"], task.writes["counts"]
-        targets = groups.target(np.arange(lines.start, lines.stop), reads["index"], layout.buckets)
-        _add(writes, targets - reachable.start, reads["src"])
-
-    def loads() -> np.ndarray:
-        return layout.shares.loads() * layout.tail
-
-    return Stage("scatter", "src", boxes, loads, compute, atomic=True)
+    def _moved_by(self, lines: int | np.ndarray) -> tuple[Counts, Counts]:
+        values = lines * self.layout.tail
+        return {"src": values, "index": lines}, {"sums": values, "counts": lines}
 
 
-def _scans(layout: NoTail) -> Stage:
-    def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
-        for heads, buckets in layout.tasks(core):
-            inputs = heads, range(layout.inputs)
-            start = heads.start * layout.outputs + buckets.start
-            window = (range(start, start + len(heads) * len(buckets)),)
-            yield (
-                {"src": inputs, "index": inputs, "sums": window},
-                {"sums": window, "counts": window},
-            )
+@dataclass
+class ScanInputs(Stage):
+    """A core owns buckets, and keeps a range of them in UB. It reads all the inputs of their
+    head and adds those that name one. No other core writes there, so nothing is atomic."""
 
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        (heads, _), (window,) = task.reads["index"], task.writes["sums"]
-        # Where the window begins and ends, in each head's own bucket numbers.
-        first = window.start - layout.outputs * np.arange(heads.start, heads.stop)[:, None]
-        index = reads["index"]
-        mine = np.flatnonzero((index >= first) & (index < first + len(window)))
-        targets = index.take(mine) - first.take(mine // layout.inputs)
-        writes["counts"][...] = 0
-        _add(writes, targets, reads["src"].take(mine)[:, None])
+    layout: OwnedBuckets
+    name, counted = "scatter", "src"
 
-    def loads() -> np.ndarray:
-        scans = layout.scans()
-        if int(scans.max()) * layout.inputs > INT64_MAX:
+    def tiles(self, core: int) -> Iterator[Tile]:
+        return self.layout.tasks(core)
+
+    def copy_in(self, tile: Tile) -> Boxes:
+        inputs = tile[0], range(self.layout.inputs)
+        return {"src": inputs, "index": inputs, "sums": self.copy_out(tile)["sums"]}
+
+    def compute(self, tile: Tile, src: np.ndarray, index: np.ndarray, sums: np.ndarray) -> Tensors:
+        heads, buckets = tile
+        slots = index - buckets.start + self.layout.outputs * np.arange(len(heads))[:, None]
+        mine = (slots >= 0) & (slots < len(sums))
+        sums, counts = sums.copy(), np.zeros_like(sums)
+        np.add.at(sums, slots[mine], src[mine])
+        np.add.at(counts, slots[mine], np.float32(1))
+        return {"sums": sums, "counts": counts}
+
+    def copy_out(self, tile: Tile) -> Boxes:
+        heads, buckets = tile
+        start = heads.start * self.layout.outputs + buckets.start
+        owned = (range(start, start + len(heads) * len(buckets)),)
+        return {"sums": owned, "counts": owned}
+
+    def moved(self, tile: Tile) -> tuple[Counts, Counts]:
+        """In no_tail, a core's short last tile loads as many old sums as its first."""
+        layout, (reads, writes) = self.layout, super().moved(tile)
+        if isinstance(layout, BucketRanges):
+            owned = layout.ranges.piece(layout.ranges.owner(tile[1].start))
+            reads = {**reads, "sums": min(len(owned), layout.capacity)}
+        return reads, writes
+
+    def loads(self) -> np.ndarray:
+        scans = self.layout.scans()
+        if int(scans.max()) * self.layout.inputs > arguments.INT64_MAX:
             raise ValueError("a core of this plan reads more than 2**63 - 1 values, the limit")
-        return scans * layout.inputs
+        return scans * self.layout.inputs
 
-    return Stage("scatter", "src", boxes, loads, compute)
-
-
-def _add(writes: Tensors, targets: np.ndarray, lines: np.ndarray) -> None:
-    add_lines(writes["sums"], targets, lines)
-    np.add.at(writes["counts"], targets, np.float32(1))
-
-
-def _scaled(lines: range, size: int) -> range:
-    return range(lines.start * size, lines.stop * size)
+    def traffic(self) -> tuple[Counts, Counts]:
+        layout, inputs = self.layout, self.loads()
+        old = owned = np.outer(layout.shares.loads(), layout.ranges.loads()).ravel()
+        if isinstance(layout, BucketRanges):
+            old = layout.scans().astype(object) * np.minimum(owned, layout.capacity)
+        return {"src": inputs, "index": inputs, "sums": old}, {"sums": owned, "counts": owned}
 
 
-def _line_tasks(layout: Lines) -> int:
-    return layout.cores * ceil_div(layout.big, MAX_TASK_LINES)
+@dataclass
+class DivideLines(Stage):
+    """A core owns lines of the sums, and multiplies each by 1 / count, in place."""
+
+    layout: Lines
+    name, counted = "divide", "sums"
+
+    def tiles(self, core: int) -> Iterator[range]:
+        return self.layout.tasks(core)
+
+    def copy_in(self, lines: range) -> Boxes:
+        return {"sums": (_values(lines, self.layout.tail),), "counts": (lines,)}
+
+    def compute(self, lines: range, sums: np.ndarray, counts: np.ndarray) -> Tensors:
+        factors = np.where(counts == 0, 1, 1 / counts)
+        return {"sums": sums * np.repeat(factors, self.layout.tail)}
+
+    def copy_out(self, lines: range) -> Boxes:
+        return {"sums": (_values(lines, self.layout.tail),)}
+
+    def loads(self) -> np.ndarray:
+        return self.layout.shares.loads() * self.layout.tail
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        """As if no bucket were empty: upstream skips those, but a plan knows shapes only."""
+        return {"sums": self.loads(), "counts": self.layout.shares.loads()}, {"sums": self.loads()}
 
 
-def _refuse_crash(plan: Plan) -> None:
-    for defect in plan.defects:
-        if defect.effect == "crash":
-            raise ValueError(f"this plan crashes the kernel, so it is not run. {defect.sentence}")
+class ScatterMean(Program):
+    def __init__(self, plan: Plan[ScatterLayout]) -> None:
+        self.plan, layout = plan, plan.layout
+        src, index, self.out_shape, dim = plan.args.values()
+        self.count_shape = resized(src, dim, layout.buckets)[: len(index)]
+        if isinstance(layout, SourceLines):
+            self.stages = [AddLines(layout)]
+            src, index = (layout.groups.lines, layout.tail), (layout.groups.lines,)
+        else:
+            self.stages = [ScanInputs(layout)]
+            if self.out_shape != resized(src, dim, layout.buckets):
+                self.count_shape = self.out_shape
+            src = index = layout.heads, layout.inputs
+        self.tensors = {
+            "src": Tensor(src, VALUE_BYTES, "input"),
+            "index": Tensor(index, VALUE_BYTES, "input"),
+            "sums": Tensor((math.prod(self.out_shape),), VALUE_BYTES, "output"),
+            "counts": Tensor((math.prod(self.count_shape),), VALUE_BYTES, "output"),
+        }
+
+    def load(self, src: ArrayLike, index: ArrayLike, out: ArrayLike | None = None) -> Tensors:
+        if sum(self.stages[0].loads().tolist()) > MAX_SCANNED:
+            raise ValueError(f"this plan reads more values than run's limit, {MAX_SCANNED:,}")
+        args = self.plan.args
+        src = planned_input("src", src, args["src_shape"], "float32")
+        index = arguments.shaped("index", read_index(index), args["index_shape"], "as planned")
+        # Upstream never checks an index: a bad one is dropped, or lands in another head's bucket.
+        index = in_range(index, self.plan.layout.buckets)
+        sums = np.zeros(arguments.allocatable("out_shape", self.out_shape), np.float32)
+        if out is not None:
+            sums[...] = planned_input("out", out, self.out_shape, "float32")
+        return {
+            "src": src.ravel()[: math.prod(self.views["src"])],
+            "index": index.ravel()[: math.prod(self.views["index"])],
+            "sums": sums,
+            "counts": np.zeros(self.count_shape, np.float32),
+        }
+
+    def result(self, memory: Tensors) -> tuple[np.ndarray, np.ndarray]:
+        return memory["sums"].reshape(self.out_shape), memory["counts"].reshape(self.count_shape)
+
+    @property
+    def least_bytes(self) -> int:
+        """Atomic adds leave empty buckets alone, so they need write no more than they read."""
+        src, index, sums, counts = map(math.prod, self.views.values())
+        written = min(sums + counts, src + index) if self.stages[0].atomic else sums + counts
+        return VALUE_BYTES * (src + index + written)
+
+
+class ScatterMeanDiv(Program):
+    def __init__(self, plan: Plan[Lines]) -> None:
+        self.plan, self.stages = plan, [DivideLines(plan.layout)]
+        self.shape, self.count_shape = plan.args.values()
+        self.tensors = {
+            "sums": Tensor((math.prod(self.shape),), VALUE_BYTES, "output"),
+            "counts": Tensor((math.prod(self.count_shape),), VALUE_BYTES, "input"),
+        }
+
+    def load(self, sums: ArrayLike, counts: ArrayLike) -> Tensors:
+        return {
+            "sums": planned_input("sums", sums, self.shape, "float32").copy(),
+            "counts": planned_input("counts", counts, self.count_shape, "float32"),
+        }
+
+    def result(self, memory: Tensors) -> np.ndarray:
+        return memory["sums"].reshape(self.shape)
+
+    @property
+    def least_bytes(self) -> int:
+        """The sums are an input too."""
+        return super().least_bytes + VALUE_BYTES * math.prod(self.shape)
+
+
+def _values(lines: range, length: int) -> range:
+    return range(lines.start * length, lines.stop * length)

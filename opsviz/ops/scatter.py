@@ -1,14 +1,14 @@
-"""Scatter-mean and its gradient: each line of src goes to the bucket that its index names."""
+"""Scatter-mean and its gradient. Along axis `dim`, input i goes to bucket index[i]:
 
-import math
-from typing import Any, NamedTuple
+y[j] = (the sum of x[i] where index[i] = j) / count[j]
+dx[i] = dy[index[i]] / count[index[i]]
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz import arguments
-from opsviz.arguments import Shape
-from opsviz.ops.blocks import blocks
+from opsviz.arguments import Numbers, Shape
 
 
 @np.errstate(all="ignore")
@@ -19,103 +19,92 @@ def scatter_mean(
     dim_size: int | None = None,
     out: ArrayLike | None = None,
 ) -> np.ndarray:
-    """Each bucket's mean along `dim`. `index` has the shape of src's leading axes.
+    """Each bucket's mean along `dim`, and 0 for an empty bucket.
 
-    A given `out` is added to the sums but not counted, and is left unchanged. The number of
-    buckets is its length, else `dim_size`, else the largest index plus one.
+    `index` lines up with src's leading axes (a 1-D index lies along `dim`) and repeats along
+    any axis where it has length 1, or that it lacks. There are `dim_size` buckets, or as many as
+    `out` has, or the largest index plus one. `out` is added to the sums but is not counted.
     """
-    src = arguments.floats("src", src)
-    sums, counts = sums_and_counts(src, index, dim, dim_size, out)
-    divisors = np.maximum(counts, 1).reshape(counts.shape + (1,) * (sums.ndim - counts.ndim))
-    return (sums / divisors.astype(sums.dtype)).astype(src.dtype, copy=False)
-
-
-@np.errstate(all="ignore")
-def sums_and_counts(
-    src: ArrayLike,
-    index: ArrayLike,
-    dim: int = 0,
-    dim_size: int | None = None,
-    out: ArrayLike | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The step before the division. Each bucket is summed in source order."""
-    src, index = arguments.widened(arguments.floats("src", src)), read_index(index)
-    dim = _axis(dim, src.ndim, index.ndim)
-    arguments.shaped("index", index, src.shape[: index.ndim], "the leading axes of src")
+    src, index = arguments.floats("src", src), read_index(index)
+    dim = _axis(dim, src.ndim)
     out = None if out is None else arguments.floats("out", out, ranks=(src.ndim,))
     buckets = _buckets(index, dim, dim_size, out)
     shape = arguments.allocatable("the result", resized(src.shape, dim, buckets))
-    sums = np.zeros(shape, src.dtype)
+    x = arguments.widened(src)
+    sums = np.zeros(shape, x.dtype)
     if out is not None:
         sums[...] = arguments.shaped("out", out, shape, f"src's, with the buckets on axis {dim}")
 
-    groups = fold(src.shape, index.ndim, dim)
-    targets = groups.targets(in_range(index, buckets), buckets)
-    add_lines(sums.reshape(-1), targets, src.reshape(groups.lines, groups.tail))
-    counts = np.bincount(targets, minlength=math.prod(shape[: index.ndim]))
-    return sums, counts.reshape(shape[: index.ndim])
+    targets = _targets(in_range(index, buckets), src.shape, dim)
+    np.add.at(sums, targets, x)  # sums[targets] += x would keep only one add to each bucket
+    return (sums / _counts(targets, shape)).astype(src.dtype)
 
 
 @np.errstate(all="ignore")
-def scatter_mean_grad(grad_out: ArrayLike, index: ArrayLike, dim: int = 0) -> np.ndarray:
-    """The gradient of src: each line takes its bucket's gradient over that bucket's count."""
+def scatter_mean_grad(
+    grad_out: ArrayLike, index: ArrayLike, dim: int = 0, src_shape: Numbers | None = None
+) -> np.ndarray:
+    """The gradient of src: each input takes its bucket's gradient over that bucket's count.
+
+    `src_shape` is needed only if index repeats along `dim`, since nothing else tells that length.
+    """
     dy, index = arguments.floats("grad_out", grad_out), read_index(index)
-    dim = _axis(dim, dy.ndim, index.ndim)
-    buckets = dy.shape[dim]
-    shape = arguments.allocatable("the result", resized(dy.shape, dim, index.shape[dim]))
-    arguments.shaped("index", index, shape[: index.ndim], f"grad_out's, except on axis {dim}")
+    dim = _axis(dim, dy.ndim)
+    if src_shape is None:
+        src_shape = resized(dy.shape, dim, _lined_up(index, dy.ndim, dim).shape[dim])
+    shape = arguments.shape("src_shape", src_shape, ranks=(dy.ndim,), least=0)
+    arguments.allocatable("the result", shape)
+    arguments.shaped("grad_out", dy, resized(shape, dim, dy.shape[dim]), "src's, with buckets")
 
-    groups = fold(shape, index.ndim, dim)
-    targets = groups.targets(in_range(index, buckets), buckets)
-    lines = arguments.widened(dy).reshape(math.prod(dy.shape[: index.ndim]), groups.tail)
-    counts = np.bincount(targets, minlength=len(lines)).astype(lines.dtype)
-    shares = (lines / np.maximum(counts, 1)[:, None]).astype(dy.dtype, copy=False)
-    return shares.take(targets, axis=0).reshape(shape)
+    targets = _targets(in_range(index, dy.shape[dim]), shape, dim)
+    return (dy / _counts(targets, dy.shape)).astype(dy.dtype)[targets]
 
 
-class Groups(NamedTuple):
-    """src's axes in four groups. A line is the `tail` values that share one index entry."""
-
-    head: int
-    """The axes before `dim`."""
-    length: int
-    """Axis `dim` itself."""
-    body: int
-    """The axes after `dim` that index has too."""
-    tail: int
-    """The axes that index does not have."""
-
-    @property
-    def lines(self) -> int:
-        return self.head * self.length * self.body
-
-    def target(self, line: Any, bucket: Any, buckets: int) -> Any:
-        """The line of the result that a line of src is added to. Arrays work too."""
-        head = line // (self.length * self.body)
-        return self._line(head, bucket, line % self.body, buckets)
-
-    def targets(self, index: np.ndarray, buckets: int) -> np.ndarray:
-        """The target of every line, without dividing."""
-        head, body = np.arange(self.head)[:, None, None], np.arange(self.body)
-        return self._line(head, index.reshape(self[:3]), body, buckets).ravel()
-
-    def _line(self, head: Any, bucket: Any, body: Any, buckets: int) -> Any:
-        return bucket * self.body + (head * buckets * self.body + body)
+def _targets(index: np.ndarray, src_shape: Shape, dim: int) -> tuple[np.ndarray, ...]:
+    """Where each input goes: to its own position, with its bucket in place of axis `dim`."""
+    buckets = _lined_up(index, len(src_shape), dim)
+    leading = src_shape[: buckets.ndim]
+    if any(length not in (1, full) for length, full in zip(buckets.shape, leading, strict=True)):
+        raise ValueError(
+            f"index must have shape {list(leading)} (src's leading axes), or 1 in place of any "
+            f"of these, got {list(buckets.shape)}"
+        )
+    position = np.indices(leading, sparse=True)
+    return *position[:dim], np.broadcast_to(buckets, leading), *position[dim + 1 :]
 
 
-def fold(src_shape: Shape, index_rank: int, dim: int) -> Groups:
-    before, after = src_shape[:dim], src_shape[dim + 1 : index_rank]
-    tail = math.prod(src_shape[index_rank:])
-    return Groups(math.prod(before), src_shape[dim], math.prod(after), tail)
+def _counts(targets: tuple[np.ndarray, ...], shape: Shape) -> np.ndarray:
+    """The inputs in each bucket, but at least 1, ready to divide a tensor of this shape."""
+    counts = np.zeros(shape[: len(targets)] + (1,) * (len(shape) - len(targets)))
+    np.add.at(counts, targets, 1)
+    return np.maximum(counts, 1)
 
 
-def add_lines(flat_sums: np.ndarray, targets: np.ndarray, lines: np.ndarray) -> None:
-    """Add each line to its target, in order. Plain `+=` would lose repeated targets."""
-    tail = lines.shape[1]
-    # np.add.at is quick on flat positions only; a few lines at a time keeps their list short.
-    for block in blocks(len(lines), lines.size):
-        positions = targets[block, None] * tail + np.arange(tail)
-        np.add.at(flat_sums, positions.ravel(), lines[block].ravel())
+def _lined_up(index: np.ndarray, rank: int, dim: int) -> np.ndarray:
+    if index.ndim == 1:
+        return index.reshape((1,) * dim + index.shape)
+    if not dim < index.ndim <= rank:
+        raise ValueError(
+            f"index must have axis {dim} (dim) and no more axes than the data's {rank}, "
+            f"got shape {list(index.shape)}"
+        )
+    return index
+
+
+def _axis(dim: int, rank: int) -> int:
+    """A negative `dim` counts from the last axis of the data, not of the index."""
+    dim = arguments.whole("dim", dim)
+    if not -rank <= dim < rank:
+        raise ValueError(f"dim must be an axis of the data, which has {rank}, got {dim}")
+    return dim % rank
+
+
+def _buckets(index: np.ndarray, dim: int, dim_size: int | None, out: np.ndarray | None) -> int:
+    if dim_size is not None:
+        return arguments.whole("dim_size", dim_size, 0)
+    if out is not None:
+        return out.shape[dim]
+    return int(index.max()) + 1 if index.size else 0
 
 
 def resized(shape: Shape, dim: int, length: int) -> Shape:
@@ -145,26 +134,3 @@ def _refuse(index: np.ndarray, wrong: np.ndarray, wanted: str) -> None:
         raise ValueError(
             f"index{list(map(int, position))} is {index[position]}; it must be {wanted}"
         )
-
-
-def _axis(dim: int, rank: int, index_rank: int) -> int:
-    """A negative `dim` counts from the last axis of the data, not of the index."""
-    dim = arguments.whole("dim", dim)
-    if not 1 <= index_rank <= rank:
-        raise ValueError(
-            f"index must have at least one axis and no more than the data's {rank}, "
-            f"got {index_rank}"
-        )
-    if not (-rank <= dim < rank and dim % rank < index_rank):
-        raise ValueError(
-            f"dim must be an axis that index has ({arguments.either(range(index_rank))}), got {dim}"
-        )
-    return dim % rank
-
-
-def _buckets(index: np.ndarray, dim: int, dim_size: int | None, out: np.ndarray | None) -> int:
-    if dim_size is not None:
-        return arguments.whole("dim_size", dim_size, 0)
-    if out is not None:
-        return out.shape[dim]
-    return int(index.max()) + 1 if index.size else 0

@@ -6,7 +6,7 @@ import pytest
 from opsviz import ops
 from opsviz.exercises import exercise
 from opsviz.lessons.scatter_mean.shapes import METRES, street
-from opsviz.ops.scatter import fold, sums_and_counts
+from opsviz.tiling.scatter.layout import group_axes
 from opsviz.widgets import explore
 
 
@@ -87,10 +87,8 @@ def test_things_to_try():
     assert shares == sorted(shares)
     assert shares[0] == 0
     assert shares[-1] > 2 / 3
-    assert fold((6, 2), 1, 0) == (1, 6, 1, 2)
+    assert group_axes((6, 2), 1, 0) == (1, 6, 1, 2)
     assert explore("buckets_to_rows").picture.notes["row", 0] == "dx[0] = dy[2] / 3 = (4, 1)"
-    sums, counts = sums_and_counts(np.zeros((8, 1000, 64)), np.zeros((8, 1000), int), 1, 50)
-    assert (sums.shape, counts.shape) == ((8, 50, 64), (8, 50))
 
 
 def test_skipping_the_gather_is_named():

@@ -5,7 +5,7 @@ import pytest
 
 from opsviz import Chip, kernels, tiling
 from opsviz.exercises import exercise
-from opsviz.lessons.scatter_tiling.contention import traffic
+from opsviz.lessons.scatter_tiling.contention import contention
 from opsviz.lessons.scatter_tiling.explorers import plan_for, skewed_index
 from opsviz.lessons.scatter_tiling.order import ORDERS, VALUES, arrivals
 from opsviz.widgets import explore
@@ -24,7 +24,7 @@ def test_contested_buckets_are_where_the_kernel_has_cores_meet():
     assert contested(np.array([0, 0, 1, 1, 2]), [3, 2]) == {1}
     plan = tiling.scatter_mean((10, 3), (10,), (6, 3), chip=TOY)
     for index in np.random.default_rng(0).integers(0, 6, (20, 10)):
-        meeting = traffic(plan, index).cores_meeting
+        meeting = contention(plan, index).cores_meeting
         assert contested(index, [4, 3, 3]) == set(np.flatnonzero(meeting > 1))
 
 
@@ -62,11 +62,11 @@ def test_only_a_core_that_reads_nothing_is_called_idle():
 @pytest.mark.parametrize("cores", [2, 4, 8])
 def test_full_skew(cores):
     inputs, outputs, heads = (
-        traffic(plan_for(960, heads, 16, tail, cores), skewed_index(100, 5).reshape(heads, -1))
+        contention(plan_for(960, heads, 16, tail, cores), skewed_index(100, 5).reshape(heads, -1))
         for heads, tail in ((1, 3), (1, 1), (24, 1))
     )
     assert set(inputs.adds) == set(heads.adds) == {960 // cores}
-    assert inputs.cores_meeting[0, 5] == cores
+    assert inputs.cores_meeting[5] == cores
     assert set(outputs.reads) == {outputs.adds.max()} == {960}
 
 

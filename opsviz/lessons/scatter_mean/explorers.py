@@ -8,7 +8,6 @@ import numpy as np
 
 from opsviz import draw, ops
 from opsviz.draw import Figure, Grid, Key, Picture, palette
-from opsviz.ops.scatter import sums_and_counts
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
@@ -102,7 +101,8 @@ def _lit_row(selected: Key | None, rows: int) -> int:
 def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -> Picture:
     targets = typed_index(index)
     x, out = X[: len(targets)], OUT[:buckets]
-    sums, counts = sums_and_counts(x, targets, dim_size=buckets)
+    members = np.arange(buckets)[:, None] == targets
+    sums, counts = members @ x, members.sum(axis=1)
     keeps_out = counts == 0 if rule == "include_self=False" else np.full(buckets, rule != "no out")
     divisors = np.maximum(counts + (rule == "include_self=True"), 1)
     y = (sums + out * keeps_out[:, None]) / divisors[:, None]

@@ -5,7 +5,8 @@ import numpy as np
 from opsviz import draw, ops
 from opsviz.draw import Figure, Grid, Key, Picture, palette
 from opsviz.draw.figure import outline
-from opsviz.ops.scatter import fold, resized
+from opsviz.ops.scatter import resized
+from opsviz.tiling.scatter.layout import group_axes
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
@@ -106,7 +107,7 @@ def points_in_voxels() -> Explorer:
 
 
 def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
-    groups, y = fold(SHAPE, rank, dim), resized(SHAPE, dim, buckets)
+    groups, y = group_axes(SHAPE, rank, dim), resized(SHAPE, dim, buckets)
     tensors = {
         "x": (SHAPE, palette.X),
         "index": (SHAPE[:rank], palette.WEIGHT),

@@ -9,7 +9,7 @@ from opsviz.chip import CHIPS, Chip
 from opsviz.draw import Figure, Grid, Picture, palette
 from opsviz.draw.figure import outline
 from opsviz.kernels import tasks
-from opsviz.lessons.scatter_tiling.contention import Traffic, traffic
+from opsviz.lessons.scatter_tiling.contention import Contention, contention
 from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -83,7 +83,7 @@ def _cores(flags: np.ndarray) -> str:
 def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     plan = plan_for(INPUTS, heads, buckets, tail, cores)
     index = (np.random.default_rng(5).permutation(INPUTS) * buckets // INPUTS).reshape(heads, -1)
-    seen, reads = traffic(plan, index), _readers(plan)
+    seen, reads = contention(plan, index), _readers(plan)
     adder, meeting = seen.adder.ravel(), seen.cores_meeting.ravel()
     targets = (index + buckets * np.arange(heads)[:, None]).ravel()
     adds = np.arange(cores)[:, None] == adder
@@ -165,7 +165,7 @@ def _queue(adders: np.ndarray, name: str) -> Figure:
     return figure
 
 
-def _mode_panel(plan: Plan, seen: Traffic, hot_adders: np.ndarray) -> Figure:
+def _mode_panel(plan: Plan, seen: Contention, hot_adders: np.ndarray) -> Figure:
     name, cores = OWNS[plan.template], plan.chip.vector_cores
     charts = [
         draw.load_bars(
@@ -193,7 +193,7 @@ def skew_picture(skew: int, hot: int, cores: int) -> Picture:
     for heads, tail in ((1, 3), (1, 1), (SKEW_HEADS, 1)):
         plan = plan_for(SKEW_INPUTS, heads, SKEW_BUCKETS, tail, cores)
         index = flat.reshape(heads, -1)
-        seen = traffic(plan, index)
+        seen = contention(plan, index)
         panels.append(_mode_panel(plan, seen, seen.adder[0, index[0] == hot]))
     point = (
         f"The hot bucket gets {(flat == hot).sum()} of {SKEW_INPUTS} adds: they queue (left), "

@@ -7,7 +7,7 @@ import numpy as np
 
 from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
-from opsviz.lessons.scatter_tiling.contention import traffic
+from opsviz.lessons.scatter_tiling.contention import contention
 from opsviz.lessons.scatter_tiling.explorers import plan_for
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -28,7 +28,7 @@ CELL, LABELS, CHIPS_A_ROW = 46, 176, 12
 def arrivals(values: str, tail: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """With every input sent to bucket 0: who adds each, and each order's sequence and sum."""
     x = np.array(VALUES[values], np.float32)
-    adder = traffic(plan_for(len(x), 1, CORES, tail, CORES), np.zeros((1, len(x)), int)).adder[0]
+    adder = contention(plan_for(len(x), 1, CORES, tail, CORES), np.zeros((1, len(x)), int)).adder[0]
     turns = np.argsort(ORDERS)[:, adder]
     sequences = np.argsort(turns, kind="stable")
     return adder, sequences, np.cumsum(x[sequences], axis=1)[:, -1]

@@ -1,14 +1,14 @@
-"""The faults in upstream's ScatterMean and ScatterMeanDiv that given shapes trigger.
+"""The defects of upstream's ScatterMean and ScatterMeanDiv that given shapes trigger.
 
-Loads are rounded up to whole blocks, and no_tail's to whole windows, so nearly every plan reads
-past the end of a tensor. Those values are never used or stored: that is waste, and is not listed.
+Reads are rounded up to whole blocks or bucket ranges, so nearly every plan reads past the end of
+a tensor. Those values are never used or stored: that is waste, and is not listed.
 """
 
 import math
 from collections.abc import Iterator
 
 from opsviz.arguments import Shape
-from opsviz.ops.scatter import fold, resized
+from opsviz.ops.scatter import resized
 from opsviz.tiling.plan import Defect
 from opsviz.tiling.scatter.layout import (
     BLOCK,
@@ -17,9 +17,12 @@ from opsviz.tiling.scatter.layout import (
     PackedHeads,
     ScatterLayout,
     SourceLines,
+    group_axes,
 )
 from opsviz.tiling.splits import round_up
 from opsviz.words import counted
+
+NO_BROADCAST = "Upstream's limit is an index with exactly the shape of src's leading axes."
 
 
 def defects_of(
@@ -30,16 +33,16 @@ def defects_of(
     if isinstance(layout, SourceLines):
         yield from _line_buffers(layout, "indices")
         return
-    if (body := fold(src, len(index), dim).body) != 1:
+    if (body := group_axes(src, len(index), dim).body) != 1:
         yield Defect(
             "body_ignored",
-            f"Without a tail the kernels take dim to be the last axis, so they mix the {body:,} "
+            f"With no trailing axes the kernels take dim to be the last axis, and mix the {body:,} "
             "positions after it into the same buckets. Upstream's PyTorch binding avoids this "
             "by swapping dim to the end first.",
             "wrong_result",
         )
     if isinstance(layout, PackedHeads):
-        yield from _packed_window(layout)
+        yield from _packed_buffer(layout)
 
 
 def div_defects_of(layout: Lines, src: Shape) -> Iterator[Defect]:
@@ -63,8 +66,8 @@ def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[De
             yield Defect(
                 "axis_counted_twice",
                 f"index {list(index)} ends in 1 where src {list(src)} is longer. That axis goes "
-                f"into both the lines and their tail: {lines:,} lines of {layout.tail:,} are "
-                f"planned for {math.prod(src):,} values.",
+                f"into both the number of lines and their length: {lines:,} lines of "
+                f"{layout.tail:,} are planned for {math.prod(src):,} values. {NO_BROADCAST}",
                 "out_of_bounds",
             )
             return
@@ -74,7 +77,8 @@ def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[De
     yield Defect(
         "index_shape_unchecked",
         f"The tiler does not check that index {list(index)} matches the leading axes of src "
-        f"{list(src)}. The kernel reads {needed:,} values of {name}, which has {held:,}.",
+        f"{list(src)}. The kernel reads {needed:,} values of {name}, which has {held:,}. "
+        f"{NO_BROADCAST}",
         "out_of_bounds" if needed > held else "wrong_result",
     )
 
@@ -113,15 +117,15 @@ def _line_buffers(layout: Lines, entries: str) -> Iterator[Defect]:
     if layout.piece == 0:
         yield Defect(
             "empty_line_buffer",
-            f"Lines of {layout.tail:,} values get a buffer of 0, and the kernel divides by that "
-            "size to count a line's pieces.",
-            "crash",
+            "Lines of no values get a buffer of 0, and the kernel divides by that size. C++ does "
+            "not define the result, and the source does not show what a core then does.",
+            "undefined",
         )
 
 
-def _packed_window(layout: PackedHeads) -> Iterator[Defect]:
+def _packed_buffer(layout: PackedHeads) -> Iterator[Defect]:
     heads = min(layout.heads_per_task, len(layout.shares.piece(0)))
-    reach, room = (heads - 1) * layout.outputs + layout.buckets, round_up(layout.window, BLOCK)
+    reach, room = (heads - 1) * layout.outputs + layout.buckets, round_up(layout.capacity, BLOCK)
     if reach > room:
         yield Defect(
             "packed_heads_overrun_buffer",

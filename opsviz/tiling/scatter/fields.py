@@ -8,10 +8,10 @@ from opsviz.tiling.scatter.layout import (
     MAX_TASK_LINES,
     BucketRanges,
     Lines,
+    OwnedBuckets,
     PackedHeads,
     ScatterLayout,
     SourceLines,
-    WholeHeads,
 )
 from opsviz.tiling.splits import Cut
 
@@ -37,10 +37,15 @@ def fields_of(layout: ScatterLayout, src: Shape, index: Shape, out: Shape, cores
         }
     fields["head"] = layout.heads
     fields["indicesLoop"], fields["indicesLastNum"] = divmod(layout.inputs, layout.entries)
-    if isinstance(layout, BucketRanges):
-        return fields | _bucket_ranges(layout, cores)
-    assert isinstance(layout, WholeHeads)
-    return fields | _whole_heads(layout)
+    big_cores, small = layout.shares.big_cores, layout.shares.small
+    own_heads = not isinstance(layout, BucketRanges)
+    return fields | {
+        "bigCoreNum": big_cores if own_heads else cores,
+        "bacthSmallCore": small,
+        "bacthBigCore": small + own_heads,
+        "coreEachHead": layout.ranges.count,
+        **(_packed(layout) if isinstance(layout, PackedHeads) else _ranges(layout)),
+    }
 
 
 def div_fields_of(layout: Lines, src: Shape) -> Fields:
@@ -72,34 +77,21 @@ def _lines(layout: Lines, suffix: str) -> Fields:
     }
 
 
-def _bucket_ranges(layout: BucketRanges, cores: int) -> Fields:
+def _ranges(layout: OwnedBuckets) -> Fields:
     return {
-        "bigCoreNum": cores,
-        "bacthSmallCore": 1,
-        "bacthBigCore": 1,
-        "coreEachHead": layout.ranges.count,
         "outLineEachBacth": layout.ranges.size,
-        **_tasks(layout.ranges.size, layout.window),
-        **_tasks(layout.ranges.tail, layout.window, "Last"),
+        **_tasks(layout.ranges.size, layout.capacity),
+        **_tasks(layout.ranges.tail, layout.capacity, "Last"),
     }
 
 
-def _whole_heads(layout: WholeHeads) -> Fields:
+def _packed(layout: PackedHeads) -> Fields:
+    """Here upstream fills outLineEachBacth from an uninitialised variable, so it is left out."""
     small, buckets = layout.shares.small, layout.buckets
-    fields = {
-        "bigCoreNum": layout.shares.big_cores,
-        "bacthSmallCore": small,
-        "bacthBigCore": small + 1,
-        "coreEachHead": 1,
-    }
-    if not isinstance(layout, PackedHeads):
-        windows = _tasks(buckets, layout.window) | _tasks(buckets, layout.window, "Last")
-        return fields | {"outLineEachBacth": buckets} | windows
-    # Here upstream fills outLineEachBacth from an uninitialised variable, so it is left out.
-    return fields | {
-        **_tasks((small + 1) * buckets, layout.window),
-        **_tasks(small * buckets, layout.window, "Last"),
-        "taskEachLineLast": layout.window,
+    return {
+        **_tasks((small + 1) * buckets, layout.capacity),
+        **_tasks(small * buckets, layout.capacity, "Last"),
+        "taskEachLineLast": layout.capacity,
         "headNumEachTask": layout.heads_per_task,
         "headNumBigLast": Cut(small + 1, layout.heads_per_task).tail,
         "headNumSmallLast": Cut(small, layout.heads_per_task).tail,

@@ -1,27 +1,53 @@
 """ScatterMean's and ScatterMeanDiv's splits: a core owns lines, buckets or whole heads."""
 
-from abc import ABC, abstractmethod
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from opsviz.arguments import Shape
 from opsviz.chip import BLOCK_BYTES
-from opsviz.ops.scatter import Groups
 from opsviz.tiling.splits import BigAndSmall, Cut, ceil_div, round_up
 
 VALUE_BYTES = 4
 BLOCK = BLOCK_BYTES // VALUE_BYTES
 VECTOR_MASK = 64
 MAX_TASK_LINES = 16000
-LEAST_LINES_PER_CORE = 4
-FEW_LINES = 2 * LEAST_LINES_PER_CORE
+FEW_LINES = 8
+
+
+class Groups(NamedTuple):
+    """src's axes in four groups. A line is the `tail` values that go with one index entry."""
+
+    head: int
+    """The axes before `dim`."""
+    length: int
+    """Axis `dim` itself."""
+    body: int
+    """The axes after `dim` that index has too."""
+    tail: int
+    """The trailing axes, which index does not have."""
+
+    @property
+    def lines(self) -> int:
+        return self.head * self.length * self.body
+
+    def target(self, line: Any, bucket: Any, buckets: int) -> Any:
+        """The line of the result that a line of src is added to. Arrays work too."""
+        head = line // (self.length * self.body)
+        return (head * buckets + bucket) * self.body + line % self.body
+
+
+def group_axes(src: Shape, index_rank: int, dim: int) -> Groups:
+    head, body, tail = src[:dim], src[dim + 1 : index_rank], src[index_rank:]
+    return Groups(math.prod(head), src[dim], math.prod(body), math.prod(tail))
 
 
 @dataclass(frozen=True)
 class Lines:
-    """The div template: each core owns a run of lines."""
+    """The div template: each core owns a run of lines, each of `tail` values."""
 
     shares: BigAndSmall
     tail: int
@@ -43,11 +69,7 @@ class Lines:
 
     def tasks(self, core: int) -> Iterator[range]:
         """The lines of each of a core's tasks."""
-        mine = self.shares.piece(core)
-        return Cut(len(mine), MAX_TASK_LINES).pieces(mine.start)
-
-    def owner(self, line: Any) -> Any:
-        return self.shares.owner(line)
+        return _pieces(self.shares.piece(core), MAX_TASK_LINES)
 
 
 @dataclass(frozen=True)
@@ -63,131 +85,77 @@ class SourceLines(Lines):
 
 
 @dataclass(frozen=True)
-class NoTail(ABC):
+class OwnedBuckets:
     """Each bucket has one owner, which keeps it in UB and scans all the inputs of its head."""
 
-    heads: int
     inputs: int
     """The indices of one head."""
     outputs: int
-    """The values of out in one head. With well-formed shapes this equals `buckets`."""
-    buckets: int
+    """The values of out in one head. With shapes that match, this equals `buckets`."""
+    shares: BigAndSmall
+    """The heads, shared among teams of cores."""
+    ranges: Cut
+    """A head's buckets, shared among the cores of a team."""
     entries: int
     """The inputs that UB holds."""
-    window: int
+    capacity: int
     """The buckets that UB holds."""
+    heads_per_task: int = 1
 
     @property
-    @abstractmethod
-    def cores(self) -> int: ...
+    def heads(self) -> int:
+        return self.shares.items
 
-    @abstractmethod
-    def tasks(self, core: int) -> Iterator[tuple[range, range]]:
-        """The (heads, buckets) of each of a core's tasks."""
+    @property
+    def buckets(self) -> int:
+        return self.ranges.items
 
-    @abstractmethod
-    def scans(self) -> np.ndarray:
-        """How many times each core reads through the inputs of a head."""
-
-    @abstractmethod
-    def owner(self, head: Any, bucket: Any) -> Any:
-        """The core that owns a bucket. Arrays work too."""
+    @property
+    def cores(self) -> int:
+        return self.shares.count * self.ranges.count
 
     @property
     def buffers(self) -> dict[str, int]:
         """The bytes of each buffer in UB."""
-        inputs, window = _bytes(self.entries), self._window_bytes
-        return {"indices": inputs, "values": inputs, "sums": window, "counts": window}
-
-    @property
-    def _window_bytes(self) -> int:
-        return _bytes(min(self.window, self.buckets))
-
-
-@dataclass(frozen=True)
-class BucketRanges(NoTail):
-    """The no_tail template: the cores of a head share out its buckets."""
-
-    ranges: Cut
-
-    @property
-    def cores(self) -> int:
-        return self.heads * self.ranges.count
+        held = min(self.capacity, self.heads_per_task * self.ranges.size)
+        inputs = _bytes(self.entries)
+        buckets = _bytes(held, VECTOR_MASK if isinstance(self, BucketRanges) else BLOCK)
+        return {"indices": inputs, "values": inputs, "sums": buckets, "counts": buckets}
 
     def tasks(self, core: int) -> Iterator[tuple[range, range]]:
-        head, part = divmod(core, self.ranges.count)
-        mine = self.ranges.piece(part)
-        for buckets in Cut(len(mine), self.window).pieces(mine.start):
-            yield range(head, head + 1), buckets
+        """The (heads, buckets) of each of a core's tasks."""
+        team, member = divmod(core, self.ranges.count)
+        for heads in _pieces(self.shares.piece(team), self.heads_per_task):
+            for buckets in _pieces(self.ranges.piece(member), self.capacity):
+                yield heads, buckets
 
     def scans(self) -> np.ndarray:
-        return np.tile(ceil_div(self.ranges.loads(), self.window), self.heads)
+        """How many times each core reads through the inputs of a head."""
+        return np.outer(self.shares.loads(), ceil_div(self.ranges.loads(), self.capacity)).ravel()
 
     def owner(self, head: Any, bucket: Any) -> Any:
-        return head * self.ranges.count + self.ranges.owner(bucket)
-
-    @property
-    def over_read(self) -> int:
-        """Values loaded from past the end of out: even a short last task loads a full window."""
-        ends = []
-        for mine in map(self.ranges.piece, range(self.ranges.count)[-2:]):
-            last_task = (len(mine) - 1) // self.window * self.window
-            ends.append(mine.start + last_task + round_up(min(len(mine), self.window), BLOCK))
-        return max(0, max(ends) - self.outputs)
-
-    @property
-    def _window_bytes(self) -> int:
-        return VALUE_BYTES * round_up(min(self.window, self.ranges.size), VECTOR_MASK)
+        """The core that owns a bucket. Arrays work too."""
+        return self.shares.owner(head) * self.ranges.count + self.ranges.owner(bucket)
 
 
-@dataclass(frozen=True)
-class WholeHeads(NoTail):
-    """The no_tail_multihead template: each core owns a run of heads."""
-
-    shares: BigAndSmall
-
-    @property
-    def cores(self) -> int:
-        return self.shares.count
-
-    def owner(self, head: Any, bucket: Any) -> Any:
-        return self.shares.owner(head)
+class BucketRanges(OwnedBuckets):
+    """The no_tail template: each head has a team, whose cores own a range of buckets each."""
 
 
-@dataclass(frozen=True)
-class StreamedHeads(WholeHeads):
-    """A head is too large for UB, so it goes through in windows."""
-
-    def tasks(self, core: int) -> Iterator[tuple[range, range]]:
-        for head in self.shares.piece(core):
-            for buckets in Cut(self.buckets, self.window).pieces():
-                yield range(head, head + 1), buckets
-
-    def scans(self) -> np.ndarray:
-        return self.shares.loads() * ceil_div(self.buckets, self.window)
+class WholeHeads(OwnedBuckets):
+    """The no_tail_multihead template: a team is one core, which owns a run of heads."""
 
 
-@dataclass(frozen=True)
 class PackedHeads(WholeHeads):
-    """Heads are small, so a task takes several."""
-
-    heads_per_task: int
-
-    def tasks(self, core: int) -> Iterator[tuple[range, range]]:
-        mine = self.shares.piece(core)
-        for heads in Cut(len(mine), self.heads_per_task).pieces(mine.start):
-            yield heads, range(self.buckets)
-
-    def scans(self) -> np.ndarray:
-        return self.shares.loads()
-
-    @property
-    def _window_bytes(self) -> int:
-        return _bytes(self.window)
+    """The same, when heads are so small that a task takes them whole."""
 
 
-ScatterLayout = SourceLines | NoTail
+ScatterLayout = SourceLines | OwnedBuckets
 
 
-def _bytes(values: int) -> int:
-    return VALUE_BYTES * round_up(values, BLOCK)
+def _pieces(items: range, size: int) -> Iterator[range]:
+    return Cut(len(items), size).pieces(items.start)
+
+
+def _bytes(values: int, unit: int = BLOCK) -> int:
+    return VALUE_BYTES * round_up(values, unit)
