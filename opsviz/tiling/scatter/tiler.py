@@ -2,7 +2,7 @@
 
 import math
 
-from opsviz import arguments
+from opsviz import arguments, typed
 from opsviz.arguments import Numbers, Shape
 from opsviz.chip import Chip, read_chip
 from opsviz.tiling.plan import Plan
@@ -23,6 +23,7 @@ FAMILY = ("910B", "950")
 LARGEST_FLOAT32_COUNT = 2**24
 
 
+@typed.takes_text
 def scatter_mean(
     src_shape: Numbers,
     index_shape: Numbers,
@@ -83,6 +84,7 @@ def scatter_mean(
     )
 
 
+@typed.takes_text
 def scatter_mean_div(
     src_shape: Numbers, count_shape: Numbers, *, chip: Chip | str = "ascend910b"
 ) -> Plan[Lines]:
