@@ -1,5 +1,7 @@
 """Every notebook runs unsolved, shows no error and no answer, and is saved as it runs."""
 
+import ast
+import itertools
 import json
 import re
 
@@ -10,8 +12,18 @@ from nbformat.v4 import new_code_cell
 from opsviz.course import refresh, source
 from opsviz.exercises import EXERCISES
 from opsviz.widgets import EXPLORERS
+from tests.reading import main_path
 
 every_notebook = pytest.mark.parametrize("path", source.notebooks(), ids=lambda path: path.stem)
+every_lesson = pytest.mark.parametrize(
+    "path", [p for p in source.notebooks() if p.stem[0].isdigit()], ids=lambda path: path.stem
+)
+
+API = source.NOTEBOOKS.parent / "docs/api.md"
+PACKAGES = {
+    name: f"opsviz.{name}"
+    for name in ("asc", "draw", "exercises", "kernels", "ops", "tiling", "widgets")
+} | {"splits": "opsviz.tiling.splits"}
 
 # A learner who pastes a solution has only the names that the notebook defines.
 PASTE_SOLUTIONS = """
@@ -26,6 +38,11 @@ for _task in map(exercise, {names}):
 
 def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def prose(path):
+    cells = refresh.read(path).cells
+    return "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
 
 
 def named(call, notebook):
@@ -66,9 +83,56 @@ def test_saved_form(path):
 
 @every_notebook
 def test_links_between_notebooks(path):
-    prose = "\n".join(cell.source for cell in refresh.read(path).cells)
-    for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", prose):
-        assert source.NOTEBOOKS / target in source.notebooks(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", prose(path)):
+        linked = source.NOTEBOOKS / target if target else path
+        assert linked in source.notebooks(), target
+        headings = re.findall(r"^#+ (.*)", prose(linked), re.MULTILINE)
+        assert anchor in ["", *(heading.replace(" ", "-") for heading in headings)], anchor
+
+
+@every_notebook
+def test_uses_only_documented_names_and_its_own_folder(path):
+    tree = ast.parse("\n".join(cell.source for cell in code_cells(refresh.read(path))))
+    own_folder, used = f"opsviz.lessons.{path.stem.lstrip('0123456789_')}", set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.ImportFrom(module, names) if module.startswith("opsviz"):
+                if not f"{module}.".startswith(f"{own_folder}."):
+                    used |= {f"{module}.{alias.name}" for alias in names}
+            case ast.Import(names):
+                used |= {alias.name for alias in names if alias.name.startswith("opsviz.")}
+            case ast.Attribute(ast.Name(name), attribute) if name in PACKAGES:
+                used.add(f"{PACKAGES[name]}.{attribute}")
+    assert not {name for name in used if not is_documented(name)}
+
+
+def is_documented(dotted):
+    module, _, name = dotted.rpartition(".")
+    public = module in {"opsviz", *PACKAGES.values()}
+    return public and re.search(
+        rf"`(\w+\.)?@?(asc\.)?{name}[`(.\[]", API.read_text(encoding="utf-8")
+    )
+
+
+@every_lesson
+def test_the_main_path_is_short_and_opens_with_its_picture(path):
+    notebook = refresh.read(path)
+    main = main_path(notebook)
+    assert main.words <= 1000
+    assert main.exercises <= 3 or "opsviz import asc" in notebook.cells[1].source
+    assert main.pictures >= 4
+    assert main.words_before_picture <= 100
+    assert main.minutes <= 45
+    assert f"About {main.minutes} minutes" in " ".join(notebook.cells[0].source.split())
+
+
+@every_lesson
+def test_a_prediction_comes_before_its_answer(path):
+    for cell, after in itertools.pairwise(refresh.read(path).cells):
+        _, asked, rest = cell.source.partition("**Predict")
+        if asked and "<details>" not in rest:
+            assert re.search(r"\breveal\(|\.check\(", after.source), cell.source
+            assert len(after.outputs) == 1, cell.source
 
 
 def test_the_course_uses_every_explorer_and_exercise():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels.model import Counts, Program, Stage, Task, volume
+from opsviz.kernels.model import Counts, Program, Stage, Task, volumes
 from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
 
@@ -66,7 +66,7 @@ def traffic(plan: Plan) -> Traffic:
 
 def task(kernel: Any, stage: Stage, core: int, tile: Any) -> Task:
     reads, writes = stage.copy_in(tile), stage.copy_out(tile)
-    elements = volume({**reads, **writes}[stage.counted])
+    elements = volumes({**reads, **writes}).get(stage.counted, 0)
     read, written = (_bytes(kernel, counts) if kernel else 0 for counts in stage.moved(tile))
     return Task(stage.name, core, reads, writes, stage.atomic, elements, read, written)
 

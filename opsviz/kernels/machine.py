@@ -14,6 +14,7 @@ from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
 
 MAX_RUN_ELEMENTS = 2**25
+NEVER_RUN = {"out_of_bounds": "goes out of bounds", "undefined": "has no defined result"}
 
 
 @np.errstate(all="ignore")
@@ -96,8 +97,11 @@ def _order(core_order: Iterable[int] | None, block_dim: int) -> Iterable[int]:
 
 def _refuse_defects(plan: Plan, faulty: bool) -> None:
     for defect in plan.defects:
-        if defect.effect == "out_of_bounds":
-            raise ValueError(f"this plan goes out of bounds, so it is not run. {defect.sentence}")
+        if defect.effect in NEVER_RUN:
+            raise ValueError(
+                f"this plan {NEVER_RUN[defect.effect]} (defect {defect.id!r}), so it is not run. "
+                f"{defect.sentence}"
+            )
     for defect in plan.defects:
         if defect.effect == "wrong_result" and not faulty:
             raise ValueError(

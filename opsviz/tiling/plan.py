@@ -16,7 +16,7 @@ class Defect:
 
     id: str
     sentence: str
-    effect: Literal["crash", "out_of_bounds", "wrong_result"]
+    effect: Literal["crash", "out_of_bounds", "undefined", "wrong_result"]
 
 
 class _ReadOnly(dict[str, Any]):
@@ -51,6 +51,8 @@ class Plan(Generic[Layout]):
     def __post_init__(self) -> None:
         object.__setattr__(self, "args", _ReadOnly(self.args))
         object.__setattr__(self, "fields", _ReadOnly(self.fields))
+        if self.chip.note and self.chip.note not in self.why:
+            object.__setattr__(self, "why", (self.chip.note, *self.why))
 
     @property
     def call(self) -> str:

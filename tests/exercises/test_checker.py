@@ -172,7 +172,8 @@ def test_a_wrong_prediction_does_not_reveal_the_answer():
         (("4", [1, 2]), "Wrong: the count should be one number, not `'4'`. Right: the tails."),
         (
             0.5,
-            "Wrong: your answer should hold 2 values, not be `0.5`. In order: the count, the tails.",
+            "Wrong: your answer should hold 2 values, not be `0.5`. "
+            "In order: the count, the tails.",
         ),
     ],
 )

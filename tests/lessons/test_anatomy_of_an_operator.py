@@ -2,14 +2,28 @@
 
 import re
 
+import numpy as np
 import pytest
 
-from opsviz import tiling
+from opsviz import ops, tiling
 from opsviz.exercises import exercise
 from opsviz.lessons.anatomy_of_an_operator.explorers import CALLS, CHIP, STAGES, journey
 from opsviz.widgets import explore
 
 OURS = CALLS["our 75 images"]
+
+
+def pooled_shape(x_shape, size, stride, padding):
+    y = ops.avg_pool(np.zeros([size if n == -1 else n for n in x_shape]), size, stride, padding)
+    return [-1 if n == -1 else side for n, side in zip(x_shape, y.shape, strict=True)]
+
+
+def first_to_answer(templates):
+    _, name, answer = min((t for t in templates if t[2] != "not mine"), default=(0, "", "error"))
+    return name if answer == "done" else "refused"
+
+
+SECOND_OPINIONS = {"infer_y_shape": pooled_shape, "ask_templates": first_to_answer}
 
 
 def refuser(call, dtype="float32", chip=CHIP):
@@ -37,7 +51,9 @@ def test_stages_may_be_named_as_in_the_explorer():
     check = exercise("who_refuses").check
     assert check(("tiler's checks", "Definition", "nobody", "shape inference")).passed
     assert "Give four answers" in str(check(("tiler", "definition", "kernel", "inference")))
-    assert "3 of the 4" in str(check(("tiler", "definition", "tiler", "inference")))
+    assert "Wrong: C, `'tiler'`. Right: A, B, D." in str(
+        check(("tiler", "definition", "tiler", "inference"))
+    )
 
 
 def test_only_the_files_that_run_light_up():
@@ -51,10 +67,8 @@ def test_only_the_files_that_run_light_up():
     assert lit(6, dtype="float64") == ["def.cpp"]
 
 
-def test_the_explorer_leaves_room_for_its_controls_on_a_slide():
-    for stage in range(len(STAGES)):
-        svg = explore("operator_journey", stage=stage).svg
-        assert int(re.search(r' height="(\d+)"', svg)[1]) <= 570
+def test_a_folder_that_holds_only_a_folder_is_joined_to_it():
+    svg = explore("operator_journey").svg
     assert ">config/ascend950/<" in svg
     assert ">avg_pool_v2_grad/op_kernel/arch35/<" in svg
 

@@ -6,13 +6,15 @@ from opsviz.exercises import exercise
 from opsviz.lessons.backward_is_a_transpose.explorers import METHODS, ORDERS, race
 from opsviz.widgets import explore
 
-
-def test_the_prediction():
-    def forward(x):
-        return [x[0] - x[1], 2 * x[3], x[0]]
-
-    dx = [np.dot(forward(cell), [5, 7, 3]) for cell in np.eye(4)]
-    assert dx == exercise("transpose_by_hand").reference
+SECOND_OPINIONS = {
+    "transpose_by_hand": lambda: [
+        np.dot([x[0] - x[1], 2 * x[3], x[0]], [5, 7, 3]) for x in np.eye(4)
+    ],
+    "owned_lookup_gradient": lambda dy, index, start, stop: np.bincount(index, dy, stop)[
+        start:stop
+    ],
+    "filter_backward": np.convolve,
+}
 
 
 def test_things_to_try_with_the_matrix():

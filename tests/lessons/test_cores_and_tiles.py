@@ -3,6 +3,8 @@
 import re
 from itertools import product
 
+import numpy as np
+
 from opsviz import Chip, kernels, tiling
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.exercises import exercise
@@ -11,12 +13,29 @@ from opsviz.tiling.splits import big_and_small, equal_shares, grid_stride, round
 from opsviz.widgets import explore
 
 
-def test_the_prediction():
-    def answer(cut):
-        return cut.size, cut.count, cut.tail
+def by_hand(cut):
+    return cut.size, cut.count, cut.tail
 
-    assert answer(equal_shares(50, 16)) == exercise("equal_shares_by_hand").reference
-    assert answer(equal_shares(9, 4)) == (3, 3, 3)
+
+def ends(items, cores, core):
+    stop = sum(map(len, np.array_split(range(items), cores)[: core + 1]))
+    return stop - len(range(core, items, cores)), stop
+
+
+def largest_by_trying(ub_bytes, buffers, element_bytes):
+    fits = buffers * round_up(np.arange(ub_bytes) * element_bytes, 32) <= ub_bytes
+    return np.flatnonzero(fits)[-1]
+
+
+SECOND_OPINIONS = {
+    "equal_shares_by_hand": lambda: by_hand(equal_shares(50, 16)),
+    "big_and_small_range": ends,
+    "largest_tile_in_ub": largest_by_trying,
+}
+
+
+def test_the_worked_case():
+    assert by_hand(equal_shares(9, 4)) == (3, 3, 3)
 
 
 def test_upstream_gives_three_whole_channels_to_three_cores():

@@ -7,14 +7,18 @@ import numpy as np
 
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.course import refresh, source
-from opsviz.exercises import exercise
 from opsviz.lessons.start_here.explorers import UB_BYTES
 from opsviz.widgets import explore
 
+SECOND_OPINIONS = {
+    "first_gradient": lambda: ops.avg_pool_grad((3, 3, 1), np.full((1, 1, 1), 36.0), 3, 3).max()
+}
 
-def test_the_prediction():
-    dx = ops.avg_pool_grad((3, 3, 1), np.full((1, 1, 1), 36.0), 3, 3)
-    assert np.all(dx == exercise("first_gradient").reference)
+
+def test_the_prerequisites():
+    x = np.arange(6).reshape(2, 3)
+    assert (x.sum(axis=0).tolist(), x[:, 1:].shape, x.ravel()[4]) == ([3, 5, 7], (2, 2), x[1, 1])
+    assert (divmod(50, 16), -(-50 // 16)) == ((3, 2), 4)
 
 
 def test_the_framed_value_and_the_idle_core():

@@ -7,7 +7,7 @@ import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.compare import shown
+from opsviz.exercises.parts import wrong_parts
 from opsviz.exercises.result import Fault
 
 
@@ -143,8 +143,9 @@ def _judge_refusers(answer: Any) -> Fault | None:
     stages = [_LONGER_NAMES.get(stage, stage) for stage in typed]
     if len(stages) != len(REFUSERS) or not set(stages) <= set(REFUSERS):
         return Fault('Give four answers, each "definition", "inference", "tiler" or "nobody".')
-    right = sum(stage == refuser for stage, refuser in zip(stages, REFUSERS, strict=True))
-    return None if right == 4 else Fault(f"`{shown(answer)}` has {right} of the 4 right.")
+    if tuple(stages) == REFUSERS:
+        return None
+    return Fault(wrong_parts(tuple(stages), REFUSERS, "ABCD", tolerance=0))
 
 
 register(

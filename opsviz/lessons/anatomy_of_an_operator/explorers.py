@@ -6,7 +6,7 @@ from typing import Any
 
 from opsviz import arguments, draw, kernels, tiling
 from opsviz.draw import Figure, Key, Picture, palette
-from opsviz.draw.folder import folder_listing
+from opsviz.lessons.anatomy_of_an_operator.folder import folder_listing
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY
 from opsviz.widgets import controls
@@ -209,7 +209,7 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
         draw.headline(point),
         _stage_chain(reached, failed=isinstance(outcome, ValueError)),
         draw.row(listing, panel, gap=24, align="start"),
-        gap=12,
+        gap=8,
     )
     notes: dict[Key, str] = {("stage", i): text for i, text in enumerate(STAGES.values())}
     notes |= {("file", i): job for i, (_, job) in enumerate(FILES.values())}

@@ -16,7 +16,7 @@ from opsviz.words import counted
 
 X = np.array([6.0, 3, 9, 12, 3, 6, 15, 9, 3])
 DY = np.array([3.0, 12, 6, 9, 18, 6, 3, 12, 9])
-CELL = (48, 34)
+CELL = (48, 27)
 GAP = 56
 
 METHODS = ("plain", "atomic", "one owner")

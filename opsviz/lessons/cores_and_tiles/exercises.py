@@ -13,6 +13,7 @@ register(
     Exercise(
         "equal_shares_by_hand",
         reference=(4, 13, 2),
+        parts=["the share", "`block_dim`", "the tail"],
         hints=[
             "Would a share of 3 be enough for 50 items on 16 cores?",
             "Hand out whole shares until fewer items than a share are left. Those are the tail, "
@@ -125,7 +126,15 @@ def _faulty_tile(rounds_up: bool, only_float32: bool) -> Callable[..., int]:
 
 
 def _memories(rng: np.random.Generator) -> Iterator[Case]:
-    chosen = [(256, 2, 4), (160, 2, 4), (256, 2, 2), (320, 3, 4), (352, 3, 2), (512, 5, 1)]
+    chosen = [
+        (256, 2, 4),
+        (160, 2, 4),
+        (256, 2, 2),
+        (320, 3, 4),
+        (191, 2, 4),
+        (352, 3, 2),
+        (512, 5, 1),
+    ]
     drawn = [
         (32 * int(rng.integers(50, 8000)), buffers, 2 + buffers % 2 * 2) for buffers in range(1, 7)
     ]

@@ -16,9 +16,9 @@ from opsviz.words import counted
 
 DY = 4.0 * np.array([[1, 3, 2], [5, 9, 4], [7, 6, 8], [2, 4, 1]])
 WINDOW, UB_BYTES = 2, 8192
-CELL, TILE_GAP = 26, 8
+CELL, TILE_GAP = 23, 8
 PLAN_LEFT, CORES_LEFT, CARD_WIDTH = 224, 484, 296
-DX_TOP, HEIGHT = 176, 396
+DX_TOP, HEIGHT = 160, 352
 STAGES = (
     (0, "The maths", "what must be computed"),
     (PLAN_LEFT, "The plan", "who will compute it"),

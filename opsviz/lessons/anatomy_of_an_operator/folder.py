@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from opsviz.draw.figure import SMALL_SIZE, Figure
 from opsviz.draw.palette import FOCUS
 
-LINE = 18
+LINE = 16
 INDENT = 14
 
 

@@ -1,0 +1,18 @@
+"""What the notebook's own cells draw and look up."""
+
+from collections.abc import Mapping
+
+from opsviz import draw
+from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY
+
+__all__ = ["TEMPLATE_PRIORITY", "sizes_picture"]
+
+
+def sizes_picture(sides: Mapping[int, int]) -> draw.Picture:
+    """The side of x -> the side of y."""
+    point = "Two sides of x give each side of y"
+    rows = [
+        draw.grid(list(sides), title="side of x", colour=draw.palette.X, ticks=False),
+        draw.grid(list(sides.values()), title="side of y", colour=draw.palette.Y, ticks=False),
+    ]
+    return draw.Picture(draw.column(draw.headline(point), *rows), point)
