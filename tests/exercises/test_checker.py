@@ -29,8 +29,8 @@ def test_the_solution_agrees_with_a_second_opinion(exercise):
     """Without a judge, checking the solution would only compare it with itself."""
     answer = exercise.reference
     if not exercise.judge:
-        opinion = listed("SECOND_OPINIONS")[exercise.name]
-        assert opinion is not exercise.reference
+        opinion = listed("SECOND_OPINIONS", exercise.name)
+        assert opinion not in (None, exercise.reference), "add it to SECOND_OPINIONS"
         answer = opinion if exercise.cases else opinion()
     result = exercise.check(answer)
     assert result.passed, result

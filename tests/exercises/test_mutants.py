@@ -10,7 +10,7 @@ from tests.exercises.mutants import defined, mutants
 
 @pytest.mark.parametrize("name", [name for name, each in EXERCISES.items() if each.cases])
 def test_a_changed_line_is_refused_or_listed_as_equivalent(name, monkeypatch):
-    exercise, equivalent = EXERCISES[name], listed("EQUIVALENT").get(name, {})
+    exercise, equivalent = EXERCISES[name], listed("EQUIVALENT", name, {})
     assert exercise.check(exercise.reference).passed
     monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.5)
     monkeypatch.setattr(exercise, "mistakes", {})  # naming the mistake is most of a check's work
