@@ -23,6 +23,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import Box, ceil_div
 
 MAX_STRIPS_COUNTED = 2**16
+STRIPS_SAMPLED = 2**12
 
 
 class Tile(NamedTuple):
@@ -88,8 +89,9 @@ class Multiply(Stage):
 
     def traffic(self) -> tuple[Counts, Counts]:
         dealt, each = self.dealt, self.dealt.whole_each
-        # On an axis with too many strips to look at, one of every few stands for the others.
-        seen = np.arange(0, each, ceil_div(dealt.strips.count, MAX_STRIPS_COUNTED))
+        # On an axis with too many strips to look at, a sample of them stands for the others.
+        few = dealt.strips.count * len(self.layout.passes) <= MAX_STRIPS_COUNTED
+        seen = np.arange(0, each, 1 if few else ceil_div(dealt.strips.count, STRIPS_SAMPLED))
         whole = self._sizes_of(np.arange(dealt.cores)[:, None] * each + seen).sum(-1)
         counts = self._counts(whole.astype(object) * each // max(1, len(seen)), dealt.units)
         strips, members = dealt.leftover_jobs()

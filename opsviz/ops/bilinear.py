@@ -43,7 +43,7 @@ def upsample_bilinear2d_grad(
     dy, dx_shape = read_backward(grad_output, input_size)
     dx = np.zeros(dx_shape, arguments.widened(dy).dtype)
     for h, w, weight in _four_neighbours(dx_shape, dy.shape, align_corners, scales, dx.dtype):
-        np.add.at(dx, (..., h, w), weight * dy)
+        np.add.at(dx, (..., h, w), weight * dy)  # type: ignore[arg-type]
     return dx.astype(dy.dtype, copy=False)
 
 

@@ -41,7 +41,7 @@ def upsample_nearest2d_grad(
     w = NearestAxis(dx_shape[3], dy.shape[3], scales["scales_w"], exact).sources()
     values = arguments.widened(dy)
     dx = np.zeros(dx_shape, values.dtype)
-    np.add.at(dx, (..., h[:, None], w), values)
+    np.add.at(dx, (..., h[:, None], w), values)  # type: ignore[arg-type]
     return dx.astype(dy.dtype, copy=False)
 
 

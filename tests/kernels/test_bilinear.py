@@ -102,4 +102,5 @@ def test_past_the_limit_of_strips_traffic_is_close(monkeypatch):
     plan = tiling.upsample_bilinear2d_grad((1, 2, 30, 5000), (41, 7001), chip=chip(3))
     counted = kernels.traffic(plan)
     monkeypatch.setattr(bilinear, "MAX_STRIPS_COUNTED", 64)
+    monkeypatch.setattr(bilinear, "STRIPS_SAMPLED", 64)
     np.testing.assert_allclose(kernels.traffic(plan).bytes_read, counted.bytes_read, 0.02)

@@ -84,7 +84,7 @@ def test_there_is_no_defect_for_as_long_as_float32_counts(factor):
 
 
 def test_a_run_finds_the_rounding_that_the_tiler_did_not_search_for(monkeypatch):
-    monkeypatch.setattr(defects, "PIXELS_SEARCHED", 2)
+    monkeypatch.setattr(defects, "PIXELS_SEARCHED", 8)
     plan = tiling.upsample_nearest2d_grad((1, 1, 26, 1), (22, 1))
     assert not plan.defects
     with pytest.raises(ValueError, match=r"row 11 of y copies row 12.*edge_rounding"):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import DTypeLike
 
-from opsviz import arguments
+from opsviz import arguments, typed
 from opsviz.arguments import Numbers
 from opsviz.chip import Chip, read_chip
 from opsviz.ops.bilinear import BilinearAxis
@@ -20,6 +20,7 @@ from opsviz.words import counted
 FAMILY = "910B"
 
 
+@typed.takes_text
 def upsample_bilinear2d_grad(
     input_size: Numbers,
     output_size: Numbers,

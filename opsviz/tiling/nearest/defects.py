@@ -5,15 +5,16 @@ from ctypes import c_int32
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from opsviz.arguments import INT32_MAX
 from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Defect, Plan
-from opsviz.tiling.splits import Cut, largest
+from opsviz.tiling.splits import Cut, ceil_div, largest
 from opsviz.words import counted
 
-PIXELS_SEARCHED = 2**15
+PIXELS_SEARCHED = 2**14
 
 
 def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]:
@@ -39,9 +40,9 @@ def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]
     yield from _wrong_edges("column", layout.columns)
 
 
-def misplaced_output(axis: NearestAxis, pixels: range) -> int | None:
+def misplaced_output(axis: NearestAxis, pixels: ArrayLike) -> int | None:
     """An output that the kernel credits to a wrong input, among `pixels` of the shorter side."""
-    suspects = np.arange(pixels.start, pixels.stop)
+    suspects = np.asarray(pixels)
     if axis.inputs < axis.outputs:  # a run of copies is right if its first and last are
         first, end = axis.ceiling_edges([suspects, suspects + 1])
         suspects = np.concatenate([first[first < end], end[first < end] - 1])
@@ -53,12 +54,13 @@ def misplaced_output(axis: NearestAxis, pixels: range) -> int | None:
 
 
 def refuse_unlisted_rounding(plan: Plan[SimtNearest]) -> None:
-    """A tiler searches only the far end of a long axis. A run has time for all of it."""
+    """A tiler searches only a sample of a long axis. A run has time for all of it."""
     if any(defect.effect == "wrong_result" for defect in plan.defects):
         return
     for line, axis in (("row", plan.layout.rows), ("column", plan.layout.columns)):
         for pixels in Cut(min(axis.inputs, axis.outputs), PIXELS_SEARCHED).pieces():
-            if (output := misplaced_output(axis, pixels)) is not None:
+            output = misplaced_output(axis, np.arange(pixels.start, pixels.stop))
+            if output is not None:
                 raise ValueError(
                     f"the result would be wrong. {_symptom(line, axis, output)}. The plan lacks "
                     f"the defect 'edge_rounding': it searched only {PIXELS_SEARCHED:,} {line}s"
@@ -74,8 +76,11 @@ def _symptom(line: str, axis: NearestAxis, output: int) -> str:
 
 
 def _wrong_edges(line: str, axis: NearestAxis) -> Iterator[Defect]:
-    far_end = range(min(axis.inputs, axis.outputs))[-PIXELS_SEARCHED:]  # rounding is worst there
-    if (output := misplaced_output(axis, far_end)) is not None:
+    shorter = min(axis.inputs, axis.outputs)
+    # Of a long axis, an even sample and the far end. An odd spacing meets odd numbers too.
+    spacing = ceil_div(shorter, PIXELS_SEARCHED) | 1
+    sample = np.r_[0:shorter:spacing, max(0, shorter - 8) : shorter]
+    if (output := misplaced_output(axis, sample)) is not None:
         name, cause = "edge_rounding", "in float32 its ceiling does not undo the forward's floor"
         if axis.kept_or_doubled and axis.factor != axis.outputs // axis.inputs:
             name = "factor_not_overridden"

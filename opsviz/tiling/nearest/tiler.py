@@ -4,7 +4,7 @@ from ctypes import c_int32
 
 from numpy.typing import DTypeLike
 
-from opsviz import arguments
+from opsviz import arguments, typed
 from opsviz.arguments import INT32_MAX, Numbers, Shape
 from opsviz.chip import SIMT_THREADS, SYSTEM_WORKSPACE_BYTES, Chip, read_chip
 from opsviz.ops.nearest import NearestAxis
@@ -21,6 +21,7 @@ LEAST_SHARE = 1024
 WARP_THREADS = 32
 
 
+@typed.takes_text
 def upsample_nearest2d_grad(
     input_size: Numbers,
     output_size: Numbers,
