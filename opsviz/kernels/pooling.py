@@ -1,96 +1,158 @@
-"""AvgPoolGrad on the cores. Tiles scatter dy into their own box of dx; threads gather."""
+"""AvgPoolGrad on the cores. Each cell of dx has one owner, so no core waits for another.
+
+Tensors are seen as (images, height, width, channels). The tiled kernel scatters each window's dy
+into a box of dx. The SIMT kernel gives each cell of dx to a thread, which gathers its windows.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz.arguments import DTYPES, Shape
-from opsviz.kernels.closures import Program, Stage
-from opsviz.kernels.model import Boxes, Task, Tensors, enclosing_box, planned_input
+from opsviz.kernels.model import (
+    Boxes,
+    Counts,
+    Program,
+    Stage,
+    Tensor,
+    Tensors,
+    enclosing_box,
+    planned_input,
+)
 from opsviz.ops.pooling import divided
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.pooling.layout import PoolLayout, SimtPool, TiledPool
-from opsviz.tiling.pooling.problem import PoolProblem
-from opsviz.tiling.splits import Box, ceil_div
+from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool, TiledPool
+from opsviz.tiling.pooling.reads import thread_reads, tile_reads
+from opsviz.tiling.splits import Box
 
-PASSES_PER_STEP = 8
-ADDITIONS_PER_STEP = 2**15
-
-
-def program(plan: Plan[PoolLayout]) -> Program:
-    layout, args = plan.layout, plan.args
-    problem = layout.problem
-    down, across = map(min, problem.phases, problem.dy_shape[1:3])
-    dx_view: Shape
-    if isinstance(layout, TiledPool):
-        stage, dx_view = _tiles(layout), tuple(problem.shape)
-        passes = min(problem.rows.size, problem.rows.count)
-        passes += min(problem.columns.size, problem.columns.count)
-        steps = layout.tiles.count * ceil_div(passes, PASSES_PER_STEP)
-        steps += math.prod(problem.shape) * (down + across) // ADDITIONS_PER_STEP
-    else:
-        stage, dx_view = _threads(layout), (layout.cells.items,)
-        turns = ceil_div(layout.cells.items, layout.cells.threads)
-        steps = turns * (2 + down * across // PASSES_PER_STEP)
-
-    def load(dy: ArrayLike) -> Tensors:
-        values = planned_input("dy", dy, args["grad_shape"], args["dtype"])
-        return {"dy": values.ravel()[: math.prod(problem.dy_shape)]}
-
-    def result(memory: Tensors) -> np.ndarray:
-        return memory["dx"].reshape(args["orig_input_shape"]).astype(DTYPES[args["dtype"]])
-
-    return Program({"dy": problem.dy_shape, "dx": dx_view}, (stage,), steps, load, result)
+MAX_RUN_TERMS = 2**30
 
 
 def dy_box(problem: PoolProblem, dx_box: Box) -> Box:
-    """The part of dy that a box of dx needs."""
+    """The windows that touch a box of dx. Those that cross its edge are the halo."""
     images, rows, columns, channels = dx_box
     return images, problem.rows.touching(rows), problem.columns.touching(columns), channels
 
 
-def scatter_tile(problem: PoolProblem, dx_box: Box, dy: np.ndarray) -> np.ndarray:
-    """One box of dx, from the values in its `dy_box`."""
+def parts_of(problem: PoolProblem, dx_box: Box, dy: np.ndarray) -> np.ndarray:
+    """What each window in the `dy_box` gives to each of its cells."""
     _, down, across, _ = dy_box(problem, dx_box)
-    shares = divided(dy, problem.rows.divisors(down), problem.columns.divisors(across))
-    return problem.rows.spread(problem.columns.spread(shares, 2, dx_box[2]), 1, dx_box[1])
+    return divided(dy, 1, problem.rows.divisors(down), problem.columns.divisors(across))
 
 
-def _tiles(layout: TiledPool) -> Stage:
-    def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
-        for box in map(layout.box, layout.shares.piece(core)):
-            yield {"dy": dy_box(layout.problem, box)}, {"dx": box}
-
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        writes["dx"][...] = scatter_tile(layout.problem, task.writes["dx"], reads["dy"])
-
-    return Stage("dx", "dx", boxes, lambda: layout.tiles.loads(layout.shares), compute)
+def scatter_tile(problem: PoolProblem, dx_box: Box, dy: np.ndarray) -> np.ndarray:
+    """Add each window's part to those of its cells that lie in the box."""
+    _, rows, columns, _ = dx_box
+    parts = parts_of(problem, dx_box, dy)
+    return problem.rows.spread(problem.columns.spread(parts, 2, columns), 1, rows)
 
 
-def _threads(layout: SimtPool) -> Stage:
-    problem = layout.problem
-    rows, columns = problem.rows, problem.columns
+class ScatterIntoTiles(Stage):
+    """A tile is a box of dx."""
 
-    def boxes(core: int) -> Iterator[tuple[Boxes, Boxes]]:
-        for cells in layout.cells.turns(core):
-            yield {"dy": dy_box(problem, enclosing_box(cells, problem.shape))}, {"dx": (cells,)}
+    name = counted = "dx"
 
-    def compute(task: Task, reads: Tensors, writes: Tensors) -> None:
-        (cells,), (images, down, across, channels) = task.writes["dx"], task.reads["dy"]
-        b, h, w, c = np.unravel_index(np.arange(cells.start, cells.stop), problem.shape)
+    def __init__(self, layout: TiledPool) -> None:
+        self.layout, self.problem = layout, layout.problem
+
+    def tiles(self, core: int) -> Iterable[Box]:
+        return map(self.layout.box, self.layout.shares.piece(core))
+
+    def copy_in(self, tile: Box) -> Boxes:
+        return {"dy": dy_box(self.problem, tile)}
+
+    def compute(self, tile: Box, dy: np.ndarray) -> Tensors:
+        return {"dx": scatter_tile(self.problem, tile, dy)}
+
+    def copy_out(self, tile: Box) -> Boxes:
+        return {"dx": tile}
+
+    def loads(self) -> np.ndarray:
+        return self.layout.tiles.loads(self.layout.shares)
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        return {"dy": tile_reads(self.layout)}, {"dx": self.loads()}
+
+
+class GatherByThreads(Stage):
+    """A tile is one round of a core's threads: a run of flat positions in dx, one a thread."""
+
+    name = counted = "dx"
+
+    def __init__(self, layout: SimtPool) -> None:
+        self.layout, self.problem = layout, layout.problem
+
+    def tiles(self, core: int) -> Iterable[range]:
+        return self.layout.cells.turns(core)
+
+    def copy_in(self, tile: range) -> Boxes:
+        """Threads read straight from GM, somewhere in this box."""
+        return {"dy": dy_box(self.problem, enclosing_box(tile, self.problem.shape))}
+
+    def compute(self, tile: range, dy: np.ndarray) -> Tensors:
+        parts = parts_of(self.problem, enclosing_box(tile, self.problem.shape), dy)
+        corner = np.array([[side.start] for side in self.copy_in(tile)["dy"]])
+        first, height, width = self.windows_of_threads(tile)
+        image, top, left, channel = first - corner
+        dx = np.zeros(len(tile), np.float32)
+        for down, across in product(range(height.max()), range(width.max())):
+            busy = (down < height) & (across < width)
+            dx[busy] += parts[image[busy], top[busy] + down, left[busy] + across, channel[busy]]
+        return {"dx": dx}
+
+    def copy_out(self, tile: range) -> Boxes:
+        return {"dx": (tile,)}
+
+    def windows_of_threads(self, tile: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each thread: its first window's place in dy, and its windows down and across."""
+        rows, columns = self.problem.rows, self.problem.columns
+        image, h, w, channel = np.unravel_index(
+            np.arange(tile.start, tile.stop), self.problem.shape
+        )
         top, left = rows.first(h), columns.first(w)
-        height, width = rows.end(h) - top, columns.end(w) - left
-        shares = divided(reads["dy"], rows.divisors(down), columns.divisors(across)).ravel()
-        # Each thread's first window, as a flat position in `shares`.
-        corner = (b - images.start) * len(down) + top - down.start
-        corner = (corner * len(across) + left - across.start) * len(channels) + c - channels.start
-        sums = np.zeros(len(cells), np.float32)
-        for i, j in product(range(height.max()), range(width.max())):
-            terms = shares.take(corner + (i * len(across) + j) * len(channels), mode="clip")
-            sums += np.where((i < height) & (j < width), terms, 0)
-        writes["dx"][...] = sums
+        return np.array([image, top, left, channel]), rows.end(h) - top, columns.end(w) - left
 
-    return Stage("dx", "dx", boxes, layout.cells.loads, compute)
+    def moved(self, tile: range) -> tuple[Counts, Counts]:
+        """Every read of every thread counts. How many a cache would serve is not known."""
+        _, height, width = self.windows_of_threads(tile)
+        return {"dy": sum((height * width).tolist())}, {"dx": len(tile)}
+
+    def loads(self) -> np.ndarray:
+        return self.layout.cells.loads()
+
+    def traffic(self) -> tuple[Counts, Counts]:
+        return {"dy": thread_reads(self.layout)}, {"dx": self.loads()}
+
+
+class AvgPoolGrad(Program):
+    def __init__(self, plan: Plan[PoolLayout]) -> None:
+        layout, problem = plan.layout, plan.layout.problem
+        self.plan = plan
+        dx_view: Shape
+        if isinstance(layout, TiledPool):
+            self.stages, dx_view = [ScatterIntoTiles(layout)], tuple(problem.shape)
+        else:
+            self.stages, dx_view = [GatherByThreads(layout)], (layout.cells.items,)
+        self.tensors = {
+            "dy": Tensor(problem.dy_shape, problem.element_bytes, "input"),
+            "dx": Tensor(dx_view, problem.element_bytes, "output"),
+        }
+
+    def load(self, dy: ArrayLike) -> Tensors:
+        problem, args = self.plan.layout.problem, self.plan.args
+        terms = math.prod(problem.shape) * math.prod(map(min, problem.phases, problem.dy_shape[1:]))
+        if terms > MAX_RUN_TERMS:
+            raise ValueError(
+                f"this plan adds up to {terms:,} terms and run's limit is {MAX_RUN_TERMS:,}; "
+                "use a smaller window or tensor"
+            )
+        values = planned_input("dy", dy, args["grad_shape"], args["dtype"])
+        # A dy that is too large is a defect: the kernel reads only its beginning.
+        return {"dy": values.ravel()[: math.prod(problem.dy_shape)]}
+
+    def result(self, memory: Tensors) -> np.ndarray:
+        args = self.plan.args
+        return memory["dx"].reshape(args["orig_input_shape"]).astype(DTYPES[args["dtype"]])

@@ -8,7 +8,7 @@ from opsviz.kernels.model import Program
 from opsviz.tiling.plan import Plan
 
 PROGRAMS: dict[str, Callable[[Plan], Program]] = {
-    "avg_pool_grad": pooling.program,
+    "avg_pool_grad": pooling.AvgPoolGrad,
     "upsample_nearest2d_grad": nearest.NearestGrad,
     "upsample_bilinear2d_grad": bilinear.BilinearGrad,
     "batch_norm_grad": batch_norm.BatchNormProgram,

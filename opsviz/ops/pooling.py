@@ -1,4 +1,10 @@
-"""Average pooling and its gradient, as TensorFlow defines them: padding is never counted."""
+"""Average pooling and its gradient.
+
+    y[j] = (the sum of x[i] over the cells i of window j) / divisor[j]
+    dx[i] = the sum of dy[j] / divisor[j] over the windows j that hold cell i
+
+A window of an image is a window of rows times a window of columns, so we sum one axis at a time.
+"""
 
 import math
 
@@ -7,10 +13,11 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
-from opsviz.ops.blocks import by_planes
 from opsviz.ops.windows import Windows
 
 DATA_FORMATS = ("NHWC", "NCHW")
+MAX_ADDITIONS = 2**33
+MAX_WINDOWS = 2**21
 
 
 @np.errstate(all="ignore")
@@ -18,18 +25,19 @@ def avg_pool(
     x: ArrayLike,
     ksize: Numbers,
     strides: Numbers,
-    padding: str = "VALID",
+    padding: str | Numbers = "VALID",
     data_format: str = "NHWC",
+    ceil_mode: bool = False,
+    count_include_pad: bool | None = None,
 ) -> np.ndarray:
-    """The mean of each window's real cells. x has rank 4, or rank 3 for a single image."""
+    """y: the mean of each window. x has rank 4, or rank 3 for a single image."""
     x = arguments.floats("x", x, ranks=(3, 4))
-    axis, rows, columns = _geometry(x.shape, ksize, strides, padding, data_format)
+    rules = ceil_mode, count_include_pad
+    axis, rows, columns = _place_windows(x.shape, ksize, strides, padding, data_format, *rules)
 
-    def forward(planes: np.ndarray) -> np.ndarray:
-        sums = columns.collect(rows.collect(planes, 1), 2)
-        return divided(sums, rows.divisors(), columns.divisors())
-
-    return by_planes(forward, x, pooled_shape(x.shape, axis, rows, columns), axis)
+    sums = columns.collect(rows.collect(arguments.widened(x), axis), axis + 1)
+    y = divided(sums, axis, rows.divisors(), columns.divisors())
+    return y.astype(x.dtype, order="C")
 
 
 @np.errstate(all="ignore")
@@ -38,27 +46,28 @@ def avg_pool_grad(
     input_grad: ArrayLike,
     ksize: Numbers,
     strides: Numbers,
-    padding: str = "VALID",
+    padding: str | Numbers = "VALID",
     data_format: str = "NHWC",
+    ceil_mode: bool = False,
+    count_include_pad: bool | None = None,
 ) -> np.ndarray:
-    """dx, of shape `orig_input_shape`: each window shares its dy equally among its real cells."""
+    """dx: each window divides its dy (`input_grad`) into equal parts, one for each cell."""
     shape = arguments.shape("orig_input_shape", orig_input_shape, ranks=(3, 4), least=0)
     arguments.allocatable("orig_input_shape", shape)
-    axis, rows, columns = _geometry(shape, ksize, strides, padding, data_format)
+    rules = ceil_mode, count_include_pad
+    axis, rows, columns = _place_windows(shape, ksize, strides, padding, data_format, *rules)
     dy = arguments.floats("input_grad", input_grad)
     arguments.shaped("input_grad", dy, pooled_shape(shape, axis, rows, columns), "that of y")
 
-    def backward(planes: np.ndarray) -> np.ndarray:
-        shares = divided(planes, rows.divisors(), columns.divisors())
-        return rows.spread(columns.spread(shares, 2), 1)
-
-    return by_planes(backward, dy, shape, axis)
+    parts = divided(arguments.widened(dy), axis, rows.divisors(), columns.divisors())
+    dx = rows.spread(columns.spread(parts, axis + 1), axis)
+    return dx.astype(dy.dtype, order="C")
 
 
-def divided(values: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Each window's value over its count of real cells. Rows lie on axis 1, columns on axis 2."""
-    counts = np.outer(heights, widths).astype(values.dtype)
-    return values / counts.reshape(counts.shape + (1,) * (values.ndim - 3))
+def divided(values: np.ndarray, axis: int, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Each window's value over its divisor. Rows lie on `axis`, and columns on the next."""
+    divisors = np.outer(heights.astype(values.dtype), widths.astype(values.dtype))
+    return values / divisors.reshape(divisors.shape + (1,) * (values.ndim - axis - 2))
 
 
 def height_axis(rank: int, data_format: str) -> int:
@@ -87,23 +96,48 @@ def refuse_pooling_images_or_channels(name: str, numbers: Shape, data_format: st
         raise ValueError(f"{name} must be 1 at N and C of {data_format}, got {list(numbers)}")
 
 
-def _geometry(
-    shape: Shape, ksize: Numbers, strides: Numbers, padding: str, data_format: str
+def _place_windows(
+    shape: Shape,
+    ksize: Numbers,
+    strides: Numbers,
+    padding: str | Numbers,
+    data_format: str,
+    ceil_mode: bool,
+    count_include_pad: bool | None,
 ) -> tuple[int, Windows, Windows]:
+    """The axis of the height, and the windows down and across the image."""
     data_format = arguments.keyword("data_format", data_format, DATA_FORMATS)
-    pairs = []
     for name, values in (("ksize", ksize), ("strides", strides)):
-        pairs.append(height_and_width(name, values, data_format.index("H")))
         refuse_pooling_images_or_channels(name, arguments.wholes(name, values), data_format)
-    size, stride = pairs
     axis = height_axis(len(shape), data_format)
-    rows, columns = (Windows(shape[axis + i], size[i], stride[i], padding) for i in (0, 1))
-    if rows.padding == "VALID" and (rows.count == 0 or columns.count == 0):
-        raise ValueError(
-            f"ksize {rows.size}×{columns.size} does not fit in the {rows.length}×{columns.length} "
-            "image with VALID padding; use a smaller window or SAME"
-        )
-    others = math.prod(shape[:axis] + shape[axis + 2 :])
-    rows.refuse_if_slow(rows.count * others * columns.length, rows.length)
-    columns.refuse_if_slow(columns.count * others * rows.count, columns.length)
+    sizes = height_and_width("ksize", ksize, data_format.index("H"))
+    moves = height_and_width("strides", strides, data_format.index("H"))
+    pads = _per_axis(padding)
+    rows = Windows(shape[axis], sizes[0], moves[0], pads[0], ceil_mode, count_include_pad)
+    columns = Windows(shape[axis + 1], sizes[1], moves[1], pads[1], ceil_mode, count_include_pad)
+    _refuse_misfit_or_slow(shape, rows, columns)
     return axis, rows, columns
+
+
+def _per_axis(padding: str | Numbers) -> tuple[str | Shape, str | Shape]:
+    """Numbers are one for all sides, (height, width), or ONNX's (top, left, bottom, right)."""
+    if isinstance(padding, str):
+        return padding, padding
+    numbers = arguments.wholes("padding", padding, lengths=(1, 2, 4), least=0)
+    return numbers[0::2], numbers[1::2] or numbers
+
+
+def _refuse_misfit_or_slow(shape: Shape, rows: Windows, columns: Windows) -> None:
+    for side in (rows, columns):
+        if side.count == 0 and "SAME" not in str(side.padding):
+            raise ValueError(
+                f"ksize {rows.size}×{columns.size} does not fit in the {rows.length}×"
+                f"{columns.length} image with this padding; use a smaller window or SAME"
+            )
+        lines = math.prod(shape) // max(1, side.length)
+        additions = lines * side.count * min(side.size, side.length)
+        if additions > MAX_ADDITIONS or side.count > MAX_WINDOWS:
+            raise ValueError(
+                f"one axis takes {side.count:,} windows and {additions:,} additions; the limits "
+                f"are {MAX_WINDOWS:,} and {MAX_ADDITIONS:,}. Use a smaller ksize or tensor"
+            )

@@ -1,7 +1,5 @@
 """Where pooling windows lie along one axis, and sums through them in both directions."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,37 +9,64 @@ import numpy as np
 from opsviz import arguments
 
 PADDINGS = ("SAME", "VALID")
-MAX_ADDITIONS = 2**33
+ONNX_PADDINGS = ("SAME_UPPER", "SAME_LOWER")
 
 
 @dataclass(frozen=True)
 class Windows:
-    """Windows of `size` cells, `stride` apart, on an axis of `length` cells."""
+    """Windows of `size` cells, `stride` apart, on an axis of `length` cells.
+
+    `padding` is a word, a number for both sides, or (before, after). It only decides `pads`.
+    """
 
     length: int
     size: int
     stride: int
-    padding: str = "VALID"
+    padding: str | arguments.Numbers = "VALID"
+    ceil_mode: bool = False
+    """Keep a last window that hangs over the end."""
+    count_include_pad: bool | None = None
+    """Whether padding counts in the divisor. By default it does for numbers, not for words."""
 
     def __post_init__(self) -> None:
-        for name, least in (("length", 0), ("size", 1), ("stride", 1)):
-            object.__setattr__(self, name, arguments.whole(name, getattr(self, name), least))
-        object.__setattr__(self, "padding", arguments.keyword("padding", self.padding, PADDINGS))
-
-    @cached_property
-    def count(self) -> int:
-        """How many windows there are: the length of y."""
-        if self.padding == "SAME":
-            return -(-self.length // self.stride)
-        return max(0, (self.length - self.size) // self.stride + 1)
+        word = isinstance(self.padding, str)
+        counts_pads = not word if self.count_include_pad is None else self.count_include_pad
+        vars(self).update(
+            length=arguments.whole("length", self.length, 0),
+            size=arguments.whole("size", self.size, 1),
+            stride=arguments.whole("stride", self.stride, 1),
+            padding=arguments.keyword("padding", self.padding, PADDINGS + ONNX_PADDINGS)
+            if word
+            else arguments.wholes("padding", self.padding, lengths=(1, 2), least=0),
+            ceil_mode=arguments.flag("ceil_mode", self.ceil_mode),
+            count_include_pad=arguments.flag("count_include_pad", counts_pads),
+        )
+        if sum(self.pads) > self.size or self.size in self.pads:
+            raise ValueError(
+                f"padding {self.pads} is too much for a window of {self.size:,}: "
+                "on average, a side may have half a window at most"
+            )
 
     @cached_property
     def pads(self) -> tuple[int, int]:
-        """Padding cells before and after the axis. An odd cell goes last."""
+        """Padding cells before and after the axis."""
+        if isinstance(self.padding, tuple):
+            return self.padding[0], self.padding[-1]
         if self.padding == "VALID":
             return 0, 0
-        total = max(0, (self.count - 1) * self.stride + self.size - self.length)
-        return total // 2, total - total // 2
+        # SAME wants ⌈length / stride⌉ windows, and pads as much as they need.
+        last_start = (self.length - 1) // self.stride * self.stride
+        total = max(0, last_start + self.size - self.length)
+        less, more = total // 2, total - total // 2
+        return (more, less) if self.padding == "SAME_LOWER" else (less, more)
+
+    @cached_property
+    def count(self) -> int:
+        """How many windows there are: the length of y. None may begin after the last real cell."""
+        room = self.length + sum(self.pads) - self.size
+        moves = -(-room // self.stride) if self.ceil_mode else room // self.stride
+        most_moves = (self.pads[0] + self.length - 1) // self.stride
+        return max(0, 1 + min(moves, most_moves)) if self.length else 0
 
     def start(self, window: Any) -> Any:
         """Where a window (or an array of them) begins. Negative means in the padding."""
@@ -53,15 +78,17 @@ class Windows:
         return range(max(start, 0), min(start + self.size, self.length))
 
     def divisors(self, windows: range | None = None) -> np.ndarray:
-        """The number of real cells in each window."""
+        """What each window divides by: its size, less the cells at each end that do not count."""
         windows = range(self.count) if windows is None else windows
         arguments.allocatable("the divisors", (len(windows),))
+        before, after = self.pads if self.count_include_pad else (0, 0)
         start = self.start(np.arange(windows.start, windows.stop))
-        return np.minimum(start + self.size, self.length) - np.maximum(start, 0)
+        overhang = start + (self.size - after - self.length)
+        return self.size - np.maximum(0, -before - start) - np.maximum(0, overhang)
 
     def first(self, cell: Any) -> Any:
         """The first window that does not end before `cell`."""
-        return np.maximum(0, (cell + self.pads[0] - self.size) // self.stride + 1)
+        return np.maximum(0, (cell + (self.pads[0] - self.size)) // self.stride + 1)
 
     def end(self, cell: Any) -> Any:
         """One past the last window that begins at or before `cell`."""
@@ -71,58 +98,26 @@ class Windows:
 
     def touching(self, cells: range) -> range:
         """The windows that hold any of `cells`. There may be none."""
-        end = int(self.end(cells.stop - 1))
-        return range(min(int(self.first(cells.start)), end), end)
+        return range(self.first(cells.start), self.end(cells.stop - 1))
 
     def collect(self, x: np.ndarray, axis: int) -> np.ndarray:
-        """Sum the cells of each window along `axis`."""
-        return self._add(x, axis, range(self.count), range(self.length), backward=False)
+        """Along `axis`, the sum of each window's cells."""
+        x = x.swapaxes(0, axis)
+        sums = np.zeros((self.count, *x.shape[1:]), x.dtype)
+        for j in range(self.count):
+            cells = self.cells(j)
+            sums[j] = x[cells.start : cells.stop].sum(axis=0)
+        return sums.swapaxes(0, axis)
 
     def spread(self, dy: np.ndarray, axis: int, cells: range | None = None) -> np.ndarray:
-        """Add each window's value to its cells. Given `cells`, dy holds `touching(cells)` only."""
-        if cells is None:
-            return self._add(dy, axis, range(self.count), range(self.length), backward=True)
-        return self._add(dy, axis, self.touching(cells), cells, backward=True)
+        """Along `axis`, add each window's value to its cells: the transpose of `collect`.
 
-    def refuse_if_slow(self, sums: int, cells: int) -> None:
-        """Refuse that many window sums over lines of `cells` cells, if they are too much work."""
-        if (additions := sums * min(self.size, cells)) > MAX_ADDITIONS:
-            raise ValueError(
-                f"windows of {self.size:,} cells, {self.stride:,} apart, take {additions:,} "
-                f"additions and the limit is {MAX_ADDITIONS:,}; use a smaller ksize or tensor"
-            )
-
-    def _add(
-        self, values: np.ndarray, axis: int, windows: range, cells: range, backward: bool
-    ) -> np.ndarray:
-        length = len(cells if backward else windows)
-        before, after = values.shape[:axis], values.shape[axis + 1 :]
-        self.refuse_if_slow(len(windows) * max(1, math.prod(before + after)), len(cells))
-        sums = np.zeros((*before, length, *after), values.dtype)
-        source, target = values.swapaxes(0, axis), sums.swapaxes(0, axis)
-        for some_windows, their_cells in self._pairs(windows, cells):
-            if backward:
-                target[their_cells] += source[some_windows]
-            elif some_windows.stop - some_windows.start == 1:
-                target[some_windows] += source[their_cells].sum(axis=0)
-            else:
-                target[some_windows] += source[their_cells]
-        return sums
-
-    def _pairs(self, windows: range, cells: range) -> Iterator[tuple[slice, slice]]:
-        """Every (window, cell) pair once, in as few slices as possible, counted from the starts."""
-        origin = self.start(windows.start) - cells.start
-        if len(windows) < self.size:
-            for window in range(len(windows)):
-                start = origin + window * self.stride
-                yield slice(window, window + 1), slice(max(start, 0), start + self.size)
-            return
-        for start in range(origin, origin + self.size):
-            first = max(0, -(start // self.stride))
-            end = min(len(windows), (len(cells) - 1 - start) // self.stride + 1)
-            if first < end:
-                last_cell = start + (end - 1) * self.stride
-                yield (
-                    slice(first, end),
-                    slice(start + first * self.stride, last_cell + 1, self.stride),
-                )
+        Given `cells`, only those are made, and dy holds only the windows that touch them.
+        """
+        cells = range(self.length) if cells is None else cells
+        dy = dy.swapaxes(0, axis)
+        dx = np.zeros((len(cells), *dy.shape[1:]), dy.dtype)
+        for j, value in zip(self.touching(cells), dy, strict=True):
+            start = self.start(j) - cells.start
+            dx[max(start, 0) : start + self.size] += value
+        return dx.swapaxes(0, axis)

@@ -4,13 +4,15 @@ from opsviz.tiling.batch_norm.tiler import batch_norm_grad
 from opsviz.tiling.bilinear.tiler import upsample_bilinear2d_grad
 from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
 from opsviz.tiling.plan import Defect, Plan
-from opsviz.tiling.pooling.shape import infer_avg_pool_grad
-from opsviz.tiling.pooling.tiler import avg_pool_grad
+from opsviz.tiling.pooling.layout import PoolProblem, Tile
+from opsviz.tiling.pooling.tiler import avg_pool_grad, infer_avg_pool_grad
 from opsviz.tiling.scatter.tiler import scatter_mean, scatter_mean_div
 
 __all__ = [
     "Defect",
     "Plan",
+    "PoolProblem",
+    "Tile",
     "avg_pool_grad",
     "batch_norm_grad",
     "infer_avg_pool_grad",

@@ -10,8 +10,7 @@ from opsviz.kernels.model import volume
 from opsviz.lessons.avg_pool_tiling.explorers import CORE_COUNTS, UB_SIZES, WINDOWS
 from opsviz.lessons.avg_pool_tiling.key import BITS, objection, unpacked
 from opsviz.lessons.avg_pool_tiling.search import SEARCHES
-from opsviz.tiling.pooling.layout import TiledPool
-from opsviz.tiling.pooling.problem import Tile
+from opsviz.tiling.pooling.layout import Tile, TiledPool
 from opsviz.widgets import explore
 
 

@@ -18,8 +18,8 @@ from opsviz.lessons.write_your_own_tiler.exercises import estimate, fault_of, wi
 from opsviz.lessons.write_your_own_tiler.schedule import read_schedule
 from opsviz.lessons.write_your_own_tiler.score import rival, upstream_bytes
 from opsviz.ops import Windows
+from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.pooling.networks import POOLING
-from opsviz.tiling.pooling.problem import PoolProblem, Tile
 from opsviz.widgets import explore
 
 AXIS = Windows(6, 3, 1, "SAME")

@@ -8,7 +8,7 @@ import numpy as np
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.ops import Windows
-from opsviz.tiling.pooling.problem import PoolProblem, Tile
+from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import round_up
 
 

@@ -10,8 +10,7 @@ from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import Rect, outline
 from opsviz.kernels.pooling import dy_box
 from opsviz.ops.windows import Windows
-from opsviz.tiling.pooling.layout import TiledPool
-from opsviz.tiling.pooling.problem import INDEX_TABLE_BYTES, PoolProblem, Tile
+from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile, TiledPool
 from opsviz.tiling.splits import Cut, ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer

@@ -3,7 +3,8 @@
 from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.text import text_width
-from opsviz.tiling.pooling.layout import KEY_FIELD_BITS, TEMPLATE_PRIORITY
+from opsviz.tiling.pooling.fields import KEY_FIELD_BITS
+from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register

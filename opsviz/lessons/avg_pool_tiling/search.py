@@ -14,8 +14,8 @@ from opsviz.lessons.avg_pool_tiling.explorers import (
     WIDTH,
 )
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.pooling.problem import PoolProblem, Tile
-from opsviz.tiling.pooling.search import RUNGS, Trial
+from opsviz.tiling.pooling.layout import PoolProblem, Tile, Trial
+from opsviz.tiling.pooling.templates import RUNGS
 from opsviz.tiling.splits import Cut
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer

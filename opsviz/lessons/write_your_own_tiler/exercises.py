@@ -17,7 +17,7 @@ from opsviz.exercises.compare import difference
 from opsviz.exercises.result import Fault, Result
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
 from opsviz.ops import Windows
-from opsviz.tiling.pooling.problem import INDEX_TABLE_BYTES, PoolProblem, Tile
+from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile
 from opsviz.tiling.splits import Cut, ceil_div
 
 Tiler = Callable[[PoolProblem, Chip], Any]

@@ -17,7 +17,7 @@ from opsviz.kernels.machine import MAX_RUN_ELEMENTS
 from opsviz.kernels.model import planned_input
 from opsviz.kernels.pooling import dy_box, scatter_tile
 from opsviz.ops.windows import Windows
-from opsviz.tiling.pooling.problem import PoolProblem, Tile
+from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import Box, Tiles
 from opsviz.words import counted
 

@@ -1,4 +1,4 @@
-"""The faults in upstream's AvgPoolGrad that a given call triggers."""
+"""The defects in upstream's AvgPoolGrad that a given call triggers."""
 
 import math
 from collections.abc import Iterator, Mapping

@@ -1,24 +1,127 @@
-"""AvgPoolGrad's two layouts, and how upstream spells them: the key and the struct's fields."""
+"""An AvgPoolGrad call as the tiler sees it, what a tile costs in UB, and the two layouts."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
-from opsviz.arguments import INT32_MAX
-from opsviz.tiling.pooling.problem import PoolProblem, Tile
-from opsviz.tiling.pooling.search import Trial
-from opsviz.tiling.splits import Box, Cut, GridStride, Tiles
+from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES, Chip
+from opsviz.ops.windows import Windows
+from opsviz.tiling.splits import Box, Cut, GridStride, Tiles, ceil_div, round_up
 
 TEMPLATE_PRIORITY = {"nchw": 0, "nhwc": 3, "simt": 100}
-KEY_FIELD_BITS = {
-    "kernel": 4,
-    "layout": 4,
-    "int32": 1,
-    "padded": 1,
-    "range_check": 1,
-    "count_padding": 1,
-    "fixed_divisor": 1,
-}
+INDEX_TABLE_BYTES = 3072
+CACHE_LINE_BYTES = 128
+# 16-bit data is gathered with 16-bit indices, which reach 65535 values of 2 bytes.
+GATHER_LIMIT_BYTES = 2 * 65535
+
+
+class Tile(NamedTuple):
+    """The sides of a box of dx, in the view (B, H, W, C) that serves both layouts."""
+
+    images: int
+    height: int
+    width: int
+    channels: int
+
+    def __str__(self) -> str:
+        return "×".join(map(str, self))
+
+
+@dataclass(frozen=True)
+class PoolProblem:
+    """In NCHW each channel is one more image: `images` is N·C and `channels` is 1."""
+
+    images: int
+    rows: Windows
+    columns: Windows
+    channels: int
+    data_format: str
+    element_bytes: int
+
+    @property
+    def shape(self) -> Tile:
+        return Tile(self.images, self.rows.length, self.columns.length, self.channels)
+
+    @property
+    def dy_shape(self) -> tuple[int, int, int, int]:
+        return self.images, self.rows.count, self.columns.count, self.channels
+
+    @property
+    def register(self) -> int:
+        return REGISTER_BYTES // self.element_bytes
+
+    @property
+    def cache_line(self) -> int:
+        return CACHE_LINE_BYTES // self.element_bytes
+
+    @property
+    def phases(self) -> tuple[int, int]:
+        """Windows this many apart, down and across, share no cell."""
+        rows, columns = self.rows, self.columns
+        return ceil_div(rows.size, rows.stride), ceil_div(columns.size, columns.stride)
+
+    @property
+    def overlaps(self) -> bool:
+        return self.phases != (1, 1)
+
+    @property
+    def side_by_side(self) -> bool:
+        """No overlap and no padding, so a cut between windows splits none of them."""
+        return not self.overlaps and self.rows.pads == self.columns.pads == (0, 0)
+
+    def tile_count(self, tile: Tile) -> int:
+        return math.prod(map(ceil_div, self.shape, tile))
+
+    def windows_of(self, tile: Tile) -> tuple[int, int]:
+        """The most windows, down and across, that can touch a tile wherever it lies."""
+        return (
+            ceil_div(tile.height + self.rows.size - 1, self.rows.stride),
+            ceil_div(tile.width + self.columns.size - 1, self.columns.stride),
+        )
+
+    def dx_bytes(self, tile: Tile) -> int:
+        """One buffer of sums, which are float32 whatever the dtype."""
+        return 4 * self._padded(tile)
+
+    def dy_bytes(self, tile: Tile) -> int:
+        box = Tile(tile.images, *self.windows_of(tile), tile.channels)
+        return self.element_bytes * self._padded(box) + self._spare_bytes
+
+    def ub_bytes(self, tile: Tile) -> int:
+        """Both buffers twice, for double buffering, and the index tables."""
+        return 2 * (self.dx_bytes(tile) + self.dy_bytes(tile)) + INDEX_TABLE_BYTES
+
+    def fits(self, tile: Tile, chip: Chip) -> bool:
+        return not self.misfit(tile, chip)
+
+    def misfit(self, tile: Tile, chip: Chip) -> str:
+        """Why a tile does not fit, or "" if it does."""
+        if (need := self.ub_bytes(tile)) > chip.ub_bytes:
+            return f"needs {need:,} bytes, more than the {chip.ub_bytes:,} of UB"
+        if self.element_bytes == 2 and self.dy_bytes(tile) - self._spare_bytes > GATHER_LIMIT_BYTES:
+            return "reads more of dy than 16-bit indices can reach"
+        return ""
+
+    @property
+    def _spare_bytes(self) -> int:
+        """NHWC loads whole registers, so its dy buffer ends with a spare one."""
+        return REGISTER_BYTES if self.data_format == "NHWC" else 0
+
+    def _padded(self, box: Tile) -> int:
+        """Elements in a box whose innermost axis is padded to whole blocks."""
+        block = BLOCK_BYTES // self.element_bytes
+        if self.data_format == "NHWC":
+            return box.images * box.height * box.width * round_up(box.channels, block)
+        return box.images * box.height * round_up(box.width, block)
+
+
+class Trial(NamedTuple):
+    """A tile that decided something in the search. Bisection's other guesses are not kept."""
+
+    rung: int
+    tile: Tile
+    sentence: str
 
 
 @dataclass(frozen=True)
@@ -34,7 +137,7 @@ class TiledPool:
     @cached_property
     def tiles(self) -> Tiles:
         """Upstream numbers tiles in the order (images, channels, height, width)."""
-        return Tiles(_channels_first(self.problem.shape), _channels_first(self.tile))
+        return Tiles(channels_first(self.problem.shape), channels_first(self.tile))
 
     def box(self, number: int) -> Box:
         """One tile, as ranges over (B, H, W, C)."""
@@ -43,7 +146,7 @@ class TiledPool:
 
     def owner(self, cell: tuple[int, ...]) -> int:
         """The core that writes dx at (b, h, w, c). The coordinates may be arrays."""
-        return self.shares.owner(self.tiles.number(_channels_first(cell)))
+        return self.shares.owner(self.tiles.number(channels_first(cell)))
 
 
 @dataclass(frozen=True)
@@ -62,63 +165,6 @@ class SimtPool:
 PoolLayout = TiledPool | SimtPool
 
 
-def _channels_first(sides: tuple[int, ...]) -> tuple[int, ...]:
+def channels_first(sides: tuple[Any, ...]) -> tuple[Any, ...]:
     images, height, width, channels = sides
     return images, channels, height, width
-
-
-def template_of(layout: PoolLayout) -> str:
-    return "simt" if isinstance(layout, SimtPool) else layout.problem.data_format.lower()
-
-
-def key_of(layout: PoolLayout) -> int:
-    """Each field stores the position of its value in a declared list, not the value."""
-    stored = {
-        "kernel": list(TEMPLATE_PRIORITY).index(template_of(layout)),
-        "layout": ("NCHW", "NHWC").index(layout.problem.data_format),
-        "int32": math.prod(layout.problem.shape) <= INT32_MAX,
-        "range_check": isinstance(layout, TiledPool) and layout.range_check,
-    }
-    key = 0
-    for name, bits in reversed(KEY_FIELD_BITS.items()):
-        key = key << bits | stored.get(name, 0)
-    return key
-
-
-def fields_of(layout: PoolLayout) -> dict[str, int]:
-    problem = layout.problem
-    rows, columns = problem.rows, problem.columns
-    dx_plane, dy_plane = (rows.length, columns.length), (rows.count, columns.count)
-    window = (rows.size, columns.size, rows.stride, columns.stride)
-    pads = (*rows.pads, *columns.pads)
-    if isinstance(layout, SimtPool):
-        return {
-            **_named("nDim cDim hInDim wInDim", problem.images, problem.channels, *dx_plane),
-            **_named("hPooledDim wPooledDim kSizeH kSizeW stridesH stridesW", *dy_plane, *window),
-            **_named("padHLeft padHRight padWLeft padWRight", *pads),
-            **_named("countIncludePad divisorOverride", 0, 0),
-        }
-    nhwc = problem.data_format == "NHWC"
-    fields = _named("hGrad wGrad", *dy_plane) | ({"cOutput": problem.channels} if nhwc else {})
-    fields |= _named("hOutput wOutput hKernel wKernel hStride wStride", *dx_plane, *window)
-    if nhwc:
-        fields |= _named("padTop padBottom padLeft padRight", *pads)
-        axes = ["nOutput", "hOutput", "wOutput", "cOutput"]
-    else:
-        fields |= _named("padTopH padDownH padLeftW padRightW", *pads)
-        axes = ["highAxis", "hOutput", "wOutput"]
-    for axis, cut in zip(axes, map(Cut, problem.shape, layout.tile), strict=False):
-        fields |= _named(f"{axis}Inner {axis}Tail {axis}Outer", cut.size, cut.tail, cut.count)
-    fields |= {
-        "normalCoreProcessNum": layout.shares.size,
-        "tailCoreProcessNum": layout.shares.tail,
-        "usedCoreNum": layout.shares.count,
-        "outputBufferSize": problem.dx_bytes(layout.tile),
-        "inputGradBufferSize" if nhwc else "gradBufferSize": problem.dy_bytes(layout.tile),
-        **_named("hProBatchSize wProBatchSize divisorOverride", *problem.phases, 0),
-    }
-    return fields | (_named("countIncludePad tilingKey", 0, key_of(layout)) if nhwc else {})
-
-
-def _named(names: str, *values: int) -> dict[str, int]:
-    return dict(zip(names.split(), values, strict=True))

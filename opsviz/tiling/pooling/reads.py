@@ -1,0 +1,87 @@
+"""How many values of dy each core reads, found without visiting its tiles or threads."""
+
+from typing import Any
+
+import numpy as np
+
+from opsviz.ops.windows import Windows
+from opsviz.tiling.pooling.layout import PoolProblem, SimtPool, TiledPool, channels_first
+from opsviz.tiling.splits import ceil_div
+
+
+def axes_of(problem: PoolProblem) -> tuple[Windows, ...]:
+    """Along images and channels nothing is pooled, which is to say that windows hold one cell."""
+    images, channels = Windows(problem.images, 1, 1), Windows(problem.channels, 1, 1)
+    return images, problem.rows, problem.columns, channels
+
+
+def windows_read(windows: Windows, side: int, pieces: Any) -> Any:
+    """Cut an axis into pieces of `side`, and add up the windows that touch the first `pieces`."""
+    # This is the sum of end(a piece's last cell) - first(its first cell). To stop a quotient
+    # at `count`, subtract the same quotient begun `count` windows later.
+    stride, before = windows.stride, windows.pads[0]
+    end, first = before + side - 1 + stride, before - windows.size + stride
+    ends = _quotients(pieces, side, end, stride)
+    too_many = _quotients(pieces, side, end - windows.count * stride, stride)
+    return ends - too_many - _quotients(pieces, side, first, stride)
+
+
+def tile_reads(layout: TiledPool) -> np.ndarray:
+    """As `Tiles.loads` does, count what lies ahead of each core's first tile, axis by axis."""
+    number = np.arange(layout.shares.count, dtype=object) * layout.shares.size
+    ahead, inner = 0, 1
+    axes = zip(channels_first(axes_of(layout.problem)), layout.tiles.cuts, strict=True)
+    for windows, cut in reversed(list(axes)):
+        number, piece = number // cut.count, number % cut.count
+        before, through = (windows_read(windows, cut.size, piece + more) for more in (0, 1))
+        ahead = before * inner + (through - before) * ahead
+        inner *= windows_read(windows, cut.size, cut.count)
+    return np.diff(np.append(ahead, inner))
+
+
+def thread_reads(layout: SimtPool) -> np.ndarray:
+    """Every read of each core's threads. Past about 10¹⁴ a core, the last digits are rounded.
+
+    A cell's reads are a product over the axes, and its thread is a sum over the axes, modulo the
+    grid stride. So the threads' reads are a circular convolution, which the FFT does.
+    """
+    threads = layout.cells.stride
+    spectrum, step = np.ones(threads // 2 + 1), 1
+    for windows in reversed([axis for axis in axes_of(layout.problem) if axis.length > 1]):
+        reads = _windows_of_cells(windows, min(windows.length, threads))
+        thread = np.arange(len(reads)) * step % threads
+        spectrum = spectrum * np.fft.rfft(np.bincount(thread, reads, threads))
+        step = step * windows.length % threads
+    cores = np.fft.irfft(spectrum, threads).reshape(layout.cells.count, -1)
+    return np.array([round(reads) for reads in cores.sum(axis=1).tolist()], object)
+
+
+def _windows_of_cells(windows: Windows, period: int) -> np.ndarray:
+    """How many windows hold each cell, with cells that are `period` apart added together."""
+    # The number rises by 1 where a window starts, and falls by 1 where one stops.
+    cut_before, whole_after = int(windows.end(-1)), int(windows.first(windows.length))
+    starts = windows.start(cut_before), windows.count - cut_before
+    stops = windows.start(0) + windows.size, min(whole_after, windows.count)
+    changes = _marks(*starts, windows.stride, period) - _marks(*stops, windows.stride, period)
+    changes[0] += cut_before
+    changes[windows.length % period] -= windows.count - stops[1]
+    heights = np.cumsum(changes)
+    return heights + (windows_read(windows, 1, windows.length) - heights.sum()) / period
+
+
+def _marks(first: int, count: int, step: int, period: int) -> np.ndarray:
+    """How often `count` marks, `step` apart, fall on each place of a circle."""
+    marks = np.arange(min(count, period))
+    places = (first % period + step % period * marks) % period
+    return np.bincount(places, count // period + (marks < count % period), period).astype(float)
+
+
+def _quotients(count: Any, step: int, start: int, divisor: int) -> Any:
+    """The sum of max(0, (start + n * step) // divisor) for n < count, by Euclid's algorithm."""
+    negative = max(0, ceil_div(-start, step))
+    count, offset, total = (count - negative) * (count > negative), start + negative * step, 0
+    while divisor:
+        total += count * (count - 1) // 2 * (step // divisor) + count * (offset // divisor)
+        top = step % divisor * count + offset % divisor
+        count, offset, step, divisor = top // divisor, top % divisor, divisor, step % divisor
+    return total
