@@ -47,7 +47,7 @@ def test_windows_read_equals_a_walk_over_the_pieces():
     [
         ({"orig_input_shape": (4, 4)}, "orig_input_shape"),
         ({"orig_input_shape": (1, -4, 4, 1)}, r"orig_input_shape\[1\]"),
-        ({"orig_input_shape": "1,4,4,1"}, "orig_input_shape"),
+        ({"orig_input_shape": "one image"}, "orig_input_shape"),
         ({"orig_input_shape": (1, 4.5, 4, 1)}, "whole number"),
         ({"orig_input_shape": (1, 0, 4, 1)}, "empty"),
         ({"ksize": 9}, "ksize"),

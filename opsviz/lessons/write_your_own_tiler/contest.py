@@ -22,11 +22,11 @@ from opsviz.lessons.write_your_own_tiler.exercises import (
     toy_cases,
     windows_read,
 )
+from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import read_schedule
 from opsviz.lessons.write_your_own_tiler.score import rival
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
-from opsviz.tiling.pooling.networks import POOLING
 from opsviz.tiling.splits import ceil_div
 
 WINS_NEEDED = 10

@@ -12,10 +12,10 @@ from opsviz import draw
 from opsviz.chip import Chip
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.tiled import tiled_views
+from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
 from opsviz.lessons.write_your_own_tiler.score import rival
 from opsviz.tiling.pooling.layout import PoolProblem, Tile, TiledPool
-from opsviz.tiling.pooling.networks import POOLING
 from opsviz.tiling.splits import big_and_small
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer

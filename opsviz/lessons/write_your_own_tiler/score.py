@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from opsviz import tiling
+from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool, TiledPool
-from opsviz.tiling.pooling.networks import POOLING
 from opsviz.tiling.splits import ceil_div
 
 MAX_SIMT_CELLS = 2**25

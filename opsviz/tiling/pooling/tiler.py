@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from numpy.typing import DTypeLike
 
-from opsviz import arguments
+from opsviz import arguments, typed
 from opsviz.arguments import Numbers, Shape
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES, Chip, read_chip
 from opsviz.ops.pooling import (
@@ -27,6 +27,7 @@ UNKNOWN_DIM = -1
 UPSTREAMS_LIMIT = "That is a limit of upstream's AvgPoolGrad; ops.avg_pool_grad has the other rules"
 
 
+@typed.takes_text
 def avg_pool_grad(
     orig_input_shape: Numbers,
     ksize: Numbers,
