@@ -2,6 +2,7 @@
 
 from opsviz.tiling.batch_norm.tiler import batch_norm_grad
 from opsviz.tiling.bilinear.tiler import upsample_bilinear2d_grad
+from opsviz.tiling.dumps.reader import compare_dumps, read_dump
 from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
 from opsviz.tiling.plan import Defect, Plan
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
@@ -15,7 +16,9 @@ __all__ = [
     "Tile",
     "avg_pool_grad",
     "batch_norm_grad",
+    "compare_dumps",
     "infer_avg_pool_grad",
+    "read_dump",
     "scatter_mean",
     "scatter_mean_div",
     "upsample_bilinear2d_grad",

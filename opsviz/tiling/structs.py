@@ -1,15 +1,17 @@
 """C structs as little-endian bytes, and those bytes as the words that upstream's tests print."""
 
+import ctypes
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opsviz import arguments
-from opsviz.tiling.splits import round_up
 
+MAX_BYTES = 2**16
 FORMATS = {
+    "bool": "<?",
     "int8": "<b",
     "uint8": "<B",
     "int16": "<h",
@@ -18,13 +20,18 @@ FORMATS = {
     "uint32": "<I",
     "int64": "<q",
     "uint64": "<Q",
+    "half": "<e",
     "float": "<f",
     "double": "<d",
 }
 WORD_TYPES = ("int64", "int32")
+# Only its size decides where a number lies.
+_OF_SIZE = {1: ctypes.c_int8, 2: ctypes.c_int16, 4: ctypes.c_int32, 8: ctypes.c_int64}
 
 
 class Field(NamedTuple):
+    """One number. Inside an array or a nested struct, its name is a path such as `base.dims[2]`."""
+
     name: str
     type: str
     offset: int
@@ -34,37 +41,68 @@ class Field(NamedTuple):
         """The positions of its bytes."""
         return range(self.offset, self.offset + size_of(self.type))
 
+    def read(self, data: bytes) -> Any:
+        return struct.unpack_from(FORMATS[self.type], data, self.offset)[0]
+
+
+class Array(NamedTuple):
+    item: "Type"
+    length: int
+
 
 @dataclass(frozen=True, eq=False)
 class Struct:
-    """`types` maps each field's name to its C type, in the order of declaration."""
+    """`types` maps each member's name to its type, in the order of declaration.
+
+    `packing` is the number in `#pragma pack`, and `alignment` the one in `alignas`.
+    """
 
     name: str
-    types: Mapping[str, str]
+    types: Mapping[str, "Type"]
+    packing: int = 8
+    alignment: int = 1
 
     def __post_init__(self) -> None:
         if not self.types:
             raise ValueError(f"struct {self.name} needs at least one field")
         for name, kind in self.types.items():
-            arguments.exactly(f"the type of {name}", kind, FORMATS)
+            if not isinstance(kind, Array | Struct):
+                arguments.exactly(f"the type of {name}", kind, FORMATS)
+        if sum(map(size_of, self.types.values())) > MAX_BYTES:
+            raise ValueError(f"struct {self.name} is too large: the limit is {MAX_BYTES:,} bytes")
 
     def __eq__(self, other: object) -> bool:
         """Two dicts are equal in any order; two structs are not."""
         return isinstance(other, Struct) and (self.name, self.fields) == (other.name, other.fields)
 
     @cached_property
-    def fields(self) -> tuple[Field, ...]:
-        """Each field starts at a multiple of its own size."""
-        fields, end = [], 0
-        for name, kind in self.types.items():
-            fields.append(Field(name, kind, round_up(end, size_of(kind))))
-            end = fields[-1].span.stop
-        return tuple(fields)
+    def in_c(self) -> Any:
+        """The struct as ctypes lays it out, which is as a C compiler does."""
+        members = [(f"m{place}", _in_c(kind)) for place, kind in enumerate(self.types.values())]
+        # Python 3.14 wants `_layout_` beside `_pack_`; layouts differ only in bit-fields.
+        rules = {"_fields_": members, "_pack_": self.packing, "_layout_": "ms"}
+        packed = type("Packed", (ctypes.Structure,), rules)
+        # An empty array takes no room, but gives its alignment to the whole.
+        aligned = [("aligner", _OF_SIZE[self.alignment] * 0), ("members", packed)]
+        return type("Aligned", (ctypes.Structure,), {"_fields_": aligned, "packed": packed})
 
     @cached_property
+    def offsets(self) -> dict[str, int]:
+        places = (getattr(self.in_c.packed, f"m{place}") for place in range(len(self.types)))
+        return {name: place.offset for name, place in zip(self.types, places, strict=True)}
+
+    @property
     def size(self) -> int:
-        """A multiple of the largest field, so that in an array every struct is aligned too."""
-        return round_up(self.fields[-1].span.stop, max(map(size_of, self.types.values())))
+        return ctypes.sizeof(self.in_c)
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        """Every number in the struct, in order."""
+        return tuple(
+            field
+            for name, kind in self.types.items()
+            for field in _fields(name, kind, self.offsets[name])
+        )
 
     @cached_property
     def padding(self) -> tuple[range, ...]:
@@ -73,8 +111,11 @@ class Struct:
         starts = [*(field.offset for field in self.fields[1:]), self.size]
         return tuple(filter(None, map(range, ends, starts)))
 
+    def padding_of(self, data: bytes) -> bytes:
+        return b"".join(data[run.start : run.stop] for run in self.padding)
+
     def pack(self, values: Mapping[str, float]) -> bytes:
-        """Padding is zero. Values that the struct has no field for are left out."""
+        """From a value for each of `fields`. Padding is zero, and other values are left out."""
         data = bytearray(self.size)
         for name, kind, offset in self.fields:
             if name not in values:
@@ -82,18 +123,23 @@ class Struct:
             data[offset : offset + size_of(kind)] = _packed(name, kind, values[name])
         return bytes(data)
 
-    def unpack(self, data: bytes) -> dict[str, float]:
-        """Like a kernel, it takes the first `size` bytes and never looks at the rest."""
+    def unpack(self, data: bytes) -> dict[str, Any]:
+        """Like a kernel, it takes the first `size` bytes and never looks at the rest.
+
+        An array becomes a list, and a nested struct a dict.
+        """
         if len(data) < self.size:
             raise ValueError(f"struct {self.name} needs {self.size} bytes, got {len(data)}")
-        return {
-            name: struct.unpack_from(FORMATS[kind], data, offset)[0]
-            for name, kind, offset in self.fields
-        }
+        return _gathered(self, (field.read(data) for field in self.fields))
 
 
-def size_of(kind: str) -> int:
-    return struct.calcsize(FORMATS[kind])
+Type = str | Array | Struct
+
+
+def size_of(kind: Type) -> int:
+    if isinstance(kind, Array):
+        return kind.length * size_of(kind.item)
+    return kind.size if isinstance(kind, Struct) else struct.calcsize(FORMATS[kind])
 
 
 def to_words(data: bytes, word: str = "int64") -> list[int]:
@@ -104,13 +150,42 @@ def to_words(data: bytes, word: str = "int64") -> list[int]:
 
 
 def from_words(words: Sequence[int], word: str = "int64") -> bytes:
+    """The words may have been printed with or without a sign."""
     arguments.exactly("word", word, WORD_TYPES)
-    return b"".join(_packed(f"word {place}", word, value) for place, value in enumerate(words))
+    return b"".join(
+        _packed(f"word {place}", word if value < 0 else f"u{word}", value)
+        for place, value in enumerate(words)
+    )
 
 
 def dump(data: bytes, word: str = "int64") -> str:
     """As upstream's tests print it: every word in decimal, followed by a space."""
     return "".join(f"{value} " for value in to_words(data, word))
+
+
+def _in_c(kind: Type) -> Any:
+    if isinstance(kind, Array):
+        return _in_c(kind.item) * kind.length
+    return kind.in_c if isinstance(kind, Struct) else _OF_SIZE[size_of(kind)]
+
+
+def _fields(name: str, kind: Type, offset: int) -> Iterator[Field]:
+    if isinstance(kind, Array):
+        for place in range(kind.length):
+            yield from _fields(f"{name}[{place}]", kind.item, offset + place * size_of(kind.item))
+    elif isinstance(kind, Struct):
+        for inner in kind.fields:
+            yield Field(f"{name}.{inner.name}", inner.type, offset + inner.offset)
+    else:
+        yield Field(name, kind, offset)
+
+
+def _gathered(kind: Type, numbers: Iterator[Any]) -> Any:
+    if isinstance(kind, Array):
+        return [_gathered(kind.item, numbers) for _ in range(kind.length)]
+    if isinstance(kind, Struct):
+        return {name: _gathered(member, numbers) for name, member in kind.types.items()}
+    return next(numbers)
 
 
 def _packed(name: str, kind: str, value: float) -> bytes:

@@ -141,7 +141,7 @@ def test_pasting_over_the_example_drops_its_expected_dump():
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("1 2 3", "3 words"), ("<b>1</b>", "&lt;b&gt;1"), ("1 " * 9999, "too long")]
+    ("text", "cause"), [("1 2 3", "3 words"), ("<b>1</b>", "&lt;b&gt;1"), ("1 " * 999999, "too long")]
 )
 def test_a_bad_dump_keeps_the_picture(text, cause):
     reader = explore("dump_reader")

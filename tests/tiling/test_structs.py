@@ -22,7 +22,9 @@ PLANS = [
 def test_random_structs_equal_those_of_ctypes():
     rng = random.Random(0)
     for _ in range(200):
-        kinds = rng.choices(list(structs.FORMATS), k=rng.randint(1, 8))
+        kinds = rng.choices(
+            [k for k in structs.FORMATS if k not in ("bool", "half")], k=rng.randint(1, 8)
+        )
         ours = Struct("random", {f"f{place}": kind for place, kind in enumerate(kinds)})
         fields = [(name, getattr(ctypes, f"c_{kind}")) for name, kind in ours.types.items()]
         in_c = type("InC", (ctypes.LittleEndianStructure,), {"_fields_": fields})
@@ -120,7 +122,7 @@ def test_reading_through_the_stale_struct():
         (lambda: Struct("s", {"a": "int64"}).unpack(bytes(7)), "needs 8 bytes, got 7"),
         (lambda: structs.dump(bytes(12)), "not a whole number of int64 words"),
         (lambda: tiling_data.recognise([1] * 5), "5 words; a known struct has 6"),
-        (lambda: tiling_data.recognise([2**31] * 12), "word 0 is 2147483648"),
+        (lambda: structs.from_words([2**32], "int32"), "word 0 is 4294967296"),
         (lambda: tiling_data.pack(tiling.batch_norm_grad((2, 2, 2, 2))), "not modelled"),
     ],
 )
