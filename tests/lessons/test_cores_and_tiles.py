@@ -105,3 +105,10 @@ def test_the_right_items_in_place_of_the_pair_are_recognised():
     task = exercise("big_and_small_range")
     result = task.check(lambda *split: list(range(*task.reference(*split))))
     assert "Return just the pair" in str(result)
+
+
+EQUIVALENT = {
+    "largest_tile_in_ub": {
+        "return blocks * -(-32 // element_bytes)": "every dtype's size divides 32"
+    }
+}
