@@ -1,22 +1,33 @@
 """The numbers in lesson 16, and its dump reader."""
 
-import re
+import ctypes
+import struct
 from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
 
 from opsviz import tiling
-from opsviz.course import refresh, source
 from opsviz.exercises import exercise
 from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.lessons.tiling_data.explorers import registry_picture
+from opsviz.lessons.tiling_data.pictures import failing_test_picture
 from opsviz.tiling import structs
 from opsviz.tiling.structs import Struct
 from opsviz.widgets import explore
-from tests.page import Page
 
 SMALL = "1 4 4294967297 8589934594 17179869188 4611686019501129728 "
+
+
+class Example(ctypes.Structure):
+    kinds = ctypes.c_int8, ctypes.c_int64, ctypes.c_int16, ctypes.c_float, ctypes.c_int8
+    _fields_ = list(zip(["dtype", "total", "cores", "scale", "aligned"], kinds, strict=True))
+
+
+SECOND_OPINIONS = {
+    "struct_padding": lambda: (Example.scale.offset, ctypes.sizeof(Example)),
+    "split_word": lambda word: struct.unpack("<ii", struct.pack("<q", word)),
+}
 
 
 def texts(svg):
@@ -34,10 +45,10 @@ def nearest_words(*sides):
 
 
 def test_the_opening_dumps_are_those_in_the_reader():
-    opening = refresh.read(source.NOTEBOOKS / "16_tiling_data.ipynb").cells[0].source
-    lines = re.findall(r"^(?:actual|expected): +.*", opening, re.MULTILINE)
-    reader = explore("dump_reader")
-    assert explore("dump_reader", dump=lines[0], expected=lines[1]).svg == reader.svg
+    reader, opening = explore("dump_reader"), texts(failing_test_picture().svg)
+    words = (reader.controls["dump"].value + reader.controls["expected"].value).split()
+    assert set(words) <= set(opening)
+    assert ("137438953520" in words, opening.count("differs")) == (True, 2)
     assert [text for text in texts(reader.svg) if "(expected" in text] == [
         "48 (expected 32)",
         "32 (expected 48)",
@@ -107,15 +118,6 @@ def test_the_stale_pictures_mark_follows_clicks_and_the_slider():
     assert explorer.set(word=3).picture.pinned == ("word", 3)
 
 
-def test_the_stale_pictures_slider_is_drawn_ahead():
-    explorer = explore("stale_struct")
-    explorer.click(("word", 40))
-    explorer.controls["word"].value = 20
-    page = Page(explorer)
-    page.approach("word")
-    assert page.move("word", 21, 21) == explorer.picture.markup()
-
-
 def test_misread_accepts_any_order_and_container():
     task = exercise("misread_fields")
     assert task.check(lambda *pair: sorted(task.reference(*pair), reverse=True)).passed
@@ -129,11 +131,32 @@ def test_a_pasted_dump_becomes_named_fields(text):
     assert reader.controls["example"].value == "your own"
 
 
-def test_a_pasted_dump_of_another_struct_is_shown_and_not_compared():
-    other = structs.dump(tiling_data.pack(tiling_data.example("RASplitR")))
-    reader = explore("dump_reader", dump=other, expected=SMALL)
-    assert shown(reader, "rDim") == "257"
-    assert "Not compared" in texts(reader.svg)
+def test_a_large_struct_shows_what_differs_and_lists_the_rest_below():
+    text = "struct S { int64_t starts[50]; TCubeTiling cube; };"
+    dump = " ".join(map(str, range(1, 76)))
+    reader = explore("dump_reader", struct=text, dump=dump)
+    assert "of 51 fields" in reader.svg
+    assert "the last number is whole" in reader.svg
+    assert "cube.mxTypePara" in reader.fields_box.value
+    reader.set(expected=dump.replace(" 49 ", " 0 "))
+    assert shown(reader, "starts[48]") == "49 (expected 0)"
+
+
+def test_the_batch_norm_example_has_32_bit_words():
+    reader = explore("dump_reader", example="batch norm: 32-bit words")
+    assert reader.picture.alt == "RASplitR: 184 bytes in 46 int32 words"
+    words = reader.controls["dump"].value.split()
+    assert set(words[1::2]) == {"0"}
+    for stop in (45, 23, 12, 6):
+        assert "cut short" in reader.set(dump=" ".join(words[:stop])).error
+
+
+def test_the_stale_copys_missing_words_are_those_on_its_switches():
+    names = list(tiling_data.named_struct("RARSplitCoreR1").types)
+    missing = [
+        word for word, name in enumerate(names) if name not in tiling_data.stale_struct().types
+    ]
+    assert missing == [18, 34, *range(44, 51)]
 
 
 def test_pasting_over_the_example_drops_its_expected_dump():
@@ -141,7 +164,14 @@ def test_pasting_over_the_example_drops_its_expected_dump():
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("1 2 3", "3 words"), ("<b>1</b>", "&lt;b&gt;1"), ("1 " * 999999, "too long")]
+    ("text", "cause"),
+    [
+        ("1 2 3", "3 words"),
+        ("1 2 3 4 5 6", "cut short"),
+        (SMALL[:-2], "cut short"),
+        ("<b>1</b>", "&lt;b&gt;1"),
+        ("1 " * 999999, "too long"),
+    ],
 )
 def test_a_bad_dump_keeps_the_picture(text, cause):
     reader = explore("dump_reader")
@@ -153,8 +183,8 @@ def test_a_bad_dump_keeps_the_picture(text, cause):
 
 def test_padding_that_is_not_zero_is_pointed_out():
     reader = explore("dump_reader", dump=SMALL.replace("1", str(1 + 7 * 2**32), 1), expected=SMALL)
-    assert reader.picture.alt.endswith("0 fields differ, and the padding differs")
-    assert "Padding or unused words are not zero" in texts(reader.svg)
+    assert reader.picture.alt.endswith("0 fields differ, and the holes differ")
+    assert reader.set(expected="").picture.alt.endswith("its holes are not zero")
 
 
 def test_a_bare_divmod_is_explained():

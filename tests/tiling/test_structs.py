@@ -8,7 +8,6 @@ import pytest
 from opsviz import Chip, tiling, typed
 from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.tiling import structs
-from opsviz.tiling.batch_norm.rar_struct import read_through_stale_struct
 from opsviz.tiling.structs import Struct
 from tests.recorded import plans
 
@@ -64,8 +63,7 @@ def test_every_recorded_plan_comes_back_from_its_dump(word):
     sizes = set()
     for plan in PLANS:
         text = structs.dump(tiling_data.pack(plan), word)
-        struct, found, data = tiling_data.recognise(typed.dump("dump", text))
-        assert (struct, found) == (tiling_data.struct_of(plan), word)
+        struct, data = tiling_data.struct_of(plan), structs.from_words(typed.dump("it", text), word)
         sent = [item for item in plan.fields.items() if item[0] != "localMemorySize"]
         assert list(struct.unpack(data).items())[-len(sent) :] == sent
         sizes.add((struct.name, struct.size, struct.padding))
@@ -105,9 +103,6 @@ def test_reading_through_the_stale_struct():
         "aTailStg2": 8,
     }
     assert seen_upstream.items() <= read.items()
-    for plan in (plan for plan in PLANS if plan.key == 1000):
-        shifted = tiling_data.BASE_WORDS | read_through_stale_struct(plan.fields)
-        assert stale.unpack(tiling_data.pack(plan)) == shifted
 
 
 @pytest.mark.parametrize(
@@ -121,7 +116,6 @@ def test_reading_through_the_stale_struct():
         (lambda: Struct("s", {"a": "float"}).pack({"a": 1e39}), "float cannot hold"),
         (lambda: Struct("s", {"a": "int64"}).unpack(bytes(7)), "needs 8 bytes, got 7"),
         (lambda: structs.dump(bytes(12)), "not a whole number of int64 words"),
-        (lambda: tiling_data.recognise([1] * 5), "5 words; a known struct has 6"),
         (lambda: structs.from_words([2**32], "int32"), "word 0 is 4294967296"),
         (lambda: tiling_data.pack(tiling.batch_norm_grad((2, 2, 2, 2))), "not modelled"),
     ],

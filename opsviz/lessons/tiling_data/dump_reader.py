@@ -1,130 +1,187 @@
-"""Lesson 16: a pasted dump as named fields, beside the dump that was expected."""
+"""Lesson 16 and the workbench: a pasted dump as named fields, beside the one that was expected."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+import ipywidgets
 import numpy as np
 
-from opsviz import draw, tiling, typed
-from opsviz.draw import Figure, Picture, palette
+from opsviz import draw, tiling
+from opsviz.draw import Figure, Picture, cards, palette
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.text import text_width
 from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.tiling import structs
+from opsviz.tiling.dumps.header import Header
+from opsviz.tiling.dumps.reader import Reading, differences, reading
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import ceil_div
-from opsviz.tiling.structs import Struct
 from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 from opsviz.words import counted
 
-LINE = 22
-GAP = 18
+LINE, GAP = 21, 18
+MOST_LINES, MOST_LETTERS = 10, 48
 
 
-def _examples() -> dict[str, tuple[str, str]]:
-    """Label -> (a dump, the dump expected)."""
+class Pasted(NamedTuple):
+    struct: str
+    dump: str
+    expected: str = ""
 
-    def dump(plan: Plan, word: str = "int64") -> str:
-        return structs.dump(tiling_data.pack(plan), word)
 
+def failing_test() -> tuple[Plan, Plan]:
+    """The plan of a tiler that swaps dx's height and width, and the right one."""
     nearest = tiling.upsample_nearest2d_grad
+    return nearest((1, 64, 48, 32), (64, 96)), nearest((1, 64, 32, 48), (64, 96))
+
+
+def _examples() -> dict[str, Pasted]:
     return {
-        "nearest: a test that fails": (
-            dump(nearest((1, 64, 48, 32), (64, 96))),
-            dump(nearest((1, 64, 32, 48), (64, 96))),
-        ),
-        "nearest: one dump": (dump(tiling_data.example("UpsampleNearest2dGrad")), ""),
-        "batch norm: key 50000000, int32 words": (
-            dump(tiling_data.example("RASplitR"), "int32"),
-            "",
-        ),
-        "batch norm: key 1000": (dump(tiling_data.example("RARSplitCoreR1")), ""),
+        "nearest: a test that fails": _pasted(*failing_test()),
+        "batch norm: 32-bit words": _pasted(tiling_data.example("RASplitR")),
     }
 
 
-def _shown(struct: Struct, data: bytes) -> dict[str, str]:
-    """Each field as text. Two floats read the same only if float32 holds them the same."""
-    return {
-        name: str(np.float32(value)) if isinstance(value, float) else f"{value:,}"
-        for name, value in struct.unpack(data).items()
-    }
-
-
-def _field_columns(values: Mapping[str, str], marked: Sequence[str]) -> Figure:
-    """Names and values in as many columns as fit, to be read downwards."""
-    width = 36 + max(
-        text_width(f"{name} {text}", SMALL_SIZE, bold=True) for name, text in values.items()
+def _pasted(*plans: Plan) -> Pasted:
+    struct = tiling_data.struct_of(plans[0])
+    members = " ".join(
+        f"{kind}{'_t' * (kind != 'float')} {name};" for name, kind, _ in struct.fields
     )
-    columns = min(int((draw.PAGE_WIDTH + GAP) // (width + GAP)), ceil_div(len(values), 10))
-    lines, figure = ceil_div(len(values), columns), Figure()
-    for place, (name, text) in enumerate(values.items()):
+    return Pasted(f"struct {struct.name} {{ {members} }};", *map(tiling_data.dump_of, plans))
+
+
+def _shown(value: Any) -> str:
+    """A float gets the fewest digits that tell it from every other."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, float):
+        with np.errstate(over="ignore"):
+            return str(np.float32(value) if float(np.float32(value)) == value else value)
+    return str(value)
+
+
+def _entries(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    """An array of numbers is one entry. A nested struct is one for each of its fields."""
+    if isinstance(value, dict):
+        for member, inner in value.items():
+            yield from _entries(f"{name}.{member}" if name else member, inner)
+    elif isinstance(value, list) and isinstance(value[0], dict | list):
+        for place, inner in enumerate(value):
+            yield from _entries(f"{name}[{place}]", inner)
+    else:
+        yield name, _shown(value)
+
+
+def _columns(values: Mapping[str, str], marked: Mapping[str, str]) -> tuple[Figure, int]:
+    """As many fields as fit, to be read downwards, and their count."""
+    first = [(_short(name), _short(text), name in marked) for name, text in values.items()][:60]
+    widest = max(text_width(f"{name} {text}", SMALL_SIZE, bold=True) for name, text, _ in first)
+    width = min(widest + 30, draw.PAGE_WIDTH)
+    columns = min(int((draw.PAGE_WIDTH + GAP) // (width + GAP)), ceil_div(len(first), 5))
+    first = first[: columns * MOST_LINES]
+    lines, figure = ceil_div(len(first), columns), Figure()
+    for place, (name, text, differs) in enumerate(first):
         x, y = place // lines * (width + GAP), place % lines * LINE
-        if name in marked:
+        if differs:
             figure.rect((x, y, width, LINE - 1), palette.BAD, 0.25, radius=0)
         elif place % lines % 2 == 0:
             figure.rect((x, y, width, LINE - 1), palette.NEUTRAL, 0.1, radius=0)
         figure.text((x + 8, y + LINE / 2), name, size=SMALL_SIZE)
         figure.text((x + width - 8, y + LINE / 2), text, "end", SMALL_SIZE, bold=True)
-    return figure
+    return figure, len(first)
 
 
-def _padding(struct: Struct, data: bytes) -> bytes:
-    return b"".join(data[run.start : run.stop] for run in struct.padding)
+def _short(text: str) -> str:
+    return text if len(text) <= MOST_LETTERS else text[: MOST_LETTERS - 1] + "…"
 
 
-def dump_picture(dump: str, expected: str) -> Picture:
-    words = typed.dump("the dump", dump)
-    struct, word, data = tiling_data.recognise(words, "the dump")
-    values, differing = _shown(struct, data), []
-    point = f"{len(words)} {word} words are {struct.size} bytes, the size of {struct.name}"
-    warnings = {}
-    if expected.strip():
-        box = "the expected dump"
-        other, _, other_data = tiling_data.recognise(typed.dump(box, expected), box)
-        if other == struct:
-            wanted = _shown(struct, other_data)
-            differing = [name for name in values if values[name] != wanted[name]]
-            values |= {name: f"{values[name]} (expected {wanted[name]})" for name in differing}
-            point += f"; {counted(len(differing), 'field differs', 'fields differ')}"
-            if _padding(struct, data) != _padding(struct, other_data):
-                point += ", and the padding differs"
-        else:
-            warnings["Not compared"] = f"The expected dump has the size of {other.name}."
-    if any(_padding(struct, data)) or any(map(struct.unpack(data).get, tiling_data.BASE_WORDS)):
-        warnings["Padding or unused words are not zero"] = (
-            "The tiler leaves them at zero. Is this another struct of the same size?"
+def _holes(found: Reading) -> bytes:
+    return found.struct.padding_of(found.data)
+
+
+@lru_cache(maxsize=1)
+def _decoded(pasted: Pasted, name: str, whole: bool) -> tuple[str, dict[str, str], dict[str, str]]:
+    """The point in a sentence, every field as text, and those fields that differ."""
+    header, wanted = Header(pasted.struct), name.strip() or None
+    found = reading(pasted.dump, header, wanted, whole)
+    struct, word, data = found
+    words = counted(len(data) // structs.size_of(word), f"{word} word")
+    point, differing = f"{_short(struct.name)}: {struct.size:,} bytes in {words}", {}
+    if pasted.expected.strip():
+        other = reading(pasted.expected, header, wanted, whole, "the expected dump")
+        differing = {
+            field: f"{_shown(value)} (expected {_shown(right)})"
+            for field, (value, right) in differences(found, other).items()
+        }
+        point += f"; {counted(len(differing), 'field differs', 'fields differ')}"
+        point += ", and the holes differ" * (_holes(found) != _holes(other))
+    elif any(_holes(found)):
+        point += "; its holes are not zero"
+    return point, dict(_entries("", struct.unpack(data))), differing
+
+
+def dump_picture(struct: str, dump: str, expected: str, name: str, whole: bool) -> Picture:
+    point, values, differing = _decoded(Pasted(struct, dump, expected), name, whole)
+    listed = values | differing
+    table, count = _columns(listed, differing)
+    remarks = []
+    if count < len(listed):
+        table, count = _columns(differing or listed, differing)
+        which = "of those that differ" if differing else f"of {len(listed):,} fields"
+        remarks.append(f"The first {count} {which}. All are listed below.")
+    if dump[-1].isdigit():
+        remarks.append("A test ends its dump with a space. Check that the last number is whole.")
+    parts = (draw.paragraph(text, size=SMALL_SIZE, muted=True) for text in remarks)
+    return Picture(draw.column(draw.headline(point), table, *parts, gap=8), point)
+
+
+class DumpReader(Explorer):
+    def __init__(self) -> None:
+        self._examples = _examples()
+        first, texts = next(iter(self._examples.items()))
+        menu = controls.choice("example", first, [*self._examples, OWN])
+        name, whole = controls.text("name", "", 250), controls.switch("whole=True")
+        name.placeholder = "a struct or key, if several"
+        hints = "paste it from the header", "paste it from the test", "optional: a second dump"
+        boxes = dict(
+            zip(Pasted._fields, map(controls.text_area, Pasted._fields, texts, hints), strict=True)
         )
-    parts = [draw.headline(point), *(draw.callout(*w, palette.BAD) for w in warnings.items())]
-    parts.append(_field_columns(values, differing))
-    prompt = "A dump carries no name. The struct is recognised by its size alone, so check the key."
-    return Picture(draw.column(*parts, gap=12), point, prompt=prompt)
+        for box in boxes.values():
+            box.rows = 2
+        self.fields_box = ipywidgets.HTML()
+        super().__init__(
+            lambda example, **settings: dump_picture(**settings),
+            {"example": menu, **boxes, "name": name, "whole": whole},
+            on_change={"example": self._load, **dict.fromkeys(boxes, self._leave_example)},
+            rows=[[menu, name, whole], *([box] for box in boxes.values())],
+            below=[
+                ipywidgets.Accordion([self.fields_box], titles=["All fields"]).add_class("ov-below")
+            ],
+        )
+
+    def _load(self, example: str) -> None:
+        if example != OWN:
+            for name, text in {**self._examples[example]._asdict(), "name": ""}.items():
+                self.controls[name].value = text
+
+    def _leave_example(self, example: str, expected: str) -> None:
+        """An example's expected dump has nothing to do with the user's own."""
+        if example != OWN and expected == self._examples[example].expected:
+            self.controls["expected"].value = ""
+        self.controls["example"].value = OWN
+
+    def _draw(self) -> Picture:
+        picture, now = super()._draw(), {name: box.value for name, box in self.controls.items()}
+        pasted = Pasted(*map(now.__getitem__, Pasted._fields))
+        _, values, differing = _decoded(pasted, now["name"], now["whole"])
+        self.fields_box.value = cards.table(values | differing)
+        return picture
 
 
 @register
 def dump_reader() -> Explorer:
-    examples = _examples()
-    first = next(iter(examples))
-    menu = controls.choice("example", first, [*examples, OWN])
-    own = controls.text_area("dump", examples[first][0], "paste a dump here")
-    other = controls.text_area("expected", examples[first][1], "optional: a dump to compare with")
-
-    def load(example: str) -> None:
-        if example != OWN:
-            own.value, other.value = examples[example]
-
-    def leave_example() -> None:
-        menu.value = OWN
-
-    def take_dump(example: str) -> None:
-        """An example's expected dump has nothing to do with the user's own."""
-        if example != OWN:
-            other.value = ""
-        leave_example()
-
-    return Explorer(
-        lambda example, dump, expected: dump_picture(*examples.get(example, (dump, expected))),
-        {"example": menu, "dump": own, "expected": other},
-        on_change={"example": load, "dump": take_dump, "expected": leave_example},
-    )
+    return DumpReader()

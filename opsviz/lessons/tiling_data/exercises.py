@@ -1,4 +1,4 @@
-"""Lesson 16: padding, words, and copies of a struct."""
+"""Lesson 16: holes, words, and copies of a struct."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,6 +15,7 @@ register(
     Exercise(
         "struct_padding",
         reference=(20, 32),
+        parts=["the offset of `scale`", "the struct's size"],
         hints=[
             "Go field by field. Each starts at the next multiple of its own size.",
             "`total` takes bytes 8 to 15, and `cores` takes 16 and 17. Where can a float start?",
@@ -22,13 +23,13 @@ register(
         ],
         explanation=(
             "The offsets are 0, 8, 16, 20 and 24, so the last field ends at 25. That is rounded up "
-            "to 32, a multiple of the int64. Half of the struct is padding. With the largest "
+            "to 32, a multiple of the int64. Half of the struct is holes. With the largest "
             "fields first, the same five would take 16 bytes."
         ),
         mistakes={
             "Each field must start at a multiple of its size. These lie end to end.": (11, 16),
             "Both numbers are right, but the offset comes first.": (32, 20),
-            "The offset is right. But padding also follows the last field.": (20, 25),
+            "The offset is right. But a hole also follows the last field.": (20, 25),
             "The offset is right. But the size is a multiple of the largest field.": (20, 28),
             "Only the int64 must start at a multiple of 8. Each uses its own size.": (24, 40),
             "`cores` ends at 18, and a float cannot start there.": (18, 24),
@@ -60,6 +61,7 @@ register(
     Exercise(
         "split_word",
         reference=split_word,
+        parts=["the first field", "the second field"],
         cases=_words,
         hints=[
             "The word is `first + 2**32 * second`. What do `%` and `//` give?",
@@ -98,7 +100,7 @@ register(
 
 
 def offsets(types: dict[str, str]) -> dict[str, int]:
-    return {field.name: field.offset for field in Struct("given", types).fields}
+    return Struct("given", types).offsets
 
 
 def misread(host: dict[str, str], copy: dict[str, str]) -> set[str]:
@@ -163,7 +165,7 @@ register(
         explanation=(
             "A field is read rightly if it starts at the same offset and has the same type. Its "
             "position in the list does not matter: a narrower field moves those after it, and a "
-            "missing one may move nothing, when padding takes its place."
+            "missing one may move nothing, when a hole takes its place."
         ),
         mistakes={
             "The offsets are compared now. But the same bytes can be read as another type.": (

@@ -7,7 +7,6 @@ from opsviz.draw import Figure, Grid, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.memory import LINE_BYTES, byte_lines
 from opsviz.lessons.tiling_data import registry as tiling_data
-from opsviz.tiling.batch_norm.rar_struct import UNUSED_BASE_WORDS
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.structs import WORD_TYPES, Field, Struct, size_of, to_words
 from opsviz.widgets import controls
@@ -18,7 +17,7 @@ from opsviz.words import counted
 TABLE_ROWS = 8
 
 
-def _colour(field: Field) -> str:
+def field_colour(field: Field) -> str:
     if field.name.startswith("dim"):
         return palette.Y if field.name.endswith("out") else palette.X
     return palette.WEIGHT if field.type == "float" else palette.NEUTRAL
@@ -27,7 +26,7 @@ def _colour(field: Field) -> str:
 def _word_note(word: int, held: Sequence[Field], values: Mapping[str, float], data: bytes) -> str:
     names = " and ".join(field.name for field in held)
     if not held:
-        return f"{word} is padding, which the tiler has set to zero."
+        return f"{word} is a hole, which the tiler has set to zero."
     if held[0].type == "float":
         bits = " and ".join(f"0x{data[f.span.start : f.span.stop][::-1].hex()}" for f in held)
         return f"{word} is the bit pattern of {names}, read as an integer: {bits}."
@@ -44,8 +43,10 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
     values, (padding,) = struct.unpack(data), struct.padding
     rows = [(field.type, field.name, f"{values[field.name]:,}") for field in struct.fields]
     table = draw.table(("type", "field", "value"), rows, "field")
-    runs = [(("bytes", place), f.span, f.name, _colour(f)) for place, f in enumerate(struct.fields)]
-    memory = byte_lines(data, [*runs, (("padding",), padding, "padding", draw.HATCH)])
+    runs = [
+        (("bytes", place), f.span, f.name, field_colour(f)) for place, f in enumerate(struct.fields)
+    ]
+    memory = byte_lines(data, [*runs, (("padding",), padding, "hole", draw.HATCH)])
 
     links: list[tuple[Key, Key]] = []
     notes: dict[Key, str] = {
@@ -77,7 +78,7 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
     figure.place(draw.add_title(memory, "Its bytes, in hexadecimal"), 310, 0)
     figure.place(draw.add_title(words, f"Its dump, in {word} words"), 580, 0)
     point = (
-        f"{len(struct.fields)} fields and {len(padding)} bytes of padding make {struct.size} "
+        f"{len(struct.fields)} fields and a hole of {len(padding)} bytes make {struct.size} "
         f"bytes, which a test prints as {struct.size // size} words"
     )
     key = {
@@ -187,7 +188,7 @@ def stale_picture(plan: Plan, word: int, stage0: bool, stage2: bool, fold: bool)
 @register
 def stale_struct() -> Explorer:
     plan = tiling_data.example("RARSplitCoreR1")
-    word = controls.slider("word", 18, 0, UNUSED_BASE_WORDS + len(plan.fields) - 1)
+    word = controls.slider("word", 18, 0, len(tiling_data.struct_of(plan).fields) - 1)
     plans = {
         "a toy": plan,
         "64 RGB images": tiling.batch_norm_grad((64, 3, 224, 224)),
@@ -195,9 +196,9 @@ def stale_struct() -> Explorer:
 
     case = controls.choice("shape", "a toy", list(plans))
     repairs = {
-        "stage0": controls.switch("add r0TailAlignedStg0"),
-        "stage2": controls.switch("add r0TailAlignedStg2"),
-        "fold": controls.switch("add the seven fields of the fold"),
+        "stage0": controls.switch("restore word 18"),
+        "stage2": controls.switch("restore word 34"),
+        "fold": controls.switch("restore the last seven"),
     }
 
     return Explorer(

@@ -1,24 +1,22 @@
 """The structs of nearest and of batch norm's split-R templates, and which key carries which."""
 
-from collections.abc import Sequence
 from functools import cache
 
 from opsviz import arguments
 from opsviz.chip import Chip
-from opsviz.tiling.batch_norm.ra_split import FUSED_KEYS, PLAIN_KEY
-from opsviz.tiling.batch_norm.rar_struct import UNUSED_BASE_WORDS, read_through_stale_struct
 from opsviz.tiling.batch_norm.tiler import batch_norm_grad
 from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.structs import WORD_TYPES, Struct, from_words, size_of
-from opsviz.words import counted
+from opsviz.tiling.structs import Struct, dump
 
 NAMES = {
     ("upsample_nearest2d_grad", "simt"): "UpsampleNearest2dGrad",
     ("batch_norm_grad", "ra_split_r"): "RASplitR",
     ("batch_norm_grad", "rar_split_core_r1"): "RARSplitCoreR1",
 }
-BASE_WORDS = {f"baseTilingData[{word}]": 0 for word in range(UNUSED_BASE_WORDS)}
+PLAIN_KEY, FUSED_KEYS = 50000000, (51000000, 52000000)
+# Key 1000's struct opens with a nested one, which its tiler never fills in.
+BASE_WORDS = {f"baseTilingData[{word}]": 0 for word in range(8)}
 DEFAULT_STRUCT = Struct("default", {"dummy": "int64"})
 """What a key of BatchNormGradV3 gets if no struct is registered for it."""
 
@@ -48,6 +46,11 @@ def pack(plan: Plan) -> bytes:
     return struct_of(plan).pack(_values(plan))
 
 
+def dump_of(plan: Plan) -> str:
+    """In the words that the operator's own tests print."""
+    return dump(pack(plan), "int32" if plan.op == "batch_norm_grad" else "int64")
+
+
 @cache
 def example(name: str) -> Plan:
     """A small plan that carries the struct of this name."""
@@ -67,32 +70,16 @@ def named_struct(name: str) -> Struct:
 @cache
 def stale_struct() -> Struct:
     """The copy of RARSplitCoreR1 in upstream's kernel tests."""
-    kept = read_through_stale_struct(example("RARSplitCoreR1").fields)
+    lacking = ("r0TailAligned", "binAdd", "lastCoreBinAdd")
+    kept = [name for name in example("RARSplitCoreR1").fields if not name.startswith(lacking)]
     return Struct("stale RARSplitCoreR1", dict.fromkeys([*BASE_WORDS, *kept], "int64"))
 
 
 def registry(repaired: bool = False) -> dict[int, Struct]:
     """Key -> struct, for batch norm's split-R keys. The repair registers the two fused keys."""
-    keys = [PLAIN_KEY, *(FUSED_KEYS.values() if repaired else ())]
+    keys = [PLAIN_KEY, *(FUSED_KEYS if repaired else ())]
     rar = example("RARSplitCoreR1")
     return {rar.key: struct_of(rar)} | dict.fromkeys(keys, named_struct("RASplitR"))
-
-
-def recognise(words: Sequence[int], name: str = "the dump") -> tuple[Struct, str, bytes]:
-    """A dump's (struct, word type, bytes). It carries no name, so its length must tell."""
-    readings = {
-        struct.size // size_of(word): (struct, word)
-        for struct in map(named_struct, NAMES.values())
-        for word in WORD_TYPES
-    }
-    if len(words) not in readings:
-        known = (f"{count} ({struct.name}, {word})" for count, (struct, word) in readings.items())
-        raise ValueError(
-            f"{name} has {counted(len(words), 'word')}; a known struct has "
-            f"{arguments.either(known)}"
-        )
-    struct, word = readings[len(words)]
-    return struct, word, from_words(words, word)
 
 
 def _values(plan: Plan) -> dict[str, float]:
