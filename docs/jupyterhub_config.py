@@ -15,13 +15,13 @@ c.JupyterHub.spawner_class = "localprocess"
 c.JupyterHub.bind_url = "http://127.0.0.1:8000"
 c.ConfigurableHTTPProxy.command = [str(Path(sys.executable).with_name("configurable-http-proxy"))]
 
-# This runs as the learner, never as root, and adds only the notebooks that are missing.
+# This runs as the learner, never as root. Each start of a server updates its learner's folder.
 START = """
 from pathlib import Path
 from jupyterhub.singleuser import main
-from opsviz.course.lab import copy_missing
-copy_missing(Path.home() / "opsviz-course")
-main()
+from opsviz.course.lab import prepared
+with prepared(Path.home() / "opsviz-course"):
+    main()
 """
 c.Spawner.cmd = [sys.executable, "-c", START]
 c.Spawner.notebook_dir = "~/opsviz-course"

@@ -1,13 +1,19 @@
 """The command line. It imports no dependency itself, so that `doctor` can report a missing one."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from opsviz.course import source
 from opsviz.course.doctor import doctor
-from opsviz.course.export import export
-from opsviz.course.lab import DEFAULT_FOLDER, lab
+
+USUAL = f"default: the course that you are in, or else {source.DEFAULT_FOLDER}"
+
+
+def _path(word: str) -> Path:
+    return Path(word).expanduser()
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -16,34 +22,73 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser(
         "lab",
         help="open a working copy of the course in JupyterLab",
-        usage="opsviz lab [FOLDER] [JupyterLab options]",
-        description=f"Copy missing notebooks to FOLDER (default: {DEFAULT_FOLDER}) and open "
-        "lesson 00. No file is overwritten: delete a notebook to get a fresh one.",
+        usage="opsviz lab [FOLDER | NOTEBOOK] [JupyterLab options]",
+        description=f"Make or update the course in FOLDER ({USUAL}), and open lesson 00 or "
+        "NOTEBOOK. Your work is kept. Delete a notebook to get a fresh one.",
     )
+    update = commands.add_parser("update", help="bring a folder to this release, keeping your work")
+    update.add_argument("folder", type=_path, nargs="?", metavar="FOLDER", help=USUAL)
+    status = commands.add_parser(
+        "status",
+        help="show the progress of one learner, or of a class",
+        description="Reads saved notebooks and runs none of their code. It is for feedback, not "
+        "for grades: a learner can edit an output.",
+    )
+    status.add_argument("names", nargs="*", metavar="FOLDER", help=USUAL)
+    status.add_argument("--csv", action="store_true", help="one row a folder and exercise")
     commands.add_parser("doctor", help="check the installation and say how to mend it")
     export = commands.add_parser("export", help="write the course as a static site")
-    export.add_argument("folder", type=Path, metavar="FOLDER")
+    export.add_argument("folder", type=_path, metavar="FOLDER")
+    export.add_argument("names", nargs="*", metavar="LESSON", help="as in 01 05-08; default: all")
     export.add_argument("--instructor", action="store_true", help="add the solutions")
+    export.add_argument(
+        "--solutions", action="store_true", help="as --instructor, with solved notebooks too"
+    )
+    export.add_argument("--replace", action="store_true", help="replace the learners' edition")
     refresh = commands.add_parser("refresh", help="rebuild the saved outputs (for authors)")
     refresh.add_argument("names", nargs="*", metavar="NAME", help="such as 05; default: all")
     return parser
 
 
+def _run(args: argparse.Namespace, rest: list[str]) -> int:
+    match args.command:
+        case "lab":
+            from opsviz.course.lab import lab
+
+            return lab(rest)
+        case "update":
+            from opsviz.course.update import update
+
+            return update(args.folder or source.default_folder())
+        case "status":
+            from opsviz.course.status import status
+
+            return status([*map(_path, args.names + rest)] or [source.default_folder()], args.csv)
+        case "export":
+            from opsviz.course.export import export
+
+            lessons = args.names + rest
+            return export(args.folder, args.instructor, lessons, args.solutions, args.replace)
+        case "refresh":
+            from opsviz.course.refresh import refresh
+
+            return refresh(args.names)
+    return doctor()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args, rest = parser.parse_known_args(argv)
-    if rest and args.command != "lab":
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    # argparse leaves over the names that follow an option.
+    unknown = [word for word in rest if word.startswith("-") or "names" not in args]
+    if unknown and args.command != "lab":
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if args.command == "lab":
-            return lab(rest)
-        if args.command == "doctor":
-            return doctor()
-        if args.command == "export":
-            return export(args.folder.expanduser(), args.instructor)
-        from opsviz.course.refresh import refresh
-
-        return refresh(args.names)
+        return _run(args, rest)
     except (ValueError, OSError) as error:
         print(f"opsviz {args.command}: {error}", file=sys.stderr)
-        return 1
+    except ImportError as error:
+        print(f"opsviz {args.command}: {error}. Run: opsviz doctor", file=sys.stderr)
+    return 1

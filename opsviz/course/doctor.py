@@ -1,6 +1,8 @@
 """`opsviz doctor`: find what would stop the course from running, and say how to mend it."""
 
 import importlib.metadata
+import importlib.util
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -8,7 +10,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 PYTHON = f'"{sys.executable}"'
-PIP = f"{PYTHON} -m pip install"
 EXTENSIONS = {"@jupyter-widgets/jupyterlab-manager": "jupyterlab_widgets", "anywidget": "anywidget"}
 KERNEL_SECONDS = 60
 
@@ -17,6 +18,15 @@ class Finding(NamedTuple):
     subject: str
     ok: bool
     fix: str
+
+
+def install_command(what: str) -> str:
+    """An environment that uv made has no pip."""
+    if importlib.util.find_spec("pip"):
+        return f"{PYTHON} -m pip install {what}"
+    if shutil.which("uv"):
+        return f"uv pip install --python {PYTHON} {what}"
+    return f"{PYTHON} -m ensurepip, then {PYTHON} -m pip install {what}"
 
 
 def python() -> Iterator[Finding]:
@@ -39,7 +49,7 @@ def packages() -> Iterator[Finding]:
             ok = wanted.specifier.contains(version, prereleases=True)
         except importlib.metadata.PackageNotFoundError:
             version, ok = "is not installed", False
-        yield Finding(f"{wanted.name} {version}", ok, f'{PIP} "{wanted}"')
+        yield Finding(f"{wanted.name} {version}", ok, install_command(f'"{wanted}"'))
 
 
 def extensions() -> Iterator[Finding]:
@@ -50,7 +60,8 @@ def extensions() -> Iterator[Finding]:
     for name, package in EXTENSIONS.items():
         subject = f"JupyterLab extension {name}"
         if name not in info["federated_extensions"]:
-            yield Finding(f"{subject} is missing", False, f"{PIP} --force-reinstall {package}")
+            fix = install_command(f"--force-reinstall {package}")
+            yield Finding(f"{subject} is missing", False, fix)
         elif dict(info["disabled"]).get(name):
             fix = f"{PYTHON} -m jupyter labextension enable {name}"
             yield Finding(f"{subject} is disabled", False, fix)
@@ -86,7 +97,8 @@ def _findings(check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
     try:
         yield from check()
     except ImportError as error:
-        fix = f"install opsviz again with its dependencies: in its folder, {PIP} ."
+        needed = [r for r in importlib.metadata.requires("opsviz") or [] if ";" not in r]
+        fix = install_command(" ".join(f'"{requirement}"' for requirement in needed))
         yield Finding(f"{check.__name__} could not be checked: {error}", False, fix)
 
 

@@ -1,57 +1,89 @@
-"""`opsviz lab`: a working copy of the course, opened in JupyterLab."""
+"""`opsviz lab`: a working copy of the course, brought up to date and opened in JupyterLab."""
 
 import contextlib
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from urllib.parse import quote
 
-from opsviz.course import source
+from jupyter_server import serverapp
+from jupyterlab.labapp import LabApp
 
-DEFAULT_FOLDER = "opsviz-course"
+from opsviz.course import source, update
 
-
-def copy_missing(folder: Path) -> list[Path]:
-    """Add the notebooks that the folder lacks. One that is there holds a learner's work."""
-    folder.mkdir(parents=True, exist_ok=True)
-    added = []
-    for notebook in source.notebooks():
-        content, copy = notebook.read_bytes(), folder / notebook.name
-        with contextlib.suppress(FileExistsError), copy.open("xb") as file:
-            file.write(content)
-            added.append(copy)
-    return added
+FOLDER_OPTIONS = (
+    "--notebook-dir",
+    "--ServerApp.root_dir",
+    "--ServerApp.notebook_dir",
+    "--NotebookApp.notebook_dir",
+)
 
 
-def jupyter_arguments(folder: Path, options: Sequence[str]) -> list[str]:
+def lab(words: Sequence[str]) -> int:
+    target, options = target_and_options(words, [*LabApp.flags, *serverapp.flags])
+    folder, notebook = folder_and_notebook(target)
+    # A notebook of one's own, outside any course, must not get a course beside it.
+    alone = (folder / notebook).is_file() and not source.has_course(folder)
+    with contextlib.nullcontext() if alone else prepared(folder):
+        LabApp.launch_instance(jupyter_arguments(folder, notebook, options))
+    return 0
+
+
+@contextlib.contextmanager
+def prepared(folder: Path) -> Iterator[None]:
+    """Updates the folder, and holds it for a server. One that is in use is opened as it is."""
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(update.claimed(folder))
+        except update.InUse as reason:
+            print(f"Not updated: {reason}", flush=True)
+        else:
+            update.bring_up_to_date(folder)
+        yield
+
+
+def target_and_options(
+    words: Sequence[str], flags: Collection[str]
+) -> tuple[Path | None, list[str]]:
+    """The target is the word that is neither an option nor the value of the option before it."""
+    targets, options = [], []
+    for before, word in zip(["", *words], words, strict=False):
+        name, equals, value = word.partition("=")
+        is_value = before.startswith("-") and "=" not in before and before.lstrip("-") not in flags
+        if name in FOLDER_OPTIONS:
+            targets += [value] if equals else []
+        elif before in FOLDER_OPTIONS or not (word.startswith("-") or is_value):
+            targets.append(word)
+        else:
+            options.append(word)
+    if words and words[-1] in FOLDER_OPTIONS:
+        raise ValueError(f"{words[-1]} needs a folder after it")
+    paths = {Path(target).expanduser().resolve() for target in targets}
+    if len(paths) > 1:
+        raise ValueError(f"name one folder or notebook, not {' and '.join(targets)}")
+    return next(iter(paths), None), options
+
+
+def folder_and_notebook(target: Path | None) -> tuple[Path, str]:
+    if target is None:
+        return source.default_folder(), source.FIRST_LESSON
+    if target.is_dir() or target.suffix != ".ipynb":
+        return target, source.FIRST_LESSON
+    if target.is_file():
+        return target.parent, target.name
+    folder = source.default_folder() if target.parent == Path.cwd().resolve() else target.parent
+    if source.NOTEBOOKS / target.name in source.notebooks() or (folder / target.name).is_file():
+        return folder, target.name
+    raise ValueError(f"there is no notebook {target}")
+
+
+def jupyter_arguments(folder: Path, notebook: str, options: Sequence[str]) -> list[str]:
     """Jupyter's own defaults stand: a token, and loopback only."""
     ours = {
         "--ServerApp.root_dir": str(folder.resolve()),
-        "--LabApp.default_url": f"/lab/tree/{source.FIRST_LESSON}",
+        "--LabApp.default_url": f"/lab/tree/{quote(notebook)}",
     }
     given = {option.split("=")[0] for option in options}
     if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in given:
         ours["--ServerApp.allow_root"] = "True"
     return [*(f"{name}={value}" for name, value in ours.items() if name not in given), *options]
-
-
-def folder_and_options(words: Sequence[str], flags: Collection[str]) -> tuple[Path, list[str]]:
-    """The folder is the word that is neither an option nor the value of the option before it."""
-    for place, word in enumerate(words):
-        before = words[place - 1] if place else ""
-        is_value = before.startswith("-") and "=" not in before and before.lstrip("-") not in flags
-        if not word.startswith("-") and not is_value:
-            return Path(word).expanduser(), [*words[:place], *words[place + 1 :]]
-    return Path(DEFAULT_FOLDER), list(words)
-
-
-def lab(words: Sequence[str]) -> int:
-    from jupyter_server import serverapp
-    from jupyterlab.labapp import LabApp
-
-    folder, options = folder_and_options(words, [*LabApp.flags, *serverapp.flags])
-    added = copy_missing(folder)
-    print(
-        f"Your notebooks are in {folder.resolve()} ({len(added)} added, none changed).", flush=True
-    )
-    LabApp.launch_instance(jupyter_arguments(folder, options))
-    return 0

@@ -1,7 +1,7 @@
 """A saved notebook as one self-contained HTML page, with no script and no network request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,14 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from opsviz.course import refresh
+from opsviz.draw import cards
 from opsviz.draw.picture import STYLE
 from opsviz.exercises import Exercise, exercise
+from opsviz.exercises.progress import checked_names
 
 _CSS = (Path(__file__).parent / "pages.css").read_text(encoding="utf-8")
 _STILL_IMAGE = re.compile(rf"<img [^>]*{refresh.STILL.pattern}>")
-_CHECK = re.compile(r'^[^#\n]*exercise\(\s*"(\w+)"\s*\)\.check', re.MULTILINE)
+_NOTEBOOK_LINK = re.compile(r'<a href="(?:\./)?(\w+)\.ipynb(#[^"]*)?"[^>]*>(.*?)</a>', re.DOTALL)
 _MATHML = LatexToMathML()
 
 
@@ -31,9 +33,6 @@ class _Renderer(IPythonRenderer):
 
     def inline_math(self, body: str) -> str:
         return _MATHML.convert_with_local_state(body, displaystyle=False)
-
-    def link(self, text: str, url: str, title: str | None = None) -> str:
-        return super().link(text, re.sub(r"^(\w+)\.ipynb", r"\1.html", url), title)
 
 
 def markdown(text: str) -> str:
@@ -48,8 +47,9 @@ class Lesson:
     def __init__(self, path: Path) -> None:
         self.file = f"{path.stem}.html"
         self.cells = refresh.read(path).cells
-        heading, question = self.cells[0].source.split("\n\n")[:2]
-        self.title, self.question = heading.removeprefix("# "), question.strip("*")
+        heading, _, rest = self.cells[0].source.partition("\n")
+        question = re.match(r"\s*\*\*(.*?)\*\*", rest, re.DOTALL)
+        self.title, self.question = heading.removeprefix("# "), question[1] if question else ""
 
     def link(self, form: str = "{}") -> str:
         return f'<a href="{self.file}">{form.format(escape(self.title))}</a>'
@@ -57,7 +57,7 @@ class Lesson:
 
 def index_page(lessons: Sequence[Lesson], instructor: bool) -> str:
     rows = "".join(
-        f"<tr><td>{one.link()}</td><td>{escape(one.question)}</td></tr>" for one in lessons
+        f"<tr><td>{one.link()}</td><td>{cards.prose(one.question)}</td></tr>" for one in lessons
     )
     body = (
         "<h1>opsviz</h1><p>How Ascend NPU operators work: their maths, and how a chip shares it "
@@ -81,7 +81,20 @@ def lesson_page(lessons: Sequence[Lesson], place: int, instructor: bool) -> str:
         markdown(cell.source) if cell.cell_type == "markdown" else _code_cell(cell, instructor)
         for cell in lesson.cells
     )
+    body = _with_page_links(body, {one.file for one in lessons})
+    body = body.replace("<table", '<div class="wide"><table').replace("</table>", "</table></div>")
+    body = f'<div class="page-{Path(lesson.file).stem}">{body}</div>'
     return _document(lesson.title, body, f"<nav>{''.join(links)}</nav>", instructor)
+
+
+def _with_page_links(body: str, files: Collection[str]) -> str:
+    """A link to a lesson that was not exported becomes plain text."""
+
+    def link(found: re.Match[str]) -> str:
+        stem, anchor, text = found.groups("")
+        return f'<a href="{stem}.html{anchor}">{text}</a>' if f"{stem}.html" in files else text
+
+    return _NOTEBOOK_LINK.sub(link, body)
 
 
 def _document(title: str, body: str, navigation: str, instructor: bool) -> str:
@@ -99,7 +112,7 @@ def _document(title: str, body: str, navigation: str, instructor: bool) -> str:
 def _code_cell(cell: Any, instructor: bool) -> str:
     parts = [highlight(cell.source, PythonLexer(), HtmlFormatter())]
     parts += [f'<div class="output">{_output(output)}</div>' for output in cell.outputs]
-    help_texts = (_help(exercise(name), instructor) for name in _CHECK.findall(cell.source))
+    help_texts = (_help(exercise(name), instructor) for name in checked_names(cell))
     return f'<div class="cell">{"".join(parts)}</div>{"".join(help_texts)}'
 
 

@@ -1,4 +1,4 @@
-"""Where the course's own notebooks are."""
+"""Where the course's own notebooks are, and where a learner's copies are."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,9 @@ IN_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()
 NOTEBOOKS = (_PACKAGE.parent if IN_CHECKOUT else _PACKAGE) / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"
 REFERENCES = ("glossary", "formula_sheet")
+DEFAULT_FOLDER = "opsviz-course"
+RECORDS = ".opsviz"
+BACKUPS = "opsviz-backups"
 
 
 def notebooks() -> list[Path]:
@@ -23,8 +26,21 @@ def _belongs(stem: str) -> bool:
     return stem in REFERENCES or (_PACKAGE / "lessons" / topic / "__init__.py").is_file()
 
 
+def has_course(folder: Path) -> bool:
+    """By lessons only: anyone might have a notebook called glossary or workbench."""
+    return any((folder / path.name).exists() for path in notebooks() if path.name[0].isdigit())
+
+
+def default_folder() -> Path:
+    """The course that the command is run inside, or else the usual one below."""
+    here = Path.cwd()
+    around = [path for path in here.parents if (path / RECORDS).is_dir()]
+    candidates = around if BACKUPS in here.parts else [here, *around]
+    return next(filter(has_course, candidates), Path(DEFAULT_FOLDER))
+
+
 def named(names: Sequence[str]) -> list[Path]:
-    """Notebooks by number, range, name or path: `5`, `05-08`, `1,2`, `workbench`. None means all."""
+    """By number, range, name or path: `5`, `05-08`, `1,2`, `workbench`. None means all."""
     chosen = set()
     for name in filter(None, (part.strip() for word in names for part in _parts(word))):
         found = [path for path in notebooks() if _is_named(path, name)]

@@ -54,10 +54,14 @@ class Progress:
 
 
 def read_progress(folder: Path) -> Progress:
+    return read_notebooks(sorted(folder.glob("[!.]*.ipynb")))
+
+
+def read_notebooks(paths: Iterable[Path]) -> Progress:
     """A result counts wherever it is saved, also in a learner's own cell or own notebook."""
     progress = Progress()
     tasks: dict[str, Task] = {}
-    for path in sorted(folder.glob("[!.]*.ipynb")):
+    for path in paths:
         try:
             cells = parse_notebook(path.read_bytes())["cells"]
         except (ValueError, OSError) as error:

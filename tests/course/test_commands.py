@@ -1,30 +1,32 @@
 """The `opsviz` command."""
 
 import base64
-import copy
+import contextlib
 import importlib.metadata
+import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 
 import nbformat
 import pytest
 
-from opsviz.course import doctor, lab, refresh, source
+from opsviz.course import doctor, refresh, source
 from opsviz.course.cli import main
-from opsviz.exercises import EXERCISES
+
+LESSON = "01_windows_and_padding.ipynb"
 
 
-def test_lab_adds_missing_notebooks_and_never_overwrites(tmp_path):
-    folder = tmp_path / "我的 course"
-    assert len(lab.copy_missing(folder)) == len(source.notebooks())
-    edited, deleted = sorted(folder.iterdir())[:2]
-    edited.write_text("my work")
-    deleted.unlink()
-    assert lab.copy_missing(folder) == [deleted]
-    assert edited.read_text() == "my work"
-    assert deleted.read_bytes() == (source.NOTEBOOKS / deleted.name).read_bytes()
+@pytest.fixture
+def launched(tmp_path, monkeypatch):
+    """The arguments that JupyterLab would start with."""
+    arguments = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", arguments.extend)
+    monkeypatch.setattr(source, "notebooks", lambda first=source.notebooks()[:2]: first)
+    return arguments
 
 
 @pytest.mark.parametrize(
@@ -35,21 +37,55 @@ def test_lab_adds_missing_notebooks_and_never_overwrites(tmp_path):
         (["my folder", "--no-browser"], "my folder", ["--no-browser"]),
         (["--no-browser", "mine"], "mine", ["--no-browser"]),
         (["--port", "9999", "mine"], "mine", ["--port", "9999"]),
-        (["--port=9999", "mine"], "mine", ["--port=9999"]),
+        (["--port=9999", "我的 course"], "我的 course", ["--port=9999"]),
+        (["--notebook-dir", "mine", "--port=9999"], "mine", ["--port=9999"]),
+        (["--notebook-dir=mine"], "mine", []),
+        (["mine", "--ServerApp.root_dir=mine"], "mine", []),
     ],
 )
-def test_lab_passes_options_on_and_keeps_safe_defaults(
-    words, folder, options, tmp_path, monkeypatch
-):
-    launched = []
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", launched.extend)
+def test_lab_passes_options_on_and_keeps_safe_defaults(words, folder, options, tmp_path, launched):
     assert main(["lab", *words]) == 0
     ours = launched[: len(launched) - len(options)]
     assert launched[len(ours) :] == options
     assert f"--ServerApp.root_dir={(tmp_path / folder).resolve()}" in ours
     names = {option.split("=")[0].split(".")[1] for option in ours}
     assert names <= {"root_dir", "default_url", "allow_root"}
+    assert (tmp_path / folder / source.FIRST_LESSON).is_file()
+
+
+@pytest.mark.parametrize(
+    ("inside", "words", "opened"),
+    [
+        ("opsviz-course", [], source.FIRST_LESSON),
+        ("opsviz-course/data", [], source.FIRST_LESSON),
+        ("opsviz-course", [LESSON], LESSON),
+        (".", [LESSON], LESSON),
+        (".", [f"opsviz-course/{LESSON}"], LESSON),
+    ],
+)
+def test_lab_finds_the_course_and_the_notebook(inside, words, opened, tmp_path, launched):
+    (tmp_path / "opsviz-course/data").mkdir(parents=True)
+    assert main(["update"]) == 0
+    before = set(tmp_path.rglob("*"))
+    with contextlib.chdir(inside):
+        assert main(["lab", *words]) == 0
+    assert f"--ServerApp.root_dir={tmp_path.resolve() / 'opsviz-course'}" in launched
+    assert f"--LabApp.default_url=/lab/tree/{opened}" in launched
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_lab_puts_no_course_beside_ones_own_notebook(tmp_path, launched):
+    (tmp_path / "my notes.ipynb").write_text("{}")
+    assert main(["lab", "my notes.ipynb"]) == 0
+    assert "--LabApp.default_url=/lab/tree/my%20notes.ipynb" in launched
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.parametrize("words", [["none.ipynb"], ["a", "--notebook-dir=b"], ["--notebook-dir"]])
+def test_lab_refuses_what_it_cannot_open(words, tmp_path, launched, capsys):
+    assert main(["lab", *words]) == 1
+    assert words[0] in capsys.readouterr().err
+    assert not launched and not list(tmp_path.iterdir())
 
 
 def test_lab_names_a_folder_it_cannot_make(tmp_path, capsys):
@@ -59,7 +95,7 @@ def test_lab_names_a_folder_it_cannot_make(tmp_path, capsys):
 
 
 def test_refresh_refuses_a_learners_copy(tmp_path, capsys):
-    lab.copy_missing(tmp_path)
+    shutil.copy(source.NOTEBOOKS / source.FIRST_LESSON, tmp_path)
     assert main(["refresh", str(tmp_path / source.FIRST_LESSON)]) == 1
     assert "no notebook" in capsys.readouterr().err
 
@@ -85,15 +121,15 @@ def test_what_counts_as_stale(old, new, stale):
     assert bool(refresh.stale_cells(with_output(**old), with_output(**new))) == stale
 
 
-def test_refresh_is_repeatable_and_mends_a_stale_notebook(tmp_path, monkeypatch):
-    saved = refresh.read(source.NOTEBOOKS / "01_windows_and_padding.ipynb")
-    stale = copy.deepcopy(saved)
-    for cell in stale.cells:
-        cell.get("outputs", []).clear()
-    nbformat.write(stale, tmp_path / "01_windows_and_padding.ipynb")
+def test_refresh_mends_a_stale_lesson_and_nothing_else(tmp_path, monkeypatch):
+    stale = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("6 * 7")])
+    for name in ("00_my_notes.ipynb", source.FIRST_LESSON):
+        nbformat.write(stale, tmp_path / name)
     monkeypatch.setattr(source, "NOTEBOOKS", tmp_path)
-    assert main(["refresh"]) == 0
-    assert refresh.read(tmp_path / "01_windows_and_padding.ipynb") == saved
+    assert main(["refresh", "00"]) == 0
+    (output,) = refresh.read(tmp_path / source.FIRST_LESSON).cells[0].outputs
+    assert output.data["text/plain"] == "42"
+    assert refresh.read(tmp_path / "00_my_notes.ipynb") == stale
 
 
 def run_doctor(tmp_path, before="", **variables):
@@ -130,22 +166,15 @@ def test_doctor_finds_old_and_missing_packages(monkeypatch):
     monkeypatch.setattr(importlib.metadata, "requires", lambda name: ["numpy>=99", "no-such-one"])
     old, missing = doctor.packages()
     assert (old.ok, missing.ok) == (False, False)
-    assert old.fix.endswith('pip install "numpy>=99"')
+    assert old.fix == doctor.install_command('"numpy>=99"')
 
 
-def test_export_editions_and_progress(tmp_path, capsys):
-    (tmp_path / "notes.txt").write_text("mine")
-    for options, solutions in ((["--instructor"], len(EXERCISES)), ([], 0)):
-        assert main(["export", str(tmp_path), *options]) == 0
-        site = "".join(page.read_text(encoding="utf-8") for page in tmp_path.glob("*.html"))
-        assert site.count('<aside class="solution">') == solutions
-        assert "<script" not in site
-    assert f"[1/{len(source.notebooks())}]" in capsys.readouterr().out
-    assert (tmp_path / "notes.txt").read_text() == "mine"
-
-    index = tmp_path / "index.html"
-    index.write_bytes(index.read_bytes().replace(b"<h1>", b"<h1>My "))
-    before = {page: page.read_bytes() for page in tmp_path.iterdir()}
-    assert main(["export", str(tmp_path), "--instructor"]) == 1
-    assert "index.html" in capsys.readouterr().err
-    assert {page: page.read_bytes() for page in tmp_path.iterdir()} == before
+@pytest.mark.parametrize(
+    ("pip", "uv", "wanted"),
+    [(True, "uv", "-m pip install x"), (None, "uv", "uv pip install"), (None, None, "ensurepip")],
+)
+def test_advice_uses_an_installer_that_is_there(pip, uv, wanted, monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: pip)
+    monkeypatch.setattr(shutil, "which", lambda name: uv)
+    assert wanted in doctor.install_command("x")
+    assert sys.executable in doctor.install_command("x")

@@ -1,0 +1,104 @@
+"""A learner's code, with the names that have moved or changed since it was written."""
+
+import ast
+import difflib
+import functools
+import importlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from opsviz.course.statements import parse
+
+PACKAGE = Path(__file__).parents[1]
+# A name that only moves needs no entry: it is looked for in the package.
+RENAMED: dict[str, str] = {}
+_IMPORT = re.compile(r"^([ \t]*)((?:from|import) opsviz\b(?:[^\n(#;]*\([^)]*\)|[^\n#;]*))", re.M)
+
+
+def modernised(code: str, first_release: bool) -> str:
+    """Each line that had to change stays at the end, as a comment."""
+    new = _IMPORT.sub(_import_lines, code)
+    if first_release:
+        new = _with_steps(new)
+    kept = set(new.split("\n"))
+    changed = [line for line in code.split("\n") if line not in kept]
+    if not changed:
+        return new
+    return "\n".join([new.rstrip(), "", "# Before the update:", *(f"# {c}" for c in changed)])
+
+
+def _import_lines(found: re.Match[str]) -> str:
+    indent, text = found.groups()
+    tree = parse(text)
+    if not tree:
+        return found[0]
+    pairs = list(_moved_imports(tree.body[0]))
+    if all(old == new for old, new in pairs):
+        return found[0]
+    return "\n".join(indent + line for line in [new for _, new in pairs if new] or ["pass"])
+
+
+def _moved_imports(node: ast.stmt) -> Iterator[tuple[str, str]]:
+    """One import a name, as it was and as it is now. A name that is gone has an empty one."""
+    assert isinstance(node, ast.Import | ast.ImportFrom)
+    for alias in node.names:
+        if isinstance(node, ast.Import):
+            old = f"import {ast.unparse(alias)}"
+            yield old, old if _has(alias.name) else ""
+            continue
+        module, name = str(node.module), RENAMED.get(alias.name, alias.name)
+        old = f"from {module} import {ast.unparse(alias)}"
+        if _has(module, alias.name):
+            yield old, old
+        elif homes := difflib.get_close_matches(module, _homes(name), 1, 0):
+            known_as = alias.asname or alias.name
+            yield old, f"from {homes[0]} import {name}" + f" as {known_as}" * (known_as != name)
+        else:
+            yield old, ""
+
+
+def _has(module: str, name: str = "*") -> bool:
+    """Only the package's own modules are imported to find out."""
+    if module not in _modules():
+        return not module.startswith("opsviz.") and module != "opsviz"
+    if name == "*" or f"{module}.{name}" in _modules():
+        return True
+    return hasattr(importlib.import_module(module), name)
+
+
+def _homes(name: str) -> list[str]:
+    definition = re.compile(
+        rf"^(?:(?:def|class) {re.escape(name)}\b|{re.escape(name)}(?::| =))", re.M
+    )
+    return [module for module, code in _modules().items() if definition.search(code)]
+
+
+@functools.cache
+def _modules() -> dict[str, str]:
+    paths = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__main__.py"})
+    names = (".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in paths)
+    return {
+        name.removesuffix(".__init__"): path.read_text(encoding="utf-8")
+        for name, path in zip(names, paths, strict=True)
+    }
+
+
+def _with_steps(code: str) -> str:
+    """The bilinear tiler's `scales_*` became `step_*`. In `ops` the word has not changed."""
+    lines = code.split("\n")
+    calls = ast.walk(parse(code) or ast.Module([], []))
+    keywords = [
+        keyword
+        for call in calls
+        if isinstance(call, ast.Call)
+        and ast.unparse(call.func).endswith("tiling.upsample_bilinear2d_grad")
+        for keyword in call.keywords
+        if keyword.arg in ("scales_h", "scales_w")
+    ]
+    for keyword in sorted(keywords, key=lambda keyword: -keyword.col_offset):
+        line, start = lines[keyword.lineno - 1].encode(), keyword.col_offset
+        lines[keyword.lineno - 1] = (
+            line[:start] + b"step" + line[start + len("scales") :]
+        ).decode()
+    return "\n".join(lines)
