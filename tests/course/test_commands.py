@@ -25,7 +25,8 @@ def launched(tmp_path, monkeypatch):
     arguments = []
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", arguments.extend)
-    monkeypatch.setattr(source, "notebooks", lambda first=source.notebooks()[:2]: first)
+    first_two = source.notebooks()[:2]
+    monkeypatch.setattr(source, "notebooks", lambda: first_two)
     return arguments
 
 

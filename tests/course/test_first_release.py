@@ -22,7 +22,7 @@ OWN_CELLS = {
     "10_bilinear_tiling.ipynb": (
         "mine = tiling.upsample_bilinear2d_grad((1, 1, 8, 8), (16, 16), scales_h=0.5, scales_w=0.5)"
     ),
-    "18_write_your_own_tiler.ipynb": "assert read_schedule(toy, toy_chip, (bands, deal(6, 3))).score",
+    "18_write_your_own_tiler.ipynb": "read_schedule(toy, toy_chip, (bands, deal(6, 3))).score",
 }
 RAISES = "1 / 0  # my slip"
 

@@ -129,7 +129,8 @@ def test_changed_text_follows_its_correction_or_goes_under_a_heading(course, edi
     course.cell("size")["source"] += "  # mine"
     sources = course.updated(editor, [NEW[0], NEW[1]])
     assert sources.count(merge.KEPT_HEADING) == 1
-    assert sources[-1] == "size = len(x)  # mine"
+    kept = sources[sources.index(merge.KEPT_HEADING) :]
+    assert {"size = len(x)  # mine", "A paragraph that will go. Mine!"} <= set(kept)
 
 
 def test_outputs_attachments_and_other_files_are_kept(course, capsys):
