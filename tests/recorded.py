@@ -1,6 +1,5 @@
 """Reads the recorded cases and checks a call against one."""
 
-import inspect
 import json
 from pathlib import Path
 
@@ -38,10 +37,9 @@ def refused_for_its_letter_case(case):
 def plan_of(case):
     """The cases use upstream's names, in which bilinear's steps are called scales."""
     args = case["args"]
-    tiler = getattr(tiling, case["op"])
-    if "step_h" in inspect.signature(tiler).parameters:
+    if case["op"] == "upsample_bilinear2d_grad":
         args = {name.replace("scales_", "step_"): value for name, value in args.items()}
-    return tiler(**args, chip=Chip(**case["chip"]))
+    return getattr(tiling, case["op"])(**args, chip=Chip(**case["chip"]))
 
 
 def plans(file):

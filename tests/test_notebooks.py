@@ -133,6 +133,10 @@ def test_a_prediction_comes_before_its_answer(path):
         if asked and "<details>" not in rest:
             assert re.search(r"\breveal\(|\.check\(", after.source), cell.source
             assert len(after.outputs) == 1, cell.source
+    for cell in code_cells(refresh.read(path)):
+        assert not re.search(r'reveal\(\s*\w+,(.*,)?\s+f?"[^"]{30}', cell.source), (
+            "the source shows it"
+        )
 
 
 def test_the_course_uses_every_explorer_and_exercise():

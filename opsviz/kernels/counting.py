@@ -35,7 +35,7 @@ def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
         core = arguments.whole("core", core, 0)
         cores = cores[core : core + 1]
     return (
-        task(kernel, stage, core, tile)
+        _task(kernel, stage, core, tile)
         for stage in kernel.stages
         for core in cores
         for tile in stage.tiles(core)
@@ -64,10 +64,10 @@ def traffic(plan: Plan) -> Traffic:
     return Traffic(read, written, kernel.least_bytes)
 
 
-def task(kernel: Any, stage: Stage, core: int, tile: Any) -> Task:
+def _task(kernel: Program, stage: Stage, core: int, tile: Any) -> Task:
     reads, writes = stage.copy_in(tile), stage.copy_out(tile)
     elements = volumes({**reads, **writes}).get(stage.counted, 0)
-    read, written = (_bytes(kernel, counts) if kernel else 0 for counts in stage.moved(tile))
+    read, written = (_bytes(kernel, counts) for counts in stage.moved(tile))
     return Task(stage.name, core, reads, writes, stage.atomic, elements, read, written)
 
 

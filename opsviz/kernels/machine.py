@@ -41,11 +41,6 @@ def run(
 def _run_tile(stage: Stage, core: int, tile: Any, memory: Tensors) -> None:
     reads = _views(memory, core, stage.copy_in(tile))
     writes = _views(memory, core, stage.copy_out(tile))
-    if hasattr(stage, "in_place"):
-        from opsviz.kernels.counting import task
-
-        stage.in_place(task(None, stage, core, tile), reads, writes)
-        return
     results = stage.compute(tile, **reads)
     for name, cells in writes.items():
         if stage.atomic:

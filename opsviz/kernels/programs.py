@@ -20,6 +20,4 @@ PROGRAMS: dict[str, Callable[[Plan], Program]] = {
 def program(plan: Plan) -> Program:
     if not isinstance(plan, Plan):
         raise ValueError(f"plan must be a Plan from opsviz.tiling, got {arguments.brief(plan)}")
-    kernel = PROGRAMS[plan.op](plan)
-    kernel.plan = plan
-    return kernel
+    return PROGRAMS[plan.op](plan)

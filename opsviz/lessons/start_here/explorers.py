@@ -18,7 +18,7 @@ DY = 4.0 * np.array([[1, 3, 2], [5, 9, 4], [7, 6, 8], [2, 4, 1]])
 WINDOW, UB_BYTES = 2, 8192
 CELL, TILE_GAP = 23, 8
 PLAN_LEFT, CORES_LEFT, CARD_WIDTH = 224, 484, 296
-DX_TOP, HEIGHT = 160, 352
+DX_TOP, HEIGHT = 172, 364
 STAGES = (
     (0, "The maths", "what must be computed"),
     (PLAN_LEFT, "The plan", "who will compute it"),
