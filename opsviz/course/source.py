@@ -31,6 +31,12 @@ def has_course(folder: Path) -> bool:
     return any((folder / path.name).exists() for path in notebooks() if path.name[0].isdigit())
 
 
+def course_in(folder: Path) -> Path:
+    """A learner's home will do as well as the course inside it."""
+    inside = folder / DEFAULT_FOLDER
+    return inside if has_course(inside) and not has_course(folder) else folder
+
+
 def default_folder() -> Path:
     """The course that the command is run inside, or else the usual one below."""
     here = Path.cwd()

@@ -29,9 +29,7 @@ def status(folders: Sequence[Path], as_csv: bool = False) -> int:
     learners: dict[str, Progress] = {}
     folders = list({folder.resolve(): folder for folder in folders}.values())
     for folder in folders:
-        # A learner's home will do as well as the course inside it.
-        inside = folder / source.DEFAULT_FOLDER
-        course = inside if inside.is_dir() and not source.has_course(folder) else folder
+        course = source.course_in(folder)
         if not any(course.glob("*.ipynb")):
             _warn(f"{folder} was left out: it is not a folder with notebooks that can be read.")
             continue

@@ -51,6 +51,7 @@ class Report:
 def update(folder: Path) -> int:
     if not folder.is_dir():
         raise ValueError(f"there is no folder {folder}. Start a course with: opsviz lab FOLDER")
+    folder = source.course_in(folder)
     with claimed(folder):
         return 1 if bring_up_to_date(folder).left else 0
 

@@ -63,6 +63,8 @@ def read_notebooks(paths: Iterable[Path]) -> Progress:
     tasks: dict[str, Task] = {}
     for path in paths:
         try:
+            if not path.is_file():
+                raise ValueError("it is not a file")
             cells = parse_notebook(path.read_bytes())["cells"]
         except (ValueError, OSError) as error:
             progress.unreadable[path.name] = str(error)

@@ -40,6 +40,7 @@ class Result:
         return self.passed
 
     def __repr__(self) -> str:
+        """`progress` reads this first line, and the card's likely cause, from saved notebooks."""
         lines = (f"{self.name}: {self.status}", self.case, self.sentence, self.mistake)
         return "\n".join(filter(None, lines))
 
