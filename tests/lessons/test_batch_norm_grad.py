@@ -8,7 +8,8 @@ import pytest
 
 from opsviz import ops
 from opsviz.exercises import exercise
-from opsviz.lessons.batch_norm_grad.explorers import PATTERNS, X_HAT, X
+from opsviz.lessons.batch_norm_grad.explorers import PATTERNS, X_HAT
+from opsviz.lessons.batch_norm_grad.pictures import X, zero_sums_picture
 from opsviz.ops.batch_norm import channel_view
 from opsviz.widgets import explore
 
@@ -20,9 +21,25 @@ def dx_of(dy, x=X, eps=0):
     return ops.batch_norm_grad(np.reshape(dy, batch), np.reshape(x, batch), 3, eps=eps)[0].ravel()
 
 
+def any_layout(dy, x, weight, axis):
+    dy, x = np.moveaxis(dy, axis, 1), np.moveaxis(x, axis, 1)
+    return np.moveaxis(ops.batch_norm_grad(dy, x, weight)[0], 1, axis)
+
+
+SECOND_OPINIONS = {
+    "dx_without_the_line": lambda: dx_of(2 * DY + 7 - X, eps=1e-5),
+    "batch_norm_weak_tests": lambda dy, x, weight: weight / 3 * dx_of(dy, x, 1e-5),
+    "batch_norm_any_layout": any_layout,
+}
+EQUIVALENT = {}
+
+
+def test_the_opening_picture_shows_three_zero_sums():
+    assert zero_sums_picture().svg.count(">sum 0<") == 3
+
+
 def test_the_prediction():
     assert dx_of(DY) == pytest.approx([1.65, -3.45, 3, -2.55, 1.35])
-    assert exercise("dx_without_the_line").check(dx_of(2 * DY + 7 - X, eps=1e-5)).passed
 
 
 def test_dx_is_what_the_best_line_misses():
@@ -45,17 +62,14 @@ def test_the_faulty_function_passes_both_weak_tests():
     faulty = exercise("batch_norm_weak_tests").starter
     assert faulty(np.ones(5), X, 3) == pytest.approx(0)
     assert faulty(DY, X, 3).sum() == pytest.approx(0)
-    assert exercise("batch_norm_weak_tests").check(
-        lambda dy, x, weight: weight / 3 * dx_of(dy, x, 1e-5)
+
+
+def test_leaving_out_epsilon_is_named():
+    result = exercise("batch_norm_weak_tests").check(
+        lambda dy, x, weight: weight / 3 * dx_of(dy, x, eps=0)
     )
-
-
-def test_the_layout_exercise_agrees_with_ops():
-    def by_ops(dy, x, weight, axis):
-        view = (-1, len(weight), int(np.prod(x.shape[axis + 1 :])), 1)
-        return ops.batch_norm_grad(dy.reshape(view), x.reshape(view), weight)[0].reshape(x.shape)
-
-    assert exercise("batch_norm_any_layout").check(by_ops).passed
+    assert not result.passed
+    assert "Keep ε" in str(result)
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,42 @@ import pytest
 from opsviz import Chip, kernels, tiling
 from opsviz.exercises import exercise
 from opsviz.lessons.batch_norm_tiling.explorers import TOY_SHAPES, Meeting, toy_inputs, toy_plan
+from opsviz.lessons.batch_norm_tiling.pictures import two_splits_picture
 from opsviz.widgets import explore
 
 plan_for = tiling.batch_norm_grad
 
 
-def test_the_prediction():
-    shapes = [(100, 8, 32, 32), (100, 20, 32, 32), (48, 8, 64, 64), (100, 12, 16, 16)]
-    cores = tuple(plan_for(shape).block_dim for shape in shapes)
-    assert exercise("batch_norm_core_counts").reference == cores
+def largest_chunk(share, run, room):
+    length = max(n for n in range(8, room + 1, 8) if n < run + 8)
+    return max(rows for rows in range(1, share + 1) if rows * length <= room), length
+
+
+SHAPES = [(100, 8, 32, 32), (100, 20, 32, 32), (48, 8, 64, 64), (100, 12, 16, 16)]
+SECOND_OPINIONS = {
+    "mean_of_core_means": lambda dy, x_hat, share: [dy.mean(), (dy * x_hat).mean()],
+    "batch_norm_core_counts": lambda: [plan_for(shape).block_dim for shape in SHAPES],
+    "batch_norm_chunk": largest_chunk,
+}
+EQUIVALENT = {}
+
+
+def test_the_two_splits():
+    svg = two_splits_picture().svg
+    assert (svg.count("the whole sum"), svg.count("6 partial sums")) == (3, 3)
+    assert svg.index("3 of 6 cores") < svg.index("6 of 6 cores")
+
+
+def test_the_traffic_in_the_prose():
+    def ratio(shape):
+        traffic = kernels.traffic(plan_for(shape))
+        return round(traffic.total_bytes / traffic.least_bytes, 2)
+
+    assert ratio((16, 64, 28, 28)) == 1
+    assert {ratio((63, 3, 224, 224)), ratio((64, 3, 224, 224)), ratio((64, 256, 224, 224))} == {1.67}
+    assert ratio((8192, 64, 1, 1)) < 1.1 < 1.6 < ratio((8191, 64, 1, 1))
+    few, many = (kernels.traffic(plan_for((images, 3, 224, 224))) for images in (63, 64))
+    assert round(few.bytes_read.max() / many.bytes_read.max()) == 21
 
 
 def test_the_limits_in_the_prose():

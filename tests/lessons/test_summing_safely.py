@@ -9,21 +9,53 @@ from ml_dtypes import bfloat16
 from opsviz.draw import palette
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
-from opsviz.kernels import tree_sum
+from opsviz.kernels import fold_chunks, tree_sum
 from opsviz.lessons.summing_safely.explorers import CHUNK_SUMS, DATA, error_curves
-from opsviz.lessons.summing_safely.steps import fold_steps
+from opsviz.lessons.summing_safely.steps import fold_formula, fold_steps
+from opsviz.lessons.summing_safely.pictures import gaps_picture, orders_picture, stall_picture
+from opsviz.arguments import DTYPES
 from opsviz.widgets import explore
 
 ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
 
-def test_the_prediction():
-    ends = tuple(running_sum(np.full(10_000, 0.25, dtype)) for dtype in (np.float16, bfloat16))
-    assert exercise("stalled_quarters").reference == ends
+SECOND_OPINIONS = {
+    "stalled_quarters": lambda: [
+        float(np.add.accumulate(np.full(10_000, 0.25, dtype))[-1]) for dtype in (np.float16, bfloat16)
+    ],
+    "fold_to_power_of_two": lambda chunks: [step.value for step in fold_steps(chunks)],
+}
+EQUIVALENT = {}
 
 
-def running_sum(values):
-    return np.add.accumulate(values)[-1]
+def test_the_still_pictures():
+    assert re.findall(r"stops at ([\d,]+)", stall_picture().svg) == ["2,048", "256"]
+    numbers = re.findall(r">(\d{4})<", gaps_picture().svg)
+    assert numbers[5:9] == ["2047", "2048", "2050", "2052"]
+    levels = [np.array(level, bfloat16) for level in ([256, 1, 1, 1], [256, 2], [258])]
+    svg = orders_picture(levels).svg
+    assert "Running sum: 256" in svg and "Tree: 258" in svg
+
+
+def test_the_fold_step_by_step():
+    assert fold_formula(1) == "c0"
+    assert fold_formula(5) == "((c3 + c2) + (c1 + (c0 + c4)))"
+    steps = list(fold_steps([1, 2, 4, 8, 16]))
+    assert [(step.chunks, step.value, step.slot, step.cache, step.live) for step in steps] == [
+        ((0, 4), 17, 0, (17, None, None), (0,)),
+        ((1,), 2, 1, (17, 19, None), (1,)),
+        ((2,), 4, 0, (4, 19, None), (0, 1)),
+        ((3,), 8, 2, (4, 19, 31), (2,)),
+    ]
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("count", [1, 2, 3, 64, 65, 129, 450])
+def test_the_fold_and_its_trace_agree_to_the_bit(count, dtype):
+    values = np.random.default_rng(count).normal(size=(count, 3)).astype(DTYPES[dtype])
+    traced = list(fold_steps(values))[-1].cache[-1]
+    total = fold_chunks(values)
+    assert (total.dtype, total.tolist()) == (values.dtype, traced.tolist())
 
 
 def test_things_to_try_in_the_fold():
@@ -34,12 +66,6 @@ def test_things_to_try_in_the_fold():
     assert [len(step.chunks) for step in fold_steps([0] * 20)] == [2] * 4 + [1] * 12
     assert len(next(fold_steps([0] * 2048)).cache) == 11
     assert f"= {sum(CHUNK_SUMS[:13])} goes" in explore("binary_fold", step=7).picture.alt
-
-
-def test_the_fold_exercise_is_the_kernels_fold():
-    assert exercise("fold_to_power_of_two").check(
-        lambda chunks: [step.value for step in fold_steps(chunks)]
-    )
 
 
 @pytest.mark.parametrize("dtype", ROUNDING)

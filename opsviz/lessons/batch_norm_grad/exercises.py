@@ -51,9 +51,9 @@ def channel_dx(dy: np.ndarray, x: np.ndarray, weight: float) -> np.ndarray:
     return weight / spread * (dy - dy.mean() - slope * centred)
 
 
-def _faulty_channel(ddof: int, power: int) -> Callable[..., np.ndarray]:
+def _faulty_channel(ddof: int, power: int, eps: float = 1e-5) -> Callable[..., np.ndarray]:
     def faulty(dy: np.ndarray, x: np.ndarray, weight: float) -> np.ndarray:
-        spread, centred = np.sqrt(x.var(ddof=ddof) + 1e-5), x - x.mean()
+        spread, centred = np.sqrt(x.var(ddof=ddof) + eps), x - x.mean()
         return weight / spread * (dy - dy.mean() - (dy * centred).mean() / spread**power * centred)
 
     return faulty
@@ -64,6 +64,7 @@ def _channels(rng: np.random.Generator) -> Iterator[Case]:
     for length, weight in [(3, 1.0), (6, -2.0), (17, 0.5)]:
         dy, x = rng.normal(1, 3, (2, length)).round(1)
         yield {"dy": dy, "x": x, "weight": weight}
+    yield {"dy": np.array([3.0, -1, 4, 2]), "x": np.array([1, 2, 6, 4]) / 1000, "weight": 2.0}
 
 
 register(
@@ -88,6 +89,9 @@ register(
             "own division by `spread`.": _faulty_channel(ddof=0, power=1),
             "The slope is right now. But batch norm's variance divides by M, not by M − 1.": (
                 _faulty_channel(ddof=1, power=2)
+            ),
+            "Keep ε in `spread`. It matters when a channel's values are close together.": (
+                _faulty_channel(ddof=0, power=2, eps=0)
             ),
         },
     )

@@ -1,57 +1,20 @@
-"""Lesson 11: the routes from x to y, the three terms of dx, and where a channel lies in memory."""
+"""Lesson 11: the three terms of dx, and where a channel lies in memory."""
 
 import numpy as np
 
 from opsviz import draw, ops
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE
+from opsviz.lessons.batch_norm_grad.pictures import X
 from opsviz.ops.batch_norm import channel_view
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 from opsviz.words import counted
 
-X = np.array([1.0, 3, 4, 5, 7])
 X_HAT = (X - X.mean()) / X.std()
 PATTERNS = {"mixed": (2, 0, 5, 2, 6), "one value": (0, 5, 0, 0, 0), "all ones": (1, 1, 1, 1, 1)}
-PLOT_WIDTH, PLOT_HEIGHT = 320, 245
-
-
-def routes_picture() -> Picture:
-    """The forward pass as a graph. An arrow names the step that goes back along it."""
-    nodes = {
-        "x": (0, 0, palette.X),
-        "mean": (85, 70, palette.WEIGHT),
-        "centred": (170, 0, palette.X),
-        "var": (255, 70, palette.WEIGHT),
-        "rstd": (405, 70, palette.WEIGHT),
-        "x_hat": (490, 0, palette.X),
-        "y": (660, 0, palette.Y),
-    }
-    steps = [
-        [("x_hat", "y")],
-        [("centred", "x_hat"), ("rstd", "x_hat")],
-        [("var", "rstd")],
-        [("centred", "var")],
-        [("x", "centred"), ("x", "mean"), ("mean", "centred")],
-    ]
-    figure = Figure()
-    for name, (x, y, colour) in nodes.items():
-        figure.rect((x - 36, y - 14, 72, 28), colour, 0.35, radius=14 if y else 3)
-        figure.text((x, y), name, "middle", mono=True)
-    for step, arrows in enumerate(steps, 1):
-        for source, target in arrows:
-            (x0, y0, _), (x1, y1, _) = nodes[source], nodes[target]
-            down = (y1 > y0) - (y1 < y0)
-            dx, dy = (18, 17 * down) if down else (39, 0)
-            figure.arrow((x0 + dx, y0 + dy), (x1 - dx, y1 - dy))
-            if "mean" not in (source, target):
-                label = ((x0 + x1) / 2 + 28 * down, (y0 + y1) / 2 - (6 if down else 10))
-                figure.text(label, f"step {step}", "middle", SMALL_SIZE)
-    figure.text((85, 30), "step 5", "middle", SMALL_SIZE)  # for both arrows of the mean
-    point = "x and centred are each used twice, so the gradient comes back to them twice."
-    key = "A box in the top line holds five values. A rounded box holds one number."
-    return Picture(draw.column(figure, draw.paragraph(f"{key}\n{point}", muted=True)), point)
+PLOT_WIDTH, PLOT_HEIGHT = 320, 205
 
 
 def _stem_plot(name: str, values: np.ndarray, base: np.ndarray, ticks: range) -> Figure:
@@ -83,7 +46,7 @@ def _stem_plot(name: str, values: np.ndarray, base: np.ndarray, ticks: range) ->
 
 def _ledger(lines: list[tuple[str, np.ndarray, str]]) -> Figure:
     """One line of cells for each (label, values, colour), with its sum on the right."""
-    figure, cell, pitch = Figure(), 70, 26
+    figure, cell, pitch = Figure(), 70, 23
     for place, (label, values, colour) in enumerate(lines):
         y = place * pitch + 6 * (place == len(lines) - 1)
         shade = np.abs(values) / 8
@@ -99,9 +62,8 @@ def _ledger(lines: list[tuple[str, np.ndarray, str]]) -> Figure:
 
 def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: bool) -> Picture:
     dy = np.array(PATTERNS[pattern]) + lift + tilt * X_HAT
-    batch = (len(X), 1, 1, 1)
     dx, dweight, dbias = ops.batch_norm_grad(
-        dy.reshape(batch), X.reshape(batch), weight, X.mean(), X.var(), eps=0, training=training
+        dy[:, None], X[:, None], weight, X.mean(), X.var(), eps=0, training=training
     )
     dx, scale = dx.ravel().round(9), draw.number(weight / X.std())
     height, slope = (training * total.item() / len(X) for total in (dbias, dweight))

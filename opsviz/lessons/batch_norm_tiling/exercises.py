@@ -1,4 +1,4 @@
-"""Lesson 12: sharing out batch norm's gradient."""
+"""Lesson 12: splitting batch norm's gradient."""
 
 from collections.abc import Callable, Iterator
 
@@ -46,7 +46,7 @@ register(
             "Sums can be added whatever their sizes. Divide only once, at the end.",
         ],
         explanation=(
-            "A mean of means gives every core the same vote, so a row on the short tail core "
+            "A mean of means gives every core the same vote, so a row on the core with the tail "
             "counts for more than the others. Publish sums, and divide their total by M."
         ),
         mistakes={
@@ -67,8 +67,9 @@ register(
     Exercise(
         "batch_norm_core_counts",
         reference=(50, 20, 8, 12),
+        parts=[f"the {place} count" for place in ("first", "second", "third", "fourth")],
         hints=[
-            "Test the three conditions of `rar_split_core_r1` on each shape. If one fails, each "
+            "Test the three conditions for splitting R on each shape. If one fails, each "
             "core takes whole channels.",
             "When 100 rows are split, a share is ⌈100 / 64⌉ rows. How many such shares are there?",
         ],

@@ -1,4 +1,4 @@
-"""Lesson 12: which template BatchNormGradV3 picks, and how cores that share a channel meet."""
+"""Lesson 12: which template BatchNormGradV3 picks, and how cores meet when R is split."""
 
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -22,9 +22,9 @@ from opsviz.words import counted
 IMAGES = (1, 8, 32, 63, 64, 65, 128, 512, 1024, 1025, 8192)
 CHANNELS = (1, 3, 16, 17, 64, 256, 1024, 2048)
 KINDS = {
-    "full": ("whole channels, full load", palette.WEIGHT),
-    "twice": ("whole channels, recompute", palette.NEUTRAL),
-    "split": ("rows shared by the cores", palette.SCRATCH),
+    "full": ("split A, full load", palette.WEIGHT),
+    "twice": ("split A, recompute", palette.NEUTRAL),
+    "split": ("split R", palette.SCRATCH),
 }
 
 

@@ -16,6 +16,7 @@ register(
     Exercise(
         "stalled_quarters",
         reference=(512, 64),
+        parts=["the float16 sum", "the bfloat16 sum"],
         hints=[
             "A sum of ones stops where the gap becomes 2. What gap stops a sum of quarters?",
             "Dividing by 4 changes only the power of two. The significant bits stay the same.",

@@ -11,6 +11,7 @@ from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Point
 from opsviz.draw.log_axes import LogAxes
 from opsviz.kernels.summing import fold_rows
+from opsviz.lessons.summing_safely.pictures import draw_edge, draw_sum
 from opsviz.lessons.summing_safely.steps import FoldStep, fold_steps
 from opsviz.tiling.batch_norm.layout import fold_width
 from opsviz.widgets import controls
@@ -19,25 +20,7 @@ from opsviz.widgets.registry import register
 from opsviz.words import counted
 
 CHUNK_SUMS = (3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3)
-COLUMN, LEVEL, NODE_HEIGHT = 74, 58, 26
-
-
-def _node(
-    figure: Figure, key: Key, at: Point, width: float, value: int | None, colour: str, note: str
-) -> None:
-    """A box with a value in it, or an empty outline for one that is not known yet."""
-    box = (at[0] - width / 2, at[1] - NODE_HEIGHT / 2, width, NODE_HEIGHT)
-    if value is None:
-        figure.rect(box, stroke=palette.NEUTRAL, weight=1, radius=6, dashed=True)
-    else:
-        figure.rect(box, colour, 0.5, radius=6)
-        figure.text(at, str(value), "middle")
-    figure.spot(key, box, note)
-
-
-def _edge(figure: Figure, upper: Point, lower: Point, now: bool) -> None:
-    ends = (upper[0], upper[1] + NODE_HEIGHT / 2), (lower[0], lower[1] - NODE_HEIGHT / 2)
-    figure.line(*ends, colour=palette.INK if now else palette.NEUTRAL, weight=2.5 if now else 0.8)
+COLUMN, LEVEL = 74, 58
 
 
 def _centre(level: int, place: int) -> Point:
@@ -52,9 +35,9 @@ def _tree(steps: list[FoldStep], now: FoldStep) -> Figure:
             at = (below[0] + 33 * side - 16.5 * (len(step.chunks) - 1), 0.0)
             colour = palette.Y if step.index >= now.index else palette.NEUTRAL
             note = f"Chunk {chunk} is read in step {step.index}."
-            _node(figure, ("chunk", chunk), at, 30, CHUNK_SUMS[chunk], colour, note)
+            draw_sum(figure, ("chunk", chunk), at, 30, CHUNK_SUMS[chunk], colour, note)
             figure.text((at[0], -23), f"c{chunk}", "middle", SMALL_SIZE, muted=True)
-            _edge(figure, at, below, step is now)
+            draw_edge(figure, at, below, step is now)
     for level in range(len(now.cache)):
         for place in range(len(steps) >> level):
             under = steps[place << level : (place + 1) << level]
@@ -64,11 +47,11 @@ def _tree(steps: list[FoldStep], now: FoldStep) -> Figure:
             colour = palette.SCRATCH if waiting else palette.NEUTRAL
             value = sum(CHUNK_SUMS[chunk] for chunk in chunks)
             note = f"Step {made} makes {value}, the sum of {counted(len(chunks), 'chunk')}."
-            _node(figure, key, at, 44, value if made <= now.index else None, colour, note)
+            draw_sum(figure, key, at, 44, value if made <= now.index else None, colour, note)
             figure.links += [(key, ("chunk", chunk)) for chunk in chunks]
             figure.links += [(key, ("slot", level))] * waiting
             for child in (2 * place, 2 * place + 1) if level else ():
-                _edge(figure, _centre(level - 1, child), at, made == now.index)
+                draw_edge(figure, _centre(level - 1, child), at, made == now.index)
     return figure
 
 
@@ -82,7 +65,7 @@ def fold_picture(chunks: int, step: int) -> Picture:
     for slot, value in enumerate(now.cache):
         live, y = slot in now.live, (slot + 1) * LEVEL
         note = f"Slot {slot} " + (f"holds {value}." if live else "is free to be written.")
-        _node(figure, ("slot", slot), (x, y), 44, value if live else None, palette.SCRATCH, note)
+        draw_sum(figure, ("slot", slot), (x, y), 44, value if live else None, palette.SCRATCH, note)
         figure.text((x + 28, y), f"slot {slot}", size=SMALL_SIZE, muted=True)
     read = " + ".join(f"c{chunk}" for chunk in now.chunks)
     taken = "".join(f" + slot {slot}" for slot in range(now.slot))

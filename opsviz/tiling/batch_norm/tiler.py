@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from numpy.typing import DTypeLike
 
-from opsviz import arguments
+from opsviz import arguments, typed
 from opsviz.arguments import DTYPES, Numbers, Shape
 from opsviz.chip import Chip, read_chip
 from opsviz.ops.batch_norm import DATA_FORMATS, channel_view
@@ -27,6 +27,7 @@ CANDIDATES: dict[str, tuple[Callable[[NormProblem, Chip], templates.Choice | str
 }
 
 
+@typed.takes_text
 def batch_norm_grad(
     shape: Numbers,
     data_format: str = "NCHW",
