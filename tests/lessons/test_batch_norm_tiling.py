@@ -38,7 +38,9 @@ def test_the_traffic_in_the_prose():
         return round(traffic.total_bytes / traffic.least_bytes, 2)
 
     assert ratio((16, 64, 28, 28)) == 1
-    assert {ratio((63, 3, 224, 224)), ratio((64, 3, 224, 224)), ratio((64, 256, 224, 224))} == {1.67}
+    assert {ratio((63, 3, 224, 224)), ratio((64, 3, 224, 224)), ratio((64, 256, 224, 224))} == {
+        1.67
+    }
     assert ratio((8192, 64, 1, 1)) < 1.1 < 1.6 < ratio((8191, 64, 1, 1))
     few, many = (kernels.traffic(plan_for((images, 3, 224, 224))) for images in (63, 64))
     assert round(few.bytes_read.max() / many.bytes_read.max()) == 21

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
+from opsviz.arguments import DTYPES
 from opsviz.draw import palette
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
 from opsviz.kernels import fold_chunks, tree_sum
 from opsviz.lessons.summing_safely.explorers import CHUNK_SUMS, DATA, error_curves
-from opsviz.lessons.summing_safely.steps import fold_formula, fold_steps
 from opsviz.lessons.summing_safely.pictures import gaps_picture, orders_picture, stall_picture
-from opsviz.arguments import DTYPES
+from opsviz.lessons.summing_safely.steps import fold_formula, fold_steps
 from opsviz.widgets import explore
 
 ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
@@ -21,7 +21,8 @@ ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
 SECOND_OPINIONS = {
     "stalled_quarters": lambda: [
-        float(np.add.accumulate(np.full(10_000, 0.25, dtype))[-1]) for dtype in (np.float16, bfloat16)
+        float(np.add.accumulate(np.full(10_000, 0.25, dtype))[-1])
+        for dtype in (np.float16, bfloat16)
     ],
     "fold_to_power_of_two": lambda chunks: [step.value for step in fold_steps(chunks)],
 }
