@@ -31,7 +31,11 @@ SECOND_OPINIONS = {
     "batch_norm_weak_tests": lambda dy, x, weight: weight / 3 * dx_of(dy, x, 1e-5),
     "batch_norm_any_layout": any_layout,
 }
-EQUIVALENT = {}
+EQUIVALENT = {
+    "batch_norm_any_layout": {
+        "view = (int(np.prod(x.shape[:axis])), x.shape[axis], -2)": "reshape takes -2 as it does -1"
+    }
+}
 
 
 def test_the_opening_picture_shows_three_zero_sums():

@@ -37,13 +37,13 @@ def test_the_traffic_in_the_prose():
         traffic = kernels.traffic(plan_for(shape))
         return round(traffic.total_bytes / traffic.least_bytes, 2)
 
-    assert ratio((16, 64, 28, 28)) == 1
-    assert {ratio((63, 3, 224, 224)), ratio((64, 3, 224, 224)), ratio((64, 256, 224, 224))} == {
+    assert ratio((1, 1024, 112, 112)) == 1
+    assert {ratio((63, 16, 224, 224)), ratio((64, 16, 224, 224)), ratio((64, 256, 224, 224))} == {
         1.67
     }
     assert ratio((8192, 64, 1, 1)) < 1.1 < 1.6 < ratio((8191, 64, 1, 1))
-    few, many = (kernels.traffic(plan_for((images, 3, 224, 224))) for images in (63, 64))
-    assert round(few.bytes_read.max() / many.bytes_read.max()) == 21
+    few, many = (kernels.traffic(plan_for((images, 16, 224, 224))) for images in (63, 64))
+    assert round(few.bytes_read.max() / many.bytes_read.max()) == 4
 
 
 def test_the_limits_in_the_prose():

@@ -29,6 +29,11 @@ SECOND_OPINIONS = {
 EQUIVALENT = {}
 
 
+def test_the_prediction():
+    channel = np.full(64 * 224 * 224, 0.1, np.float32)
+    assert round(100 * (1 - np.add.accumulate(channel)[-1] / channel.astype(float).sum())) == 3
+
+
 def test_the_still_pictures():
     assert re.findall(r"stops at ([\d,]+)", stall_picture().svg) == ["2,048", "256"]
     numbers = re.findall(r">(\d{4})<", gaps_picture().svg)

@@ -64,14 +64,15 @@ def orders_picture(levels: Sequence[np.ndarray]) -> Picture:
     chain, tree = Figure(), Figure()
     totals = np.add.accumulate(values)
     for place, (value, total) in enumerate(zip(values, totals, strict=True)):
-        top, low = (place * pitch, 0), (place * pitch, drop + place * 100 / (len(values) - 1))
+        x = (place + 0.5) * pitch
+        top, low = (x, 0), (x, drop + place * 100 / (len(values) - 1))
         draw_sum(chain, ("value", place), top, 34, int(value), palette.Y, "")
         rounded = place > 0 and int(total) != int(totals[place - 1]) + int(value)
         colour = palette.BAD if rounded else palette.SCRATCH
         draw_sum(chain, ("total", place), low, 34, int(total), colour, "")
         draw_edge(chain, top, low, False)
         if place:
-            chain.line((low[0] - pitch + 17, low[1] - 10), (low[0] - 17, low[1] - 4), weight=0.8)
+            chain.line((x - pitch + 17, low[1] - 10), (x - 17, low[1] - 4), weight=0.8)
     for depth, level in enumerate(levels):
         span = pitch * 2**depth
         for place, total in enumerate(level):
