@@ -57,5 +57,5 @@ def _alike(cell: Cell, old: Cell) -> bool:
 def _likeness(cell: Cell, old: Cell) -> float:
     if cell["source"] == old["source"]:
         return 1
-    words = (re.findall(r"\w+", one["source"][:_COMPARED]) for one in (cell, old))
-    return SequenceMatcher(None, *words).ratio()
+    mine, theirs = (re.findall(r"\w+", one["source"][:_COMPARED]) for one in (cell, old))
+    return SequenceMatcher(None, mine, theirs).ratio()

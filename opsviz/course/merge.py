@@ -50,10 +50,7 @@ class Merge:
         ]
         self.edited = any(is_work) or found != handout.cells
         cells = [_carried(cell, handout) for cell in cells]
-        self.saved = [
-            Saved(Entry(*entry), origin)
-            for *entry, origin in zip(cells, statements(cells), is_work, found, strict=True)
-        ]
+        self.saved = list(map(Saved, map(Entry, cells, statements(cells), is_work), found))
         self.edited |= any(saved.has_result for saved in self.saved)
         self.release = list(map(Entry, release, statements(release)))
         self.answers = {

@@ -15,7 +15,6 @@ from opsviz.course import source
 from opsviz.course.files import write_whole
 from opsviz.course.handout import Handout, NewerRelease, handout_of, record_path
 from opsviz.course.merge import Merge
-from opsviz.course.moved import modernised
 from opsviz.course.source import BACKUPS, RECORDS
 from opsviz.exercises.progress import Notebook, parse_notebook
 from opsviz.words import counted
@@ -111,7 +110,7 @@ def _update(path: Path, release: Notebook, report: Report) -> None:
         except (ValueError, OSError, NewerRelease) as error:
             report.left[path.name] = str(error)
             return
-        if _is_behind(mine, handout, current):
+        if handout != current:
             merge = Merge(mine["cells"], handout, release["cells"])
             cells = merge.cells()
             if merge.edited:
@@ -124,16 +123,6 @@ def _update(path: Path, release: Notebook, report: Report) -> None:
     record = json.dumps(current.record()).encode()
     if not record_path(path).is_file() or record_path(path).read_bytes() != record:
         write_whole(record_path(path), record)
-
-
-def _is_behind(mine: Notebook, handout: Handout, current: Handout) -> bool:
-    """A name can move in a release that leaves this lesson's text as it was."""
-    if handout.cells != current.cells:
-        return True
-    code = (cell["source"] for cell in mine["cells"] if cell["cell_type"] == "code")
-    return handout.version != current.version and any(
-        modernised(text, handout.is_first_release) != text for text in code
-    )
 
 
 def _write(path: Path, notebook: Notebook, handout: Handout) -> None:

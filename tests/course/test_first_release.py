@@ -87,13 +87,13 @@ def test_it_runs_and_every_answer_still_passes(folder, name):
     nbformat.validate(notebook)
     for cell in notebook.cells:
         cell.get("outputs", []).clear()
-    NotebookClient(notebook, kernel_name="python3").execute(cwd=folder)
+    NotebookClient(notebook, kernel_name="python3", allow_errors=True).execute(cwd=folder)
     errors = [
-        (cell.source, output.evalue)
+        (cell.source, output.evalue, cell.metadata.get("tags"))
         for cell in notebook.cells
         for output in cell.get("outputs", [])
         if output.output_type == "error"
     ]
-    assert errors == [(RAISES, "division by zero")]
+    assert errors == [(RAISES, "division by zero", ["raises-exception"])]
     marks = dict(pair for cell in notebook.cells for pair in saved_marks(cell))
     assert [one for one in exercises_of(worked(name)) if marks[one].status != PASSED] == []
