@@ -1,102 +1,150 @@
-"""Key press to new picture in real JupyterLab, beside two matplotlib baselines; and Run All.
+"""Key press or click to new picture in real JupyterLab, beside two matplotlib baselines; Run All.
 
 python -m benchmarks.redraw [NOTEBOOK PREFIX ...]
 """
 
 import itertools
+import re
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import numpy as np
 import psutil
 
-from opsviz.course import refresh, source
-from tests.browser.lab import Lab, chromium
+from opsviz.course import source
+from tests.browser.lab import PANEL, Lab, chromium
 
-ROUNDS, PRESSES = 3, 4
+# There and back again.
+Moves = list[Callable[[], None]]
+# Way -> milliseconds until the picture is (in the page, painted).
+Times = dict[str, np.ndarray]
+
+ROUNDS, TIMED_MOVES = 2, 3
+OURS, BASELINES = ("Step", "Jump", "Click", "Typing"), ("`interact`", "Blitted")
 REPOSITORY = Path(__file__).resolve().parents[1]
 SET_UP = f"""
 import sys; sys.path.insert(0, {str(REPOSITORY)!r})
 from pathlib import Path
 from benchmarks.baselines import Scenes, with_blitting, with_interact
-from opsviz.widgets import canvas, explorer
-USUAL = explorer.AHEAD_IN_ALL, canvas.MOST_FRAMES_KEPT
+from opsviz.widgets import ahead, lifetime
+USUAL = ahead.NEAREST
 def draw_ahead(on):
-    explorer.AHEAD_IN_ALL, canvas.MOST_FRAMES_KEPT = USUAL if on else (0, 0)
+    ahead.NEAREST = USUAL if on else -1
+    for explorer in set().union(*lifetime.BY_CELL.values()):
+        explorer._ahead.forget()
 def scenes(name):
     return Scenes(*(Path(f"{{name}}{{n}}.svg").read_text(encoding="utf-8") for n in (0, 1)))
 """
+# Waits for a new picture and then for quiet. A move that changes no picture gives null.
+CLOCK = f"""async () => {{
+  const kernel = {PANEL}.sessionContext.session.kernel;
+  for (;;) {{
+    await new Promise(wake => setTimeout(wake, 25));
+    const frame = probe.frames.at(-1);
+    const quiet = performance.now() - Math.max(probe.traffic, probe.input);
+    if (kernel.status !== 'idle' || quiet < (frame?.paint ? 50 : 1000)) continue;
+    probe.frames = [];
+    return frame && [frame.dom - probe.input, frame.paint - probe.input];
+  }}
+}}"""
 
 
-def there_and_back(output: Any) -> list[tuple[Any, str]]:
-    """Two (control, key) moves of the first slider, or else of the first menu or buttons."""
+def key_moves(lab: Lab, output: Any) -> Moves:
+    """Of the first slider, or else of the first menu or buttons."""
     if (handle := output.locator(".noUi-handle:visible").first).count():
+        keys = ["ArrowRight", "ArrowLeft"]
         at_end = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax")
-        return [(handle, "ArrowRight"), (handle, "ArrowLeft")][:: -1 if at_end else 1]
-    if (menu := output.locator("select:visible").first).count():
-        at_end = menu.evaluate("menu => menu.selectedIndex === menu.length - 1")
-        return [(menu, "ArrowDown"), (menu, "ArrowUp")][:: -1 if at_end else 1]
-    buttons = output.locator(".widget-toggle-buttons").first.locator("button").all()
-    at = next(
-        n for n, button in enumerate(buttons) if "mod-active" in button.get_attribute("class")
-    )
-    return [(buttons[at - 1 if at else 1], "Enter"), (buttons[at], "Enter")]
+    elif (handle := output.locator("select:visible").first).count():
+        keys = ["ArrowDown", "ArrowUp"]
+        at_end = handle.evaluate("menu => menu.selectedIndex === menu.length - 1")
+    else:
+        group = output.locator(".widget-toggle-buttons").first
+        other, active = group.locator("button:not(.mod-active)"), group.locator(".mod-active")
+        return [partial(each.first.element_handle().press, "Enter") for each in (other, active)]
+    handle.focus()
+    return [partial(lab.page.keyboard.press, key) for key in keys[:: -1 if at_end else 1]]
 
 
-def press(lab: Lab, control: Any, key: str) -> list[float]:
-    """Milliseconds from the key press until the new picture is in the page, and is painted."""
-    control.focus()
-    lab.page.evaluate("probe.frames = []")
-    lab.page.keyboard.press(key)
-    lab.page.wait_for_timeout(120)
-    lab.page.wait_for_function("probe.frames.at(-1)?.paint", polling=100)
-    lab.wait_idle(60)
-    return lab.page.evaluate("['dom', 'paint'].map(at => probe.frames.at(-1)[at] - probe.input)")
+def clicks(lab: Lab, output: Any) -> Moves:
+    """On the first spot and the last."""
+
+    def click(box: dict[str, float]) -> None:
+        lab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        lab.page.wait_for_timeout(40)
+        lab.page.mouse.down()
+        lab.page.mouse.up()
+
+    spots = output.locator(".ov-spot")
+    ends = (spots.first, spots.last) if spots.count() > 1 else ()
+    return [partial(click, spot.bounding_box()) for spot in ends]
 
 
-def timed_presses(lab: Lab, output: Any, save_scenes_as: str = "") -> list[list[float]]:
-    """There and back once to warm up, and then PRESSES times by the clock."""
-    output.scroll_into_view_if_needed()
-    output.evaluate("node => { probe.root = node; }")
-    moves = there_and_back(output)
-    for number, move in enumerate(moves):
-        if save_scenes_as:
-            svg = output.locator(".ov-canvas svg").evaluate("svg => svg.outerHTML")
-            path = lab.folder / f"{save_scenes_as}{number}.svg"
-            path.write_text(svg.replace("&nbsp;", " "), encoding="utf-8")
-        press(lab, *move)
-    return [press(lab, *move) for move in moves * (PRESSES // 2)]
+def typing(lab: Lab, output: Any) -> Moves:
+    """Of another digit over the last one in the first text box."""
+
+    def type_over(at: int, digit: str) -> None:
+        box.evaluate("(box, at) => { box.focus(); box.setSelectionRange(at, at + 1); }", at)
+        lab.page.keyboard.press(digit)
+
+    box = output.locator("input[type=text]:visible").first
+    if not (box.count() and (last := re.search(r"(\d)\D*$", box.input_value()))):
+        return []
+    return [partial(type_over, last.start(), digit) for digit in (str(int(last[1]) ^ 1), last[1])]
 
 
-def side_by_side(lab: Lab, name: str, ours: Any) -> np.ndarray:
-    """(step, jump, interact, blitted) ms. They take turns, as the machine's speed drifts."""
-    timed_presses(lab, ours, save_scenes_as=name)
+def timed(lab: Lab, output: Any, find_moves: Callable[[Lab, Any], Moves]) -> list[list[float]]:
+    """The first move is to warm up."""
+    output.evaluate("node => { node.scrollIntoView(); probe.root = node; probe.frames = []; }")
+    times = []
+    for move in itertools.islice(itertools.cycle(find_moves(lab, output)), 1 + TIMED_MOVES):
+        move()
+        times.append(lab.page.evaluate(CLOCK))
+    return [each for each in times[1:] if each]
+
+
+def save_scenes(lab: Lab, name: str, output: Any) -> None:
+    output.evaluate("node => { node.scrollIntoView(); probe.root = node; probe.frames = []; }")
+    for number, move in enumerate(key_moves(lab, output)):
+        svg = output.locator(".ov-canvas svg").evaluate("svg => svg.outerHTML")
+        (lab.folder / f"{name}{number}.svg").write_text(svg.replace("&nbsp;", " "), "utf-8")
+        move()
+        lab.page.evaluate(CLOCK)
+
+
+def side_by_side(lab: Lab, name: str, ours: Any) -> Times:
+    """The ways take turns, as the machine's speed drifts."""
+    save_scenes(lab, name, ours)
     baselines = [
-        run_in_new_cell(lab, f"{way}(scenes({name!r}))")
-        for way in ("with_interact", "with_blitting")
+        lab.start_new_cell(f"{way}(scenes({name!r}))") for way in ("with_interact", "with_blitting")
     ]
-    rounds = []
+    for output in baselines:
+        output.locator("img").wait_for(state="attached")
+    lab.wait_idle(100)
+    times = defaultdict(list)
     for _ in range(ROUNDS):
-        steps = timed_presses(lab, ours)
-        lab.run_silently("draw_ahead(False)")
-        jumps = timed_presses(lab, ours)
         lab.run_silently("draw_ahead(True)")
-        rounds.append([steps, jumps, *(timed_presses(lab, output) for output in baselines)])
-    return np.median(rounds, axis=(0, 2))
+        times["Step"] += timed(lab, ours, key_moves)
+        lab.run_silently("draw_ahead(False)")
+        times["Jump"] += timed(lab, ours, key_moves)
+        for way, output in zip(BASELINES, baselines, strict=True):
+            times[way] += timed(lab, output, key_moves)
+    # Last, since they may change the scene.
+    lab.run_silently("draw_ahead(True)")
+    times["Typing"] = timed(lab, ours, typing)
+    times["Click"] = timed(lab, ours, clicks)
+    lab.page.mouse.move(0, 0)
+    return {way: np.median(each, axis=0) for way, each in times.items() if each}
 
 
-def run_in_new_cell(lab: Lab, code: str) -> Any:
-    output = lab.start_new_cell(code)
-    lab.page.wait_for_timeout(200)
-    lab.wait_idle()
-    return output
-
-
-def measure(lab: Lab, path: Path) -> tuple[tuple[float, float], dict[str, np.ndarray]]:
-    """((Run All seconds, kernel MiB), explorer -> (step, jump, interact, blitted) ms)."""
+def measure(lab: Lab, path: Path) -> tuple[tuple[float, float], dict[str, Times]]:
+    """((Run All seconds, kernel MiB), explorer -> its times)."""
     lab.open(path.name)
     start = time.perf_counter()
     lab.run_all()
@@ -105,42 +153,48 @@ def measure(lab: Lab, path: Path) -> tuple[tuple[float, float], dict[str, np.nda
     mebibytes = max(child.memory_info().rss for child in children) / 2**20
 
     outputs = {}
-    for number, cell in enumerate(refresh.read(path).cells):
-        if cell.cell_type == "code" and "explore(" in cell.source:
-            name = cell.source.split("explore(")[1].split('"')[1]
-            outputs.setdefault(name, lab.find(".jp-Cell").nth(number).locator(".ov-live"))
-    run_in_new_cell(lab, SET_UP)
+    for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
+        if cell.cell_type == "code" and (call := re.search(r'explore\(\s*"(\w+)"', cell.source)):
+            outputs.setdefault(call[1], lab.find(".jp-Cell").nth(number).locator(".ov-live"))
+    if outputs:
+        lab.run_silently(SET_UP)
     times = {name: side_by_side(lab, name, output) for name, output in outputs.items()}
     return (seconds, mebibytes), times
 
 
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_gains(explorers: list[Times]) -> None:
+    print("\n| Times faster | Explorers | In the page: least | median | Painted: least | median |")
+    print_row("---", *["--:"] * 5)
+    for way, baseline in itertools.product(OURS, BASELINES):
+        if gains := [times[baseline] / times[way] for times in explorers if way in times]:
+            cells = (f"{each.min():.1f} | {np.median(each):.1f}" for each in np.transpose(gains))
+            print_row(f"{way}, against {baseline.lower()}", len(gains), *cells)
+
+
 def main(prefixes: tuple[str, ...]) -> None:
-    lessons, ratios = {}, []
-    print("| Lesson | Explorer | Step | Jump | `interact` | Blitted | × `interact` | × blitted |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    lessons, explorers, ways = {}, [], (*OURS, *BASELINES)
+    print_row("Lesson", "Explorer, in ms until painted", *ways)
+    print_row("---", "---", *["--:"] * len(ways))
     with (
         tempfile.TemporaryDirectory() as folder,
         chromium() as browser,
         Lab(browser, folder) as lab,
     ):
         for path in source.notebooks():
-            if not path.name.startswith(prefixes or ""):
-                continue
-            lessons[path.stem], explorers = measure(lab, path)
-            for name, (step, jump, interact, blitted) in explorers.items():
-                ratios.append((interact / step, blitted / step, interact / jump, blitted / jump))
-                times = " | ".join(f"{painted:.0f}" for _, painted in explorers[name])
-                gains = " | ".join(f"{painted:.1f}" for _, painted in ratios[-1][:2])
-                print(f"| {path.stem.split('_')[0]} | `{name}` | {times} | {gains} |", flush=True)
-    print("\n| Times faster | In the page: least | median | Painted: least | median |")
-    print("|---|--:|--:|--:|--:|")
-    pairs = itertools.product(("A step", "A jump"), ("`interact`", "blitted matplotlib"))
-    for (move, baseline), gains in zip(pairs, np.transpose(ratios, (1, 2, 0)), strict=True):
-        cells = " | ".join(f"{each.min():.1f} | {np.median(each):.1f}" for each in gains)
-        print(f"| {move}, against {baseline} | {cells} |")
+            if path.name.startswith(prefixes or ""):
+                lessons[path.stem], found = measure(lab, path)
+                for name, times in found.items():
+                    explorers.append(times)
+                    painted = (f"{times[way][1]:.0f}" if way in times else "" for way in ways)
+                    print_row(path.stem.split("_")[0], f"`{name}`", *painted)
+    print_gains(explorers)
     print("\n| Notebook | Run All, s | Kernel, MiB |\n|---|--:|--:|")
     for name, (seconds, mebibytes) in lessons.items():
-        print(f"| {name} | {seconds:.1f} | {mebibytes:.0f} |")
+        print_row(name, f"{seconds:.1f}", f"{mebibytes:.0f}")
 
 
 if __name__ == "__main__":

@@ -4,25 +4,31 @@
 class Page:
     def __init__(self, explorer):
         self.explorer, self.canvas = explorer, explorer._canvas
-        self.kept, self.edition, self.more = {}, None, False
+        self.name, self.kept, self.edition, self.more = "", {}, None, False
         self.canvas.send = self._receive
-        self.canvas.observe(lambda change: self._receive(change["new"]), "shown")
+        self.canvas.observe(lambda change: self._adopt(change.new["edition"]), "shown")
+
+    def tell(self, **message):
+        self.explorer._receive(self.canvas, message, None)
 
     def approach(self, name):
-        self.explorer._receive(self.canvas, {"look_ahead": name}, None)
+        self.tell(ahead=name)
 
     def pause(self):
         while self.more:
-            self.explorer._receive(self.canvas, {"more": True}, None)
+            self.tell(ahead=self.name)
 
     def move(self, name, position, value):
         """Move a control. Gives the markup shown before Python answers, if there is any."""
-        at_once = self.kept.get(self.explorer._positions({name: position}))
+        at_once = self.kept.get(position) if name == self.name else None
         self.explorer.controls[name].value = value
         return at_once
 
+    def _adopt(self, edition):
+        if edition != self.edition:
+            self.kept, self.edition = {}, edition
+
     def _receive(self, message):
-        if message["edition"] != self.edition:
-            self.kept, self.edition = {}, message["edition"]
-        self.kept.update([self.canvas.shown["frame"], *message.get("ahead", ())])
-        self.more = message.get("more", False)
+        self._adopt(message["edition"])
+        self.kept.update(message["frames"])
+        self.name, self.more = message["name"], message["more"]

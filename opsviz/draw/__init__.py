@@ -21,6 +21,7 @@ from opsviz.draw.panels import callout, chain, table
 from opsviz.draw.picture import Picture
 from opsviz.draw.tensors import show
 from opsviz.draw.text import fraction, number
+from opsviz.draw.traffic import byte_size, show_traffic, traffic_bars, traffic_per_core
 
 __all__ = [
     "HATCH",
@@ -34,6 +35,7 @@ __all__ = [
     "arrow",
     "box_map",
     "buffer_bar",
+    "byte_size",
     "callout",
     "chain",
     "chart",
@@ -50,6 +52,9 @@ __all__ = [
     "paragraph",
     "row",
     "show",
+    "show_traffic",
     "table",
     "timeline",
+    "traffic_bars",
+    "traffic_per_core",
 ]

@@ -14,6 +14,8 @@ from opsviz.draw.text import SANS, wrap
 MARGIN = 12
 NOTE_LINE = 18
 NARROWEST_NOTE = 560
+# In a narrow window a picture shrinks until its small text is 11 pixels high. Then it scrolls.
+LEAST_SCALE = 0.92
 
 # Hover is pure CSS, so it needs no kernel. A glow's parts are hidden one by one, since Chromium
 # lays out the contents of a hidden <g>. The last rule matches only where the SVG is a document of
@@ -66,20 +68,25 @@ class Picture:
     def _repr_html_(self) -> str:
         """The one form of a picture that JupyterLab shows in an untrusted notebook."""
         data = "data:image/svg+xml;base64," + base64.b64encode(self.svg.encode()).decode()
-        return f'<img class="ov-picture" alt="{escape(self.alt)}" src="{data}">'
+        style = f"min-width:{math.ceil(self.size[0] * LEAST_SCALE)}px"
+        return f'<img class="ov-picture" alt="{escape(self.alt)}" style="{style}" src="{data}">'
 
     @property
     def svg(self) -> str:
         """A complete SVG document."""
         return self.markup(f"<style>{STYLE}</style>")
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height in pixels, with the margins and the room for notes."""
+        lines = max(map(len, self._note_lines.values()), default=bool(self.prompt))
+        width = self._note_width if lines else self.figure.width
+        height = self.figure.height + (lines * NOTE_LINE + 10 if lines else 0)
+        return math.ceil(width) + 2 * MARGIN, math.ceil(height) + 2 * MARGIN
+
     def markup(self, style: str = "") -> str:
         """The SVG, for a page that already has STYLE."""
-        figure = self.figure
-        lines = max(map(len, self._note_lines.values()), default=bool(self.prompt))
-        inner_width = self._note_width if lines else figure.width
-        width = math.ceil(inner_width) + 2 * MARGIN
-        height = math.ceil(figure.height) + 2 * MARGIN + (lines * NOTE_LINE + 10 if lines else 0)
+        figure, (width, height) = self.figure, self.size
         left, top = math.floor(figure.left) - MARGIN, math.floor(figure.top) - MARGIN
         prompt = ""
         if self.pinned not in figure.spots and self.prompt:

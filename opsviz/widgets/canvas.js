@@ -1,99 +1,154 @@
-// Shows the SVG that Python sends, and sends back clicks and key presses. Saves it on request.
+// Shows the SVG that Python sends, and sends back clicks and key presses.
+// canvas.py puts ahead.js and controls.js before this file.
 const KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
-const PAUSE_MS = 40;
-const modified = (event) => event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
+const PATIENCE_MS = 600;
+const WAITING = "Not live: the kernel has not answered. If no cell is running, run the cells again.";
+const RESTARTED = "Not live: the kernel was restarted. Run the cells again.";
 
-// Python draws the other positions of the control in use ahead of time. A move to one of them shows
-// at once, not a round trip later. Python's answer has the last word.
-async function showFrames(model, el) {
-  let onShow, tallest = 0;
-  const show = (markup) => {
-    if (!markup || markup === onShow) return;
-    el.innerHTML = onShow = markup;
-    // The space never shrinks, so the page below neither jumps nor has to be laid out again.
-    tallest = Math.max(tallest, el.firstChild.getAttribute("height"));
-    el.style.minHeight = `${tallest}px`;
-  };
-  show(model.get("shown").frame[1]);
+class Screen {
+  #markup;
+  #tallest = 0;
+  #patience;
 
-  const controls = await Promise.all(model.get("controls").map((id) => model.widget_manager.get_model(id)));
-  let kept, keptEdition, pause, approached;
-  const keptFrame = () => kept.get(String(controls.map((one) => Number(one.get("index") ?? one.get("value")))));
-  const moved = () => {
-    clearTimeout(pause);
-    show(keptFrame());
-  };
-  const askForMore = () => {
-    if (approached?.matches(":hover, :focus-within")) model.send({ more: true });
-  };
-  const receive = ({ edition, ahead = [], more }) => {
-    if (edition === undefined) return;
-    if (edition !== keptEdition) [kept, keptEdition] = [new Map(), edition];
-    const { frame } = model.get("shown");
-    for (const [positions, markup] of [frame, ...ahead]) kept.set(String(positions), markup);
-    show(keptFrame() ?? frame[1]);
-    clearTimeout(pause);
-    if (more) pause = setTimeout(askForMore, PAUSE_MS);
-  };
-  receive(model.get("shown"));
-  model.on("change:shown", () => receive(model.get("shown")));
-  model.on("msg:custom", receive);
-  for (const control of controls) {
-    control.on("change:value change:index", moved);
-    // A move that is already on show is reported after the paint. On a machine with few cores, the
-    // server and the kernel would slow the paint down.
-    control.save_changes = (callbacks) => {
-      const save = () => Object.getPrototypeOf(control).save_changes.call(control, callbacks);
-      if (keptFrame()) requestAnimationFrame(() => setTimeout(save));
-      else save();
-    };
+  constructor(el) {
+    el.innerHTML = '<div class="ov-notice" role="status"></div><div class="ov-canvas" tabindex="0"></div>';
+    [this.notice, this.canvas] = el.children;
   }
 
-  const approach = ({ target }) => {
-    const control = target.closest?.("[class*=ov-name-]");
-    if (!control || control === approached || !el.closest(".ov-live")?.contains(control)) return;
-    approached = control;
-    model.send({ look_ahead: control.className.match(/ov-name-(\S+)/)[1] });
-  };
-  for (const type of ["focusin", "pointerover"]) document.addEventListener(type, approach);
-  return () => {
-    for (const type of ["focusin", "pointerover"]) document.removeEventListener(type, approach);
-    for (const control of controls) {
-      control.off("change:value change:index", moved);
-      delete control.save_changes;
-    }
-  };
+  show(markup) {
+    if (!markup || markup === this.#markup) return;
+    this.canvas.innerHTML = this.#markup = markup;
+    const svg = this.canvas.firstChild;
+    svg.style.minWidth = `${svg.getAttribute("width") * LEAST_SCALE}px`;
+    // The space never shrinks, so the page below neither jumps nor has to be laid out again.
+    this.#tallest = Math.max(this.#tallest, svg.getAttribute("height") * LEAST_SCALE);
+    this.canvas.style.minHeight = `${this.#tallest}px`;
+  }
+
+  expectAnswer() {
+    this.#patience ??= setTimeout(() => (this.notice.textContent ||= WAITING), PATIENCE_MS);
+  }
+
+  stopWaiting() {
+    this.#patience = clearTimeout(this.#patience);
+    if (this.notice.textContent === WAITING) this.notice.textContent = "";
+  }
 }
 
-function render({ model, el }) {
-  el.classList.add("ov-canvas");
-  el.tabIndex = 0;
+// Spots may overlap on a dense map.
+function spotAt({ clientX: x, clientY: y, target }) {
+  const distance = (spot) => {
+    const box = spot.getBoundingClientRect();
+    return Math.hypot(box.x + box.width / 2 - x, box.y + box.height / 2 - y);
+  };
+  const top = target.closest("[data-spot]");
+  const area = (spot) => Math.round(spot.getBBox().width * spot.getBBox().height);
+  const alike = document.elementsFromPoint(x, y).filter((node) => top && node.dataset.spot && area(node) === area(top));
+  return alike.sort((one, other) => distance(one) - distance(other))[0] ?? top;
+}
 
-  el.addEventListener("pointerdown", (event) => {
-    const spot = event.target.closest("[data-spot]");
-    if (spot && event.button === 0) model.send({ spot: spot.dataset.spot });
+function reportSpots(model, screen) {
+  const { canvas } = screen;
+  const send = (message) => {
+    screen.expectAnswer();
+    model.send(message);
+  };
+  canvas.addEventListener("pointerdown", (event) => {
+    const spot = event.button === 0 && spotAt(event);
+    if (spot) send({ spot: spot.dataset.spot });
   });
-  el.addEventListener("keydown", (event) => {
-    if (modified(event) || !KEYS.includes(event.key) || !el.querySelector("[data-spot]")) return;
-    event.preventDefault();
-    event.stopPropagation();
+  canvas.addEventListener("keydown", (event) => {
+    if (modified(event) || !KEYS.includes(event.key) || !canvas.querySelector("[data-spot]")) return;
+    consume(event);
     // A mouse resting on a cell would hide the cell that the keys have reached.
-    el.classList.add("ov-keys");
-    model.send({ key: event.key });
+    canvas.classList.add("ov-keys");
+    send({ key: event.key });
   });
-  el.addEventListener("pointermove", (event) => {
-    if (event.movementX || event.movementY) el.classList.remove("ov-keys");
+  canvas.addEventListener("pointermove", (event) => {
+    if (event.movementX || event.movementY) canvas.classList.remove("ov-keys");
   });
-  return showFrames(model, el);
 }
 
-// JupyterLab would read a menu's keys as its own: ↓ leaves the cell, and typing "dd" deletes it.
-function guardMenu({ target }) {
-  if (!target.matches?.(".ov-controls select")) return;
-  target.onkeydown = (event) => {
-    const command = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
-    if (!command && event.key !== "Escape") event.stopPropagation();
+function showPictures(model, screen, controls, ahead) {
+  const compare = () => {
+    const { settings } = model.get("shown");
+    const agrees = ({ name, setting }) => JSON.stringify(setting) === JSON.stringify(settings[name]);
+    if ([...controls.values()].every(agrees)) screen.stopWaiting();
+    else screen.expectAnswer();
   };
+  const answered = () => {
+    const { markup, edition, failed } = model.get("shown");
+    ahead.answered(edition);
+    screen.show(ahead.markup ?? markup);
+    screen.canvas.classList.toggle("ov-failed", failed);
+    screen.stopWaiting();
+    compare();
+  };
+  model.on("change:shown", answered);
+  for (const control of controls.values()) {
+    control.model.on(`change:${control.trait}`, () => {
+      ahead.moved();
+      screen.show(ahead.markup);
+      compare();
+    });
+  }
+  answered();
+}
+
+function watchPanel(root, screen, controls, ahead, signal) {
+  const listen = (type, selector, handle) => {
+    const listener = (event) => {
+      const node = event.target.closest(selector);
+      if (node) handle(event, node);
+    };
+    root.addEventListener(type, listener, { capture: true, signal });
+  };
+  const controlAt = (node) => [...controls.values()].find(({ name }) => node.closest(`.ov-name-${CSS.escape(name)}`));
+  for (const type of ["focusin", "pointerover", "keydown"]) {
+    listen(type, "[class*=ov-name-]", (event, node) => controlAt(node) && ahead.approach(controlAt(node), node));
+  }
+  mendSliders(listen, controlAt);
+  yieldToClicker(listen);
+  root.addEventListener("keydown", (event) => event.target.closest(".ov-controls") && keepKeys(event), { signal });
+
+  // ipywidgets marks the views of a kernel that has restarted.
+  new MutationObserver(() => {
+    const gone = root.classList.contains("jupyter-widgets-disconnected");
+    for (const part of [root.querySelector(".ov-controls"), screen.canvas]) part.inert = gone;
+    screen.notice.textContent = gone ? RESTARTED : "";
+  }).observe(root, { attributeFilter: ["class"] });
+}
+
+// The still that follows the widget is for pages on which the widget does not work.
+function hideStill(model, el, signal) {
+  const observer = new ResizeObserver(() => {
+    const next = [...document.querySelectorAll(".ov-still")].find(
+      (still) => el.compareDocumentPosition(still) & Node.DOCUMENT_POSITION_FOLLOWING,
+    );
+    if (!el.isConnected || next?.querySelector("img")?.alt !== model.get("still")) return;
+    next.style.display = "none";
+    observer.disconnect();
+    signal.addEventListener("abort", () => (next.style.display = ""));
+  });
+  observer.observe(el);
+}
+
+async function render({ model, el, host, signal }) {
+  const controls = new Map(), screen = new Screen(el);
+  for (const [name, [reference, trait]] of Object.entries(model.get("controls"))) {
+    controls.set(name, new Control(name, await host.getModel(reference), trait));
+  }
+  const ahead = new Ahead(model, controls);
+  showPictures(model, screen, controls, ahead);
+  reportSpots(model, screen);
+  hideStill(model, el, signal);
+  // A view is put in its box only after it has been rendered.
+  const whenPlaced = () => {
+    const root = el.closest(".ov-live");
+    if (root) watchPanel(root, screen, controls, ahead, signal);
+    else if (!signal.aborted) setTimeout(whenPlaced, 10);
+  };
+  whenPlaced();
 }
 
 // Once for the widget, however many views of it there are.
@@ -104,8 +159,6 @@ function initialize({ model }) {
     Object.assign(document.createElement("a"), { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   });
-  document.addEventListener("focusin", guardMenu);
-  return () => document.removeEventListener("focusin", guardMenu);
 }
 
 export default { initialize, render };

@@ -1,59 +1,48 @@
 """The one custom widget: it shows SVG text, and reports clicks and keys."""
 
-import time
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Mapping
 from pathlib import Path
 
 import anywidget
 import ipywidgets
 import traitlets
 
-from opsviz.draw.picture import STYLE
+from opsviz.draw.picture import LEAST_SCALE, STYLE
+from opsviz.widgets.controls import setting_trait
 
-Positions = tuple[int, ...]
-Frame = tuple[Positions, str]
-"""Where the controls stand, and the picture's markup for that."""
 
-MOST_FRAMES_KEPT = 64
-MOST_SECONDS_AHEAD = 0.25
-_HERE = Path(__file__).parent
+def _read(*names: str) -> str:
+    return "\n".join((Path(__file__).parent / name).read_text(encoding="utf-8") for name in names)
 
 
 class Canvas(anywidget.AnyWidget):
-    """The browser keeps the frames that it is sent, and shows one as soon as its positions come up.
+    """Each picture travels with the settings that it shows.
 
-    `kept` names them. They belong to an edition, and a new edition makes the browser drop them.
+    The browser compares them with its controls, and says so if they stay apart.
     """
 
-    _esm = (_HERE / "canvas.js").read_text(encoding="utf-8")
-    _css = STYLE + (_HERE / "canvas.css").read_text(encoding="utf-8")
+    _esm = f"const LEAST_SCALE = {LEAST_SCALE};" + _read("ahead.js", "controls.js", "canvas.js")
+    _css = STYLE + _read("canvas.css")
     shown = traitlets.Dict().tag(sync=True)
-    controls = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    # Control name -> (anywidget's reference to its model, the trait that holds its setting).
+    controls = traitlets.Dict().tag(sync=True)
+    # The text alternative of the still that was displayed after the widget.
+    still = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, controls: Iterable[ipywidgets.Widget]) -> None:
-        super().__init__(controls=[control.model_id for control in controls])
-        self.kept: set[Positions] = set()
-        self._edition = 0
+    def __init__(self, controls: Mapping[str, ipywidgets.Widget]) -> None:
+        super().__init__(
+            controls={
+                name: (f"anywidget:{control.model_id}", trait)
+                for name, control in controls.items()
+                if (trait := setting_trait(control))
+            }
+        )
+        self._controls = controls
 
-    def show(self, frame: Frame) -> None:
-        if len(self.kept) >= MOST_FRAMES_KEPT:
-            self.forget()
-        self.kept.add(frame[0])
-        self.shown = {"edition": self._edition, "frame": frame}
-
-    def send_ahead(self, frames: Iterable[Frame], count: int) -> None:
-        """Send the first `count`. While the learner pauses, the browser asks for more."""
-        ahead, deadline = [], time.process_time() + MOST_SECONDS_AHEAD
-        for frame in islice(frames, count):
-            ahead.append(frame)
-            # A view may run a learner's slow code, and the kernel must stay free for their cells.
-            if time.process_time() > deadline:
-                break
-        more = len(ahead) == count and time.process_time() <= deadline
-        self.kept.update(positions for positions, _ in ahead)
-        self.send({"edition": self._edition, "ahead": ahead, "more": more})
-
-    def forget(self) -> None:
-        self._edition += 1
-        self.kept.clear()
+    def show(self, markup: str, edition: int, pushed: Mapping[str, int], failed: bool) -> None:
+        """`pushed` holds the values that limits are about to give to sliders."""
+        settings = {
+            name: pushed.get(name, getattr(self._controls[name], trait))
+            for name, (_, trait) in self.controls.items()
+        }
+        self.shown = {"markup": markup, "settings": settings, "edition": edition, "failed": failed}

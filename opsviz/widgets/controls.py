@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
+import traitlets
 
 PLAY_INTERVAL_MS = 900
 # The entry that a menu of examples shows once the learner has typed over one.
@@ -46,9 +47,9 @@ def player(slider: ipywidgets.IntSlider) -> ipywidgets.Play:
     """Play and pause buttons for a slider."""
     shared = {name: getattr(slider, name) for name in ("value", "min", "max", "step")}
     buttons = ipywidgets.Play(**shared, interval=PLAY_INTERVAL_MS, show_repeat=False)
-    ipywidgets.jsdlink((slider, "min"), (buttons, "min"))
-    ipywidgets.jsdlink((slider, "max"), (buttons, "max"))
-    ipywidgets.jslink((slider, "value"), (buttons, "value"))
+    for name in ("min", "max", "value"):
+        traitlets.dlink((slider, name), (buttons, name))
+    traitlets.dlink((buttons, "value"), (slider, "value"))
     return buttons
 
 
@@ -62,27 +63,19 @@ def held_back(controls: Iterable[ipywidgets.Widget]) -> Iterator[None]:
         yield
 
 
-def has_steps(control: ipywidgets.Widget) -> bool:
-    return hasattr(control, "options") or isinstance(control.value, int)
+def set_range(slider: ipywidgets.IntSlider, least: int, most: int, value: int) -> None:
+    """The value stays in range throughout. Otherwise the browser would send back a clipped one."""
+    slider.min, slider.max = min(least, slider.min), max(most, slider.max)
+    slider.value = value
+    slider.min, slider.max = least, most
 
 
-def position(control: ipywidgets.Widget) -> int:
-    """What the browser knows of a control: the values behind a list of options stay in Python."""
-    return control.index if hasattr(control, "options") else int(control.value)
-
-
-def nearby(control: ipywidgets.Widget, count: int) -> list[tuple[int, Any]]:
-    """(position, value) for the `count` settings nearest to the present one, nearest first."""
-    here = position(control)
-    settings: list[tuple[int, Any]]
-    if isinstance(control, ipywidgets.Checkbox):
-        settings = [(0, False), (1, True)]
-    elif isinstance(control, ipywidgets.IntSlider):
-        values = range(here - count * control.step, here + count * control.step + 1, control.step)
-        settings = [(value, value) for value in values if control.min <= value <= control.max]
-    else:
-        settings = list(enumerate(option_values(control)))
-    return sorted(settings, key=lambda setting: abs(setting[0] - here))[1 : count + 1]
+def setting_trait(control: ipywidgets.Widget) -> str:
+    """The trait in which the browser sees a control's setting as plain data, if there is one."""
+    trait = "index" if control.has_trait("index") else "value"
+    plain = isinstance(getattr(control, trait), int | float | str | tuple | list | None)
+    shared = control.trait_metadata(trait, "sync") and not control.trait_metadata(trait, "to_json")
+    return trait if plain and shared else ""
 
 
 def option_values(control: ipywidgets.Widget) -> list[Any]:

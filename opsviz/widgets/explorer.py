@@ -1,8 +1,7 @@
 """The one class behind every explorer: a function from control values to a picture."""
 
-import contextlib
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import ipywidgets
@@ -11,15 +10,14 @@ from IPython.display import HTML, display
 
 from opsviz.draw import Key, Picture, cards
 from opsviz.draw.picture import spot_name
-from opsviz.widgets.canvas import Canvas, Frame, Positions
-from opsviz.widgets.controls import has_steps, held_back, nearby, player, position
+from opsviz.widgets import lifetime
+from opsviz.widgets.ahead import Ahead
+from opsviz.widgets.canvas import Canvas
+from opsviz.widgets.controls import held_back, player, set_range
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
 
-# How many other positions of the control in use are drawn ahead: at once, for each time that the
-# browser asks for more, and in all.
-AHEAD_AT_ONCE, AHEAD_ON_REQUEST, AHEAD_IN_ALL = 2, 6, 24
-
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
 
 # A saved widget reopens as "model not found". So a still follows each widget, and these rules show
@@ -38,9 +36,11 @@ class Explorer:
     last picked by click or arrow key, is one of them. `view` is also called ahead of time, for a
     control's other values, so it must have no side effects.
 
-    - `limits`: slider name -> function giving its (least, most). They are applied in order.
+    - `limits`: slider name -> function giving its (least, most). They are applied in order. A
+      slider that they push returns to where it was put, as soon as it can.
     - `play`: the slider that gets play and pause buttons.
-    - `picks`: spot name -> slider. Picking the spot (name, n) moves that slider to n.
+    - `picks`: spot name -> slider. Picking the spot (name, n) moves that slider to n. With a
+      tuple of sliders, the spot (name, m, n) moves one to m and the other to n.
     - `on_click`: called when a spot is clicked or Enter is pressed on it. It may set controls.
     - `on_change`: control name -> called when that control changes. It may set other controls,
       and their own `on_change` is then not called.
@@ -55,36 +55,43 @@ class Explorer:
         *,
         limits: Limits | None = None,
         play: str = "",
-        picks: Mapping[str | int, str] | None = None,
+        picks: Mapping[str | int, str | tuple[str, ...]] | None = None,
         on_click: Callable[..., None] | None = None,
         on_change: Mapping[str, Callable[..., None]] | None = None,
         rows: Sequence[Sequence[ipywidgets.Widget]] = (),
         below: Sequence[ipywidgets.Widget] = (),
     ) -> None:
+        for name, control in controls.items():
+            if not (isinstance(control, ipywidgets.DOMWidget) and control.has_trait("value")):
+                raise ValueError(f"control {name!r} must be an ipywidget that has a value")
         self.controls = dict(controls)
         self.selected: Key | None = None
         self.error: str | None = None
         self._view, self._limits, self._on_click = view, limits or {}, on_click
-        self._picks, self._on_change = picks or {}, on_change or {}
-        self._updating = self._reacting = self._browser_looks_ahead = False
-        self._stepped = {name: c for name, c in controls.items() if has_steps(c)}
-        self._in_use = ""
-        self._canvas = Canvas(self._stepped.values())
+        self._picks = {
+            kind: (names,) if isinstance(names, str) else names
+            for kind, names in (picks or {}).items()
+        }
+        self._on_change = on_change or {}
+        self._wanted = {name: controls[name].value for name in self._limits}
+        self._last_picked: Key | None = None
+        self._updating = self._reacting = self._pushing = False
+        self._ahead = Ahead(lambda name, value: self._picture_with({name: value}).markup())
+        self._canvas = Canvas(self.controls)
+        self._canvas.on_msg(self._receive)
         self._message = ipywidgets.HTML().add_class("ov-message")
         self.picture = self._draw()
 
+        for name, control in self.controls.items():
+            control.add_class(f"ov-name-{name}").observe(self._changed, "value")
         shown = dict(self.controls)
         if play:
-            buttons = player(shown[play]).add_class(f"ov-name-{play}")
-            shown[play] = ipywidgets.HBox([shown[play], buttons])
+            shown[play] = ipywidgets.HBox([shown[play], player(shown[play])])
         lines = [ipywidgets.HBox(list(row)).add_class("ov-row") for row in rows]
         panel = ipywidgets.HBox(lines or list(shown.values())).add_class("ov-controls")
         parts = [panel, self._message, self._canvas, *below]
         self.widget = ipywidgets.VBox(parts).add_class("ov-live")
-        for name, control in self.controls.items():
-            control.add_class(f"ov-name-{name}")
-            control.observe(lambda change, name=name: self._changed(name), "value")
-        self._canvas.on_msg(self._receive)
+        lifetime.keep_with_cell(self)
 
     @property
     def svg(self) -> str:
@@ -102,6 +109,7 @@ class Explorer:
                     self.controls[name].value = value
                 except traitlets.TraitError:
                     raise ValueError(f"{name} cannot be {value!r}") from None
+                self._remember(name)
 
         self._update(move)
         return self
@@ -116,7 +124,7 @@ class Explorer:
 
     def press(self, key: str) -> None:
         """An arrow key moves to the next spot in that direction; Enter and Space click."""
-        spots, here = self.picture.figure.spots, self.picture.pinned
+        spots, here = self.picture.figure.spots, self.picture.pinned or self._last_picked
         if here is None or here not in spots:
             self._update(lambda: self._select(next(iter(spots), None)))
         elif key in ARROWS:
@@ -128,7 +136,25 @@ class Explorer:
         """Hand the picture to the browser as a download, which replaces no file."""
         self._canvas.send({"download": file_name, "svg": self.svg})
 
-    def _changed(self, name: str) -> None:
+    def close(self, spare: Collection[ipywidgets.Widget] = ()) -> None:
+        """Release the widgets, but for those in use elsewhere. Displaying it opens them again."""
+        for widget in reversed(self._parts()):
+            if widget not in spare:
+                widget.close()
+        for control in self.controls.values():
+            if control in spare:
+                control.unobserve(self._changed, "value")
+
+    def _parts(self) -> list[ipywidgets.Widget]:
+        wholes = (*self.controls.values(), self.widget)
+        return [part for whole in wholes for part in lifetime.parts(whole)]
+
+    def _changed(self, change: traitlets.Bunch) -> None:
+        if self._pushing:
+            return
+        name = next(name for name, control in self.controls.items() if control is change.owner)
+        self._remember(name)
+
         def react() -> None:
             if name in self._on_change and not self._reacting:
                 self._reacting = True
@@ -140,103 +166,95 @@ class Explorer:
         if self._updating:
             react()
         else:
-            self._in_use = name
-            only_moves = name in self._stepped and name not in self._on_change
-            self._update(react, keep_frames=only_moves)
+            self._update(react, keep_frames=name == self._ahead.name)
+
+    def _remember(self, name: str) -> None:
+        if name in self._wanted:
+            self._wanted[name] = self.controls[name].value
 
     def _select(self, spot: Key | None) -> None:
-        self.selected = spot
-        if spot and spot[0] in self._picks:
-            self.controls[self._picks[spot[0]]].value = spot[1]
+        self.selected = self._last_picked = spot
+        if spot:
+            for name, value in zip(self._picks.get(spot[0], ()), spot[1:], strict=False):
+                self.controls[name].value = value
+                self._remember(name)
 
     def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
-        if "look_ahead" in message:
-            self._browser_looks_ahead, self._in_use = True, message["look_ahead"]
-            self._canvas.forget()
-            self._canvas.send_ahead(self._frames_ahead(), AHEAD_AT_ONCE)
-        if "more" in message:
-            self._canvas.send_ahead(self._frames_ahead(), AHEAD_ON_REQUEST)
+        # What `on_change` would do cannot be known without doing it.
+        if (name := message.get("ahead", "")) in self.controls.keys() - self._on_change.keys():
+            canvas.send(self._ahead.answer(name, self.controls[name]))
         if "key" in message:
             self.press(message["key"])
-        for spot in list(self.picture.figure.spots):
-            if spot_name(spot) == message.get("spot"):
-                self.click(spot)
+        if "spot" in message:
+            spots = {spot_name(spot): spot for spot in self.picture.figure.spots}
+            if message["spot"] in spots:
+                self.click(spots[message["spot"]])
+            else:  # It is gone by now, but the browser waits for an answer.
+                self.set()
 
     def _update(self, change: Callable[[], None], keep_frames: bool = False) -> None:
         """The guard round every callback. Jupyter would hide a failure; we show it in place.
 
-        `keep_frames` says that only positions change, so what was drawn ahead still holds.
+        `keep_frames` says that only the control in use moves, so what was drawn ahead still holds.
         """
         if self._updating:
             return
         self._updating = True
         if not keep_frames:
-            self._canvas.forget()
+            self._ahead.forget()
+        unlimited = [control for name, control in self.controls.items() if name not in self._limits]
         try:
-            with held_back(self.controls.values()):  # so that the picture is sent first
+            with held_back(unlimited):  # so that the picture is sent first
                 change()
                 self.picture, self.error = self._draw(), None
         except Exception as error:
             expected = isinstance(error, ValueError)
             self.error = str(error) if expected else f"{type(error).__name__}: {error}"
+            self._canvas.show(self.picture.markup(), self._ahead.edition, {}, failed=True)
         finally:
             self._updating = False
         self._message.value = cards.alert("Not redrawn", self.error) if self.error else ""
-        if self._browser_looks_ahead and (self.error or self._missing(AHEAD_AT_ONCE)):
-            self._canvas.send_ahead(self._frames_ahead(), AHEAD_AT_ONCE)
 
     def _draw(self) -> Picture:
-        self._apply_limits()
-        picture = self._picture_with({})
-        self._canvas.show((self._positions({}), picture.markup()))
+        try:
+            picture = self._picture_with({})
+            pushed = {name: value for name, (_, _, value) in self._ranges({}).items()}
+            self._canvas.show(picture.markup(), self._ahead.edition, pushed, failed=False)
+        finally:
+            self._apply_limits()
         return picture
 
-    def _picture_with(self, changes: Mapping[str, Any]) -> Picture:
-        picture = self._call(self._view, changes)
+    def _picture_with(self, moves: Mapping[str, Any]) -> Picture:
+        """The picture if these controls were moved, and the limits then had their way."""
+        values = {**moves, **{name: value for name, (_, _, value) in self._ranges(moves).items()}}
+        picture = self._call(self._view, values)
         selected = self.selected
-        if selected and (slider := self._picks.get(selected[0])):
-            selected = (selected[0], changes.get(slider, self.controls[slider].value))
+        if selected and (names := self._picks.get(selected[0])):
+            selected = (selected[0], *(values.get(n, self.controls[n].value) for n in names))
         if selected in picture.figure.spots:
             picture.pinned = selected
         return picture
 
-    def _positions(self, moves: Mapping[str, int]) -> Positions:
-        return tuple(moves.get(name, position(control)) for name, control in self._stepped.items())
-
-    def _missing(self, count: int) -> list[tuple[Positions, Any]]:
-        """Of the `count` nearest values of the control in use, those that the browser lacks."""
-        name = self._in_use
-        near = nearby(self._stepped[name], count) if name in self._stepped else []
-        moves = ((self._positions({name: place}), value) for place, value in near)
-        return [move for move in moves if move[0] not in self._canvas.kept]
-
-    def _frames_ahead(self) -> Iterator[Frame]:
-        name = self._in_use
-        for positions, value in self._missing(AHEAD_IN_ALL):
-            # A failure is shown when the learner really goes there.
-            with contextlib.suppress(Exception):
-                changes = {name: value, **self._implied(name, {name: value})}
-                for other, limit in self._limits.items():
-                    least, most = self._call(limit, changes)
-                    changes[other] = min(
-                        max(changes.get(other, self.controls[other].value), least), most
-                    )
-                yield positions, self._picture_with(changes).markup()
-
-    def _implied(self, moved: str, changes: Mapping[str, Any]) -> Mapping[str, Any]:
-        """What `on_change` would set other controls to, where the picture depends on that."""
-        return {}
+    def _ranges(self, moves: Mapping[str, Any]) -> dict[str, tuple[int, int, int]]:
+        """Slider name -> (least, most, value), for each that has limits."""
+        values, ranges = {**self._wanted, **moves}, {}
+        for name, limit in self._limits.items():
+            least, most = map(int, self._call(limit, values))
+            values[name] = min(max(values[name], least), most)
+            ranges[name] = least, most, values[name]
+        return ranges
 
     def _apply_limits(self) -> None:
-        for name, limit in self._limits.items():
-            slider, (least, most) = self.controls[name], self._call(limit)
-            slider.min = min(least, slider.min)
-            slider.max, slider.min = most, least
+        self._pushing = True
+        try:
+            for name, (least, most, value) in self._ranges({}).items():
+                set_range(self.controls[name], least, most, value)
+        finally:
+            self._pushing = False
 
     def _call(self, function: Callable[..., Any], changes: Mapping[str, Any] | None = None) -> Any:
-        values = {name: control.value for name, control in self.controls.items()} | dict(
-            changes or {}
-        )
+        values = {name: control.value for name, control in self.controls.items()}
+        values.update(changes or {})
         parameters = inspect.signature(function).parameters
         takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         wanted = {name: v for name, v in values.items() if takes_all or name in parameters}
@@ -245,7 +263,15 @@ class Explorer:
         return function(**wanted)
 
     def _ipython_display_(self) -> None:
-        display(self.widget)
+        lifetime.keep_with_cell(self)
+        self._canvas.still = self.picture.alt
+        for widget in self._parts():
+            widget.open()
+        for control in self.controls.values():
+            control.observe(self._changed, "value")
+        # Where widgets are not shown, the empty text leaves the still alone on the page.
+        view = {"model_id": self.widget.model_id, "version_major": 2, "version_minor": 0}
+        display({WIDGET_VIEW: view, "text/plain": ""}, raw=True)
         still = f'<div class="ov-still">{self.picture._repr_html_()}</div>'
         display(HTML(f"<style>{ONE_OF_TWO}</style>{still}"))
 

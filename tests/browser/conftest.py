@@ -2,7 +2,9 @@ import os
 
 import pytest
 
+from opsviz.course import source
 from tests.browser.lab import CHROMIUM, Lab, chromium
+from tests.browser.lesson import SCREEN, Lesson
 
 
 @pytest.fixture(scope="package")
@@ -18,3 +20,16 @@ def browser():
 def lab(browser, tmp_path_factory):
     with Lab(browser, tmp_path_factory.mktemp("lab") / "我的 course") as running:
         yield running
+
+
+@pytest.fixture(scope="package")
+def course(browser, tmp_path_factory):
+    with Lab(browser, tmp_path_factory.mktemp("course")) as running:
+        running.page.set_viewport_size(SCREEN)
+        yield running
+
+
+@pytest.fixture(scope="package", params=source.notebooks(), ids=lambda path: path.stem)
+def lesson(request, course):
+    """Each notebook is run once, for all the tests that look at it."""
+    return Lesson(course, request.param)

@@ -4,6 +4,7 @@ The server listens on loopback with a random token. Its settings and trust datab
 so every notebook starts untrusted, as after a clone. The browser can reach loopback only.
 """
 
+import ast
 import contextlib
 import json
 import os
@@ -215,15 +216,18 @@ class Lab:
         )
         return self.find(".jp-Cell").nth(number).locator(".jp-Cell-outputArea")
 
-    def run_silently(self, code):
-        """Run code in the notebook's kernel, with no cell."""
+    def run_silently(self, code, answer="None"):
+        """Run code in the notebook's kernel, with no cell. Gives the plain value of `answer`."""
         reply = self.page.evaluate(
-            f"""async code => (await {PANEL}.sessionContext.session.kernel
-                .requestExecute({{code, silent: true}}).done).content""",
-            code,
+            f"""async ([code, answer]) => (await {PANEL}.sessionContext.session.kernel
+                .requestExecute({{code, silent: true, user_expressions: {{answer}}}})
+                .done).content""",
+            [code, f"repr({answer})"],
         )
-        if reply["status"] != "ok":
+        if reply["status"] != "ok" or reply["user_expressions"]["answer"]["status"] != "ok":
             raise RuntimeError(f"{code} failed: {reply}")
+        text = reply["user_expressions"]["answer"]["data"]["text/plain"]
+        return ast.literal_eval(ast.literal_eval(text))
 
     @contextlib.contextmanager
     def presenting(self, first_cell=0):

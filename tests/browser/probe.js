@@ -13,7 +13,8 @@ window.probe = {root: null, frames: [], input: 0, bytes: 0, traffic: 0};
       channel.port2.postMessage(0);
     });
   };
-  addEventListener('keydown', e => { p.input = e.timeStamp; }, true);
+  for (const type of ['keydown', 'pointerdown'])
+    addEventListener(type, e => { p.input = e.timeStamp; }, true);
   document.addEventListener('load', e => e.target.tagName === 'IMG' && mark(e.target), true);
   new MutationObserver(records => {
     const svg = records.flatMap(r => [...r.addedNodes])

@@ -1,17 +1,17 @@
 """Every lesson on a 1280x720 screen: its explorers fit, and a clicker walks slides that fit."""
 
-import re
-from xml.etree import ElementTree
-
-import pytest
-
-from opsviz.course import refresh, source
+from opsviz.draw.figure import SMALL_SIZE
 from tests.browser.lab import PANEL
+from tests.browser.lesson import SCREEN
 from tests.extremes import extremes
 
-SCREEN = {"width": 1280, "height": 720}
 # What JupyterLab's menus, tabs and status bar leave of 720 pixels.
 TALLEST = 590
+SIDEWAYS = """nodes => nodes.filter(node => node.scrollWidth > node.clientWidth + 2)
+  .map(node => `${node.scrollWidth - node.clientWidth} px too wide: `
+    + node.textContent.slice(0, 80))"""
+SCALES = """nodes => nodes.map(node =>
+  node.getBoundingClientRect().width / (node.naturalWidth ?? node.getAttribute('width')))"""
 ON_SCREEN = f"""() => {{
   const cells = {PANEL}.content.widgets.map(cell => cell.node);
   const shown = cells.filter(cell => cell.matches('.jp-deck-mod-visible'));
@@ -20,35 +20,37 @@ ON_SCREEN = f"""() => {{
 }}"""
 
 
-@pytest.fixture(scope="module", params=source.notebooks(), ids=lambda path: path.stem)
-def cells(request, lab):
-    lab.page.set_viewport_size(SCREEN)
-    lab.open(request.param.name)
-    lab.run_all()
-    return refresh.read(request.param).cells
-
-
-def test_explorers_fit(lab, cells):
+def test_explorers_fit(lesson):
     faults = []
-    for number, cell in enumerate(cells):
-        if cell.cell_type == "code" and (call := re.search(r'explore\(\s*"(\w+)"', cell.source)):
-            explorer = lab.find(".jp-Cell").nth(number).locator(".ov-live")
-            explorer.scroll_into_view_if_needed()
-            top = explorer.locator(".ov-canvas svg").bounding_box()["y"]
-            controls = round(top - explorer.bounding_box()["y"])
-            picture, setting = max(
-                (int(ElementTree.fromstring(each.svg).get("height")), setting)
-                for setting, each in extremes(call[1], mixtures=2)
-            )
-            if (excess := controls + picture - TALLEST) > 0:
-                faults.append(
-                    f"{call[1]} is {excess} px too tall: controls {controls} + picture {picture},"
-                    f" at {setting}"
-                )
+    for name, explorer in lesson.explorers():
+        explorer.node.scroll_into_view_if_needed()
+        controls = round(explorer.svg.bounding_box()["y"] - explorer.node.bounding_box()["y"])
+        picture, setting = max(
+            (each.picture.size[1], setting) for setting, each in extremes(name, mixtures=2)
+        )
+        if (excess := controls + picture - TALLEST) > 0:
+            sizes = f"controls {controls} + picture {picture}"
+            faults.append(f"{name} is {excess} px too tall: {sizes}, at {setting}")
     assert not faults, "\n".join(faults)
 
 
-def test_a_clicker_walks_slides_that_fit(lab, cells):
+def test_nothing_scrolls_sideways(lesson):
+    parts = lesson.lab.find(":is(.jp-OutputArea-output, .jp-RenderedMarkdown, .ov-canvas):visible")
+    assert not parts.evaluate_all(SIDEWAYS)
+
+
+def test_pictures_are_legible_in_a_window_800_pixels_wide(lesson):
+    lesson.lab.page.set_viewport_size({**SCREEN, "width": 800})
+    try:
+        lesson.lab.page.wait_for_timeout(300)
+        scales = lesson.lab.find(".ov-canvas svg, .ov-picture:visible").evaluate_all(SCALES)
+    finally:
+        lesson.lab.page.set_viewport_size(SCREEN)
+    assert min(scales) * SMALL_SIZE >= 10.95
+
+
+def test_a_clicker_walks_slides_that_fit(lesson):
+    lab, cells = lesson.lab, lesson.cells
     kinds = [cell.metadata.get("slideshow", {}).get("slide_type") for cell in cells]
     starts = [number for number, kind in enumerate(kinds) if kind == "slide"]
     stops = [number for number, kind in enumerate(kinds) if kind not in ("skip", "notes")]
@@ -65,7 +67,7 @@ def test_a_clicker_walks_slides_that_fit(lab, cells):
                 start, heights[start] = lab.page.evaluate(ON_SCREEN)
                 assert start == max(n for n in starts if n <= number)
     faults = [
-        f"the slide from cell {cells[start].id} ({cells[start].source[:40]!r}) is {excess} px too tall"
+        f"{excess} px too tall: the slide from cell {cells[start].id}, {cells[start].source[:40]!r}"
         for start, height in heights.items()
         if (excess := height - SCREEN["height"]) > 0
     ]

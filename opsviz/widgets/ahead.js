@@ -1,0 +1,56 @@
+// Drawing ahead: keeps the pictures that ahead.py sends for the control in use.
+const PAUSE_MS = 40;
+
+class Ahead {
+  #frames = new Map();
+  #edition = -1;
+  #name;
+  #inUse;
+  #pause;
+
+  constructor(model, controls) {
+    this.model = model;
+    this.controls = controls;
+    model.on("msg:custom", ({ name, edition, frames, more }) => {
+      if (!frames || edition < this.#edition) return;
+      this.#adopt(edition);
+      this.#name = name;
+      for (const [position, markup] of frames) this.#frames.set(position, markup);
+      if (more) this.#askSoon();
+    });
+  }
+
+  // The picture for where the control in use now stands, if it is here.
+  get markup() {
+    return this.#frames.get(this.controls.get(this.#name)?.setting);
+  }
+
+  // The pointer or the focus has come to a control.
+  approach(control, node) {
+    if (node === this.#inUse?.node) return;
+    this.#inUse = { name: control.name, node };
+    this.model.send({ ahead: control.name });
+  }
+
+  // Requests wait until Python has answered a move, so that they never delay the answer.
+  moved() {
+    clearTimeout(this.#pause);
+  }
+
+  answered(edition) {
+    if (edition > this.#edition) this.#adopt(edition);
+    this.#askSoon();
+  }
+
+  #adopt(edition) {
+    if (edition !== this.#edition) this.#frames.clear();
+    this.#edition = edition;
+  }
+
+  #askSoon() {
+    clearTimeout(this.#pause);
+    this.#pause = setTimeout(() => {
+      if (this.#inUse?.node.matches(":hover, :focus-within")) this.model.send({ ahead: this.#inUse.name });
+    }, PAUSE_MS);
+  }
+}
