@@ -19,6 +19,8 @@ from opsviz.draw.layout import (
 )
 from opsviz.draw.panels import callout, chain, table
 from opsviz.draw.picture import Picture
+from opsviz.draw.raster import show_images
+from opsviz.draw.sample import sample_image
 from opsviz.draw.tensors import show
 from opsviz.draw.text import fraction, number
 from opsviz.draw.traffic import byte_size, show_traffic, traffic_bars, traffic_per_core
@@ -51,7 +53,9 @@ __all__ = [
     "palette",
     "paragraph",
     "row",
+    "sample_image",
     "show",
+    "show_images",
     "show_traffic",
     "table",
     "timeline",
