@@ -14,7 +14,7 @@ LEVELS = [
     {"words"},
     {"arguments", "draw"},
     {"chip", "catalogue", "typed"},
-    {"ops"},
+    {"ops", "dumps"},
     {"tiling"},
     {"asc"},
     {"kernels"},

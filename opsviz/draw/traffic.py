@@ -37,7 +37,9 @@ def show_traffic(
     return Picture(column(headline(title or "Traffic to and from GM"), figure, gap=12), alt)
 
 
-def traffic_bars(plans: Mapping[str, Traffic], width: float = PAGE_WIDTH) -> Figure:
+def traffic_bars(
+    plans: Mapping[str, Traffic], width: float = PAGE_WIDTH, *, key: bool = True
+) -> Figure:
     """One bar a plan, all on one scale. A dashed line marks each plan's least."""
     left = max(text_width(label) for label in plans) + 10
     right = max(text_width(_verdict(traffic)) for traffic in plans.values()) + 10
@@ -55,7 +57,8 @@ def traffic_bars(plans: Mapping[str, Traffic], width: float = PAGE_WIDTH) -> Fig
         least = traffic.least_bytes * scale
         figure.line((least, y - 4), (least, y + BAR_HEIGHT + 4), colour=INK, weight=2, dashed=True)
         figure.text((max(x, least) + 10, y + BAR_HEIGHT / 2), _verdict(traffic))
-    figure.place(_key("the least possible"), 0, len(plans) * PITCH + 2)
+    if key:
+        figure.place(_key("the least possible"), 0, len(plans) * PITCH + 2)
     return figure
 
 

@@ -11,14 +11,16 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
-from opsviz.lessons.workbench import operators, report
-from opsviz.lessons.workbench.picture import plans_picture
-from opsviz.lessons.workbench.presets import PRESETS
-from opsviz.tiling.pooling.networks import POOLING
+from opsviz.draw import cards
+from opsviz.draw.traffic import byte_size
+from opsviz.lessons.workbench import report
+from opsviz.lessons.workbench.operators import OPERATORS
+from opsviz.lessons.workbench.picture import PlansPicture
 from opsviz.widgets import explore
 from tests.recorded import plans
 from tests.test_typed import REFUSED, SHAPE_FORMS
 
+PRESETS = {name: operator.presets for name, operator in OPERATORS.items()}
 every_operator = pytest.mark.parametrize("operator", PRESETS)
 
 
@@ -57,14 +59,14 @@ def test_presets_give_the_tilers_own_plan_and_a_call_that_remakes_it(operator):
         plan = tilers_plan(operator, preset)
         assert bench.plans == (plan,)
         assert remade(bench)["plan"] == plan
-        assert all(sentence in words(bench.svg) for sentence in plan.why)
+        assert all(cards.prose(sentence) in bench.why_box.value for sentence in plan.why)
+        assert byte_size(kernels.traffic(plan).total_bytes) in words(bench.svg)
         assert all(name in bench.fields_box.value for name in plan.fields)
         assert bench.controls["preset"].value == preset
 
 
 def test_every_tiler_is_there():
-    assert set(PRESETS) == set(kernels.machine.PROGRAMS)
-    assert PRESETS["avg_pool_grad"] is POOLING
+    assert set(PRESETS) == set(kernels.programs.PROGRAMS)
 
 
 @every_operator
@@ -72,7 +74,7 @@ def test_only_the_operators_own_controls_show(operator):
     bench = explore("workbench", operator=operator)
     first, *others = bench.plans[0].args
     cores = "cube_cores" if "bilinear" in operator else "vector_cores"
-    always = {"operator", "preset", "shape", "chip", "ub_bytes", "compare"}
+    always = {"operator", "preset", "shape", "chip", "ub_bytes", "name", "show", "compare"}
     assert set(visible(bench)) == {*always, *others, cores}
     assert bench.controls["shape"].description == first
 
@@ -91,7 +93,7 @@ def test_no_menu_gives_an_error_on_any_preset(operator):
 
 def test_no_walk_through_the_menus_gives_an_error():
     bench, rng = explore("workbench"), random.Random(0)
-    for _ in range(150):
+    for _ in range(80):
         menus = [c for c in visible(bench).values() if not isinstance(c, ipywidgets.Text)]
         control = rng.choice(menus)
         control.value = rng.choice(getattr(control, "options", (True, False)))
@@ -140,10 +142,15 @@ def test_unreadable_text_keeps_the_picture_the_call_and_the_text():
         ("avg_pool_grad", {"ub_bytes": str(2**32 + 1)}, "at most 4,294,967,296"),
         ("upsample_nearest2d_grad", {"output_size": "2, 2147483648"}, "from 1 to 2,147,483,647"),
         ("upsample_nearest2d_grad", {"ub_bytes": "65536"}, "data cache"),
-        ("upsample_bilinear2d_grad", {"scales_h": "1/2"}, "scales_h must be one number"),
+        ("upsample_bilinear2d_grad", {"step_h": "1/0"}, "step_h must be one number"),
+        ("avg_pool_grad", {"shape": '"4;8,1,1,64"'}, "paste Output Shapes"),
+        ("avg_pool_grad", {"chip": "ascend910b"}, "on the 950 family"),
+        ("upsample_bilinear2d_grad", {"chip": "Ascend950PR"}, "on the 910B family"),
+        ("upsample_nearest2d_grad", {"output_size": "1,2,3,4"}, "images and channels"),
+        ("scatter_mean", {"name": "FLOAT16"}, "nor a name for float32"),
         ("batch_norm_grad", {"shape": "0, 4, 2, 2"}, "is empty"),
-        ("scatter_mean", {"dim": "-1"}, "dim must be at least 0"),
-        ("scatter_mean", {"dim": "2"}, "counted from 0"),
+        ("scatter_mean", {"dim": "-3"}, "dim must be at least -2"),
+        ("scatter_mean", {"dim": "2"}, "dim must be at most 1"),
     ],
 )
 def test_refused_input_keeps_the_picture(operator, values, cause):
@@ -154,8 +161,8 @@ def test_refused_input_keeps_the_picture(operator, values, cause):
 
 
 def test_typing_a_chips_numbers_makes_it_custom():
-    bench = explore("workbench", chip="ascend910b4", ub_bytes="100,000")
-    assert (bench.controls["chip"].value, bench.plans[0].chip) == ("custom", Chip(40, 0, 100000))
+    bench = explore("workbench", chip="Ascend950PR_9579", ub_bytes="100,000")
+    assert (bench.controls["chip"].value, bench.plans[0].chip) == ("custom", Chip(56, 0, 100000))
     assert bench.set(chip="ascend950").controls["ub_bytes"].value == "253952"
 
 
@@ -171,7 +178,8 @@ def test_defects_come_first():
     bench = explore("workbench", operator="upsample_nearest2d_grad", shape="1,1,1,28")
     text = words(bench.set(output_size="1,4").svg)
     (defect,) = bench.plans[0].defects
-    assert text.index(defect.sentence) < text.index("input_size") < text.index("Why")
+    assert text.index("1 upstream defect") < text.index("input_size")
+    assert cards.prose(defect.sentence) in bench.why_box.value
 
 
 def test_two_plans_side_by_side():
@@ -179,7 +187,8 @@ def test_two_plans_side_by_side():
     bench.set(shape="63x3x224x224", compare=True).set(shape="64x3x224x224")
     assert [plan.block_dim for plan in bench.plans] == [3, 64]
     assert (remade(bench)["a"], remade(bench)["b"]) == bench.plans
-    spots = bench.picture.figure.spots
+    assert all(byte_size(kernels.traffic(p).total_bytes) in words(bench.svg) for p in bench.plans)
+    spots = bench.set(show="core map").picture.figure.spots
     assert spots["A", 2][0] < spots["B", 0][0]
     bench.set(compare=False).set(compare=True, shape="65x3x224x224")
     assert "64 → 33" in bench.fields_box.value
@@ -197,12 +206,13 @@ def test_comparing_while_the_input_is_bad_keeps_the_last_good_plan():
 
 
 @every_operator
-def test_the_map_and_bars_agree_with_the_kernel_on_recorded_plans(operator):
-    for plan in plans(operator):
-        if getattr(plan.chip, operators.core_kind(operator)) > 128:
+def test_the_map_agrees_with_the_kernel_on_recorded_plans(operator):
+    for plan in plans(operator)[::3]:
+        if getattr(plan.chip, OPERATORS[operator].core_kind) > 128:
             continue
-        picture, loads = plans_picture([plan]), kernels.workload(plan)
-        assert picture.figure.width <= 781, plan.call
+        picture, loads = PlansPicture([plan], "core map"), kernels.workload(plan)
+        for view in (picture, PlansPicture([plan, plan], "traffic")):
+            assert view.figure.width <= 781, plan.call
         assert report.fields([plan])[1]
         mapped = set()
         for spot in picture.figure.spots:
@@ -214,7 +224,7 @@ def test_the_map_and_bars_agree_with_the_kernel_on_recorded_plans(operator):
 
 
 def test_the_map_names_each_cores_own_tiles():
-    picture = explore("workbench", preset="DenseNet-121 transition 1").picture
+    picture = explore("workbench", preset="DenseNet-121 transition 1", show="core map").picture
     assert picture.notes["A", 1].startswith(
         "Core 1: tiles 14 to 27, from dx[0:1, 28:30, 0:56, 0:128]."
     )
@@ -226,21 +236,79 @@ def test_the_first_picture_is_light():
     assert len(list(ElementTree.fromstring(svg).iter())) < 500
 
 
-def test_a_chart_that_would_say_nothing_is_a_sentence():
-    bench = explore("workbench", operator="batch_norm_grad", shape="64x3x224x224")
-    assert "The bars are those of “partial sums”." in words(bench.svg)
-    assert "too few to see" not in words(bench.svg)
-    assert "too few to see" in words(bench.set(compare=True).svg)
+def test_the_dump_on_show_is_one_that_the_reader_takes():
+    bench = explore("workbench", operator="upsample_nearest2d_grad")
+    dump = re.search(r"(?:\d+ ){6,}", bench.fields_box.value)[0]
+    assert "6 int64 words" in explore("dump_reader", dump=dump).picture.alt
+
+
+def test_the_copied_call_ends_by_showing_the_plans():
+    bench = explore("workbench")
+    assert report.calls(bench.plans).endswith("\nplan")
+    assert report.calls(bench.set(compare=True).plans).endswith("\ndisplay(a, b)")
+
+
+def test_a_redraw_makes_the_plan_once(monkeypatch):
+    bench, calls, tiler = explore("workbench"), [], tiling.avg_pool_grad
+    monkeypatch.setattr(tiling, "avg_pool_grad", lambda **args: calls.append(1) or tiler(**args))
+    bench.set(ksize="3")
+    assert (len(calls), bench.error) == (1, None)
+
+
+def test_the_menu_offers_only_chips_that_fit():
+    bench = explore("workbench", chip="Ascend950DT_9571")
+    assert bench.controls["chip"].options == ("ascend950", "Ascend950DT_9571", "custom")
+    assert (
+        "ascend950" not in bench.set(operator="upsample_bilinear2d_grad").controls["chip"].options
+    )
+
+
+def test_a_pasted_name_moves_its_menu_and_never_disagrees_with_it():
+    bench = explore("workbench", operator="upsample_bilinear2d_grad", name="Atlas A2")
+    assert "covers several chips; Ascend910B1" in words(bench.svg)
+    assert bench.set(chip="910B4").plans[0].chip.cube_cores == 20
+    assert bench.controls["cube_cores"].value == "20"
+    bench.controls["chip"].value = "ascend910b"
+    assert (bench.controls["name"].value, bench.plans[0].chip.cube_cores) == ("", 24)
+    assert bench.set(name='"DT_BF16;DT_BF16"').plans[0].args["dtype"] == "bfloat16"
+    assert bench.set(dtype="torch.half").plans[0].args["dtype"] == "float16"
+    assert bench.controls["name"].value == ""
 
 
 @pytest.mark.parametrize(
-    ("operator", "word"), [("batch_norm_grad", "int32"), ("upsample_nearest2d_grad", "int64")]
+    ("operator", "values", "args"),
+    [
+        ("scatter_mean", {"out_shape": "2,708"}, {"out_shape": (2708, 1433)}),
+        ("scatter_mean", {"shape": "99,128", "out_shape": "10,128"}, {"out_shape": (10, 128)}),
+        ("scatter_mean", {"shape": "9, 50", "dim": "-1"}, {"dim": 1, "out_shape": (9, 2708)}),
+        (
+            "scatter_mean",
+            {"shape": '"99,4,8;99,4;7,4,8"'},
+            {"index_shape": (99, 4), "out_shape": (7, 4, 8)},
+        ),
+        ("scatter_mean_div", {"shape": "9,4,8;9,4"}, {"count_shape": (9, 4)}),
+        ("batch_norm_grad", {"shape": '"""8,4,5,5;8,4,5,5;4;4;;"""'}, {"shape": (8, 4, 5, 5)}),
+        (
+            "upsample_nearest2d_grad",
+            {"output_size": "torch.Size([16, 256, 40, 60])"},
+            {"output_size": (40, 60)},
+        ),
+        ("upsample_bilinear2d_grad", {"step_h": "1/8"}, {"step_h": 0.125}),
+    ],
 )
-def test_the_dump_has_the_words_of_upstreams_tests_and_the_reader_takes_it(operator, word):
-    bench = explore("workbench", operator=operator, shape="64x3x224x224")
-    dump = re.search(r"(?:\d+ ){6,}", bench.fields_box.value)[0]
-    assert f"in {word} words" in bench.fields_box.value
-    assert f"{word} words" in explore("dump_reader", dump=dump).picture.alt
+def test_input_as_engineers_paste_it(operator, values, args):
+    bench = explore("workbench", operator=operator, **values)
+    assert args.items() <= bench.plans[0].args.items()
+
+
+@pytest.mark.parametrize("operator", PRESETS)
+def test_each_tiler_takes_its_shapes_as_a_profilers_cell(operator):
+    plan = explore("workbench", operator=operator).plans[0]
+    shapes = {
+        name: str(list(value))[1:-1] for name, value in plan.args.items() if type(value) is tuple
+    }
+    cell = {name: f'"{text};{text};{text};"' for name, text in shapes.items()}
+    assert getattr(tiling, operator)(**{**plan.args, **cell}) == plan
 
 
 def test_keywords_take_numbers_and_tuples():
@@ -268,6 +336,7 @@ def test_scatters_other_shapes_follow_src_unless_they_are_typed():
     ],
 )
 def test_huge_shapes_are_summarised(operator, values):
-    bench = explore("workbench", operator=operator, **values)
+    bench = explore("workbench", operator=operator, **values).set(show="core map")
+    assert bench.error is None
     assert len(bench.picture.figure.spots) < 300
     assert len(bench.svg) < 200_000

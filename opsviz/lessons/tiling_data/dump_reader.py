@@ -11,10 +11,10 @@ from opsviz import draw, tiling
 from opsviz.draw import Figure, Picture, cards, palette
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.text import text_width
+from opsviz.dumps import structs
+from opsviz.dumps.header import Header
+from opsviz.dumps.reader import Reading, differences, reading
 from opsviz.lessons.tiling_data import registry as tiling_data
-from opsviz.tiling import structs
-from opsviz.tiling.dumps.header import Header
-from opsviz.tiling.dumps.reader import Reading, differences, reading
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from opsviz.dumps.structs import Struct, size_of
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference, shown
 from opsviz.exercises.result import Fault
-from opsviz.tiling.structs import Struct, size_of
 
 register(
     Exercise(

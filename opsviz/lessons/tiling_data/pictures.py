@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE
+from opsviz.dumps.structs import Struct, to_words
 from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.lessons.tiling_data.dump_reader import failing_test
 from opsviz.lessons.tiling_data.explorers import field_colour
-from opsviz.tiling.structs import Struct, to_words
 
 HEIGHT = 30
 # Pixels for each 4 bytes: names and numbers differ too much in length for one scale.
@@ -51,8 +51,7 @@ def hole_picture(types: Mapping[str, str]) -> Picture:
             _box(figure, left, right, y, field.name, field_colour(field))
         figure.hatch((run.start * scale, y, len(run) * scale - 2, HEIGHT) for run in struct.padding)
     name, _, offset = sides["the kernel reads"].fields[1]
-    frame = (offset * scale - 1, -4, 8 * scale, 46 + HEIGHT + 8)
-    figure.rect(frame, stroke=palette.BAD, weight=2, dashed=True)
+    figure.rect((offset * scale - 1, -6, 8 * scale, 46 + HEIGHT + 12), palette.BAD, 0.2)
     for byte in range(0, 25, 4):
         figure.text((byte * scale, -16), str(byte), "middle", SMALL_SIZE, muted=True)
     figure.text((-16, -16), "byte", "end", SMALL_SIZE, muted=True)

@@ -4,10 +4,10 @@ from functools import cache
 
 from opsviz import arguments
 from opsviz.chip import Chip
+from opsviz.dumps.structs import Struct, dump
 from opsviz.tiling.batch_norm.tiler import batch_norm_grad
 from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.structs import Struct, dump
 
 NAMES = {
     ("upsample_nearest2d_grad", "simt"): "UpsampleNearest2dGrad",

@@ -1,41 +1,81 @@
-"""The workbench's controls, and how they follow one another."""
+"""The workbench's controls, how they follow one another, and the plan that they stand for."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ipywidgets
 
-from opsviz import typed
-from opsviz.arguments import DEVICE_DTYPES
-from opsviz.chip import CHIPS
-from opsviz.lessons.workbench import operators
-from opsviz.lessons.workbench.operators import CUSTOM
-from opsviz.lessons.workbench.presets import PRESETS
+from opsviz import arguments, typed
+from opsviz.chip import MAX_UB_BYTES, Chip, chips_of, read_chip
+from opsviz.lessons.workbench.operators import OPERATORS, Operator
+from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
 
+CUSTOM = "custom"
+MAX_CORES = 256
 CHIP_PARTS = ("vector_cores", "cube_cores", "ub_bytes")
 # Control -> (its width in pixels, what it shows while empty).
 TYPED = {
-    "shape": (290, "8, 64, 56, 56"),
+    "shape": (300, "8, 64, 56, 56"),
     "ksize": (140, "3, 3"),
     "strides": (140, "2, 2"),
-    "output_size": (220, "height, width"),
-    "scales_h": (210, ""),
-    "scales_w": (210, ""),
-    "index_shape": (190, "optional"),
-    "out_shape": (250, ""),
+    "output_size": (260, "height, width"),
+    "scales_h": (170, "scale_factor"),
+    "scales_w": (170, "scale_factor"),
+    "step_h": (190, "1 / scale_factor"),
+    "step_w": (190, "1 / scale_factor"),
+    "index_shape": (220, "optional"),
+    "out_shape": (300, ""),
     "count_shape": (220, "optional"),
     "dim": (110, "0"),
-    "grad_shape": (200, "optional"),
+    "grad_shape": (210, "optional"),
 }
 ROWS = (
     "operator preset",
-    "shape ksize strides output_size index_shape out_shape count_shape",
-    "dim data_format padding dtype grad_shape weight_dtype training scales_h scales_w "
-    "align_corners",
-    "chip vector_cores cube_cores ub_bytes",
+    "shape ksize strides output_size index_shape count_shape",
+    "out_shape dim data_format padding dtype grad_shape weight_dtype training scales_h scales_w "
+    "step_h step_w align_corners",
+    "chip vector_cores cube_cores ub_bytes name",
 )
+
+
+def as_text(value: Any, separator: str = ", ") -> str:
+    """A shape or a number as it would be typed."""
+    return separator.join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+
+
+def plan_of(settings: Mapping[str, Any]) -> Plan:
+    operator = OPERATORS[settings["operator"]]
+    named = _named(settings["name"], operator)
+    if settings["chip"] != CUSTOM:
+        return operator.plan(settings, named.get("chip") or read_chip(settings["chip"]))
+    kind = operator.core_kind
+    cores = {kind: typed.whole(kind, settings[kind], 1, MAX_CORES)}
+    ub_bytes = typed.whole("ub_bytes", settings["ub_bytes"], 1, MAX_UB_BYTES)
+    chip = Chip(cores.get("vector_cores", 0), cores.get("cube_cores", 0), ub_bytes, "a custom chip")
+    return operator.plan(settings, chip)
+
+
+def _named(text: str, operator: Operator) -> dict[str, Any]:
+    """The dtype or the chip that a pasted name stands for."""
+    if not text.strip():
+        return {}
+    first, *_ = typed.tensors("the name", text)
+    with contextlib.suppress(ValueError):
+        dtype = arguments.dtype_name("dtype", first)
+        if "dtype" in operator.defaults or dtype == "float32":
+            return {"dtype": dtype}
+    try:
+        chip = read_chip(text)
+    except ValueError:
+        dtypes = arguments.DEVICE_DTYPES if "dtype" in operator.defaults else ["float32"]
+        raise ValueError(
+            f"{arguments.brief(text)} is neither a chip's name, such as 'Ascend910B4', nor a name "
+            f"for {arguments.either(dtypes)}"
+        ) from None
+    return {"chip": read_chip(chip, family=operator.family)}
 
 
 def _menu(label: str, options: Any) -> ipywidgets.Dropdown:
@@ -45,83 +85,107 @@ def _menu(label: str, options: Any) -> ipywidgets.Dropdown:
 class Form:
     def __init__(self) -> None:
         self.controls: dict[str, ipywidgets.Widget] = {
-            "operator": _menu("operator", list(PRESETS)),
+            "operator": _menu("operator", list(OPERATORS)),
             "preset": _menu("preset", [OWN]),
             "data_format": _menu("data_format", ["NCHW", "NHWC"]),
             "padding": _menu("padding", ["VALID", "SAME"]),
-            "dtype": _menu("dtype", DEVICE_DTYPES),
+            "dtype": _menu("dtype", arguments.DEVICE_DTYPES),
             "weight_dtype": _menu("weight_dtype", ["float32", "as dtype"]),
             "training": controls.switch("training"),
             "align_corners": controls.switch("align_corners"),
             **{name: controls.text(name, "", width) for name, (width, _) in TYPED.items()},
-            "chip": _menu("chip", [*CHIPS, CUSTOM]),
-            **{name: controls.text(name, "", 170) for name in CHIP_PARTS},
+            "chip": _menu("chip", [CUSTOM]),
+            **{name: controls.text(name, "", 145) for name in CHIP_PARTS},
+            "name": controls.text("paste", "", 200),
         }
         for name, (_, placeholder) in TYPED.items():
             self.controls[name].placeholder = placeholder
+        self.controls["name"].placeholder = "a chip or a dtype"
         self.controls["out_shape"].description = "buckets or out_shape"
         self.rows = [[self.controls[name] for name in row.split()] for row in ROWS]
         self.on_change: dict[str, Callable[..., None]] = {
-            **dict.fromkeys(TYPED, self._leave_preset),
-            **dict.fromkeys(CHIP_PARTS, lambda: self._put(chip=CUSTOM)),
-            "shape": self._keep_shape,
+            **dict.fromkeys(TYPED, lambda: self._put(preset=OWN)),
+            **dict.fromkeys(CHIP_PARTS, lambda: self._put(chip=CUSTOM, name="")),
+            "shape": self._take_shape,
             "operator": self._load_operator,
             "preset": self._load_preset,
+            "data_format": self._reorder,
+            "dtype": self._drop_named_dtype,
             "chip": self._load_chip,
-            "data_format": lambda **settings: self._put(**self.implied("data_format", **settings)),
+            "name": self._take_name,
         }
         self._shape_is_typed = False
-        self._load_operator(self.controls["operator"].value)
+        self._load_operator()
 
-    def implied(self, moved: str, operator: str, **settings: Any) -> dict[str, Any]:
-        """The values that other controls take when this menu moves."""
-        if moved == "operator":
-            preset = next(iter(PRESETS[operator]))
-            start = {"preset": preset, "chip": operators.defaults(operator)["chip"]}
-            return start | self.implied("preset", operator, preset=preset)
-        if moved == "preset" and settings["preset"] != OWN:
-            return operators.settings_of(operator, PRESETS[operator][settings["preset"]])
-        # A preset stays the same layer in the other layout. What was typed is left as it is.
-        if (
-            moved == "data_format"
-            and moved in operators.defaults(operator)
-            and not self._shape_is_typed
-        ):
-            images, *rest = typed.shape("shape", settings["shape"])
-            rest = [*rest[1:], rest[0]] if settings[moved] == "NHWC" else [rest[-1], *rest[:-1]]
-            return {"shape": operators.as_text([images, *rest])}
-        return {}
+    @property
+    def _operator(self) -> Operator:
+        return OPERATORS[self.controls["operator"].value]
 
     def _put(self, **values: Any) -> None:
         for name, value in values.items():
             self.controls[name].value = value
 
-    def _load_operator(self, operator: str) -> None:
-        names, kind = operators.control_names(operator), operators.core_kind(operator)
-        needed = {"operator", "preset", "chip", kind, "ub_bytes", *names.values()}
+    def _load_operator(self) -> None:
+        operator = self._operator
+        needed = {"operator", "preset", "chip", operator.core_kind, "ub_bytes", "name"}
         for name, control in self.controls.items():
-            control.layout.display = None if name in needed else "none"
-        self.controls["shape"].description = next(iter(names))
-        for name in ("scales_h", "scales_w"):
-            inverted = operator == "upsample_bilinear2d_grad"
-            self.controls[name].placeholder = "1 / " * inverted + "scale_factor"
-        self.controls["preset"].options = [*PRESETS[operator], OWN]
-        self._put(**self.implied("operator", operator=operator))
-        self._load_chip(self.controls["chip"].value)
-        self._shape_is_typed = False
+            control.layout.display = (
+                None if name in {*needed, *operator.controls.values()} else "none"
+            )
+        self.controls["shape"].description = next(iter(operator.controls))
+        self.controls["preset"].options = [*operator.presets, OWN]
+        self._put(preset=next(iter(operator.presets)), name="")
+        self._load_preset(self.controls["preset"].value)
+        self._offer(read_chip(operator.defaults["chip"]))
 
-    def _load_preset(self, **settings: Any) -> None:
-        self._put(**self.implied("preset", **settings))
-        self._shape_is_typed &= settings["preset"] == OWN
+    def _load_preset(self, preset: str) -> None:
+        if preset == OWN:
+            return
+        args = self._operator.defaults | self._operator.presets[preset]
+        if "data_format" in args:  # the shape's rank brings the depth back
+            args["data_format"] = args["data_format"].replace("D", "")
+        for name, control in self._operator.controls.items():
+            value = args[name] if isinstance(args[name], bool) else as_text(args[name])
+            self._put(**{control: "" if value in ("None", "0.0") else value})
+        self._shape_is_typed = False
+        self._drop_named_dtype()
+
+    def _take_shape(self, shape: str) -> None:
+        """A profiler's cell fills in the other shapes too."""
+        self._shape_is_typed = True
+        self._put(preset=OWN)
+        for name in typed.PLACE_IN_CELL.keys() & TYPED.keys() & self._operator.controls.keys():
+            with contextlib.suppress(ValueError):  # the redraw says what is wrong with the text
+                if len(typed.tensors(name, shape)) > 1:
+                    self._put(**{name: as_text(typed.shape(name, shape))})
+
+    def _reorder(self, shape: str, data_format: str) -> None:
+        """A preset stays the same layer in the other layout. What was typed is left as it is."""
+        if "data_format" in self._operator.defaults and not self._shape_is_typed:
+            images, *rest = typed.shape("shape", shape)
+            rest = [*rest[1:], rest[0]] if data_format == "NHWC" else [rest[-1], *rest[:-1]]
+            self._put(shape=as_text([images, *rest]))
+
+    def _take_name(self, name: str) -> None:
+        named = _named(name, self._operator)
+        if "chip" in named:
+            self._offer(named.pop("chip"))
+        self._put(**named)
+
+    def _drop_named_dtype(self) -> None:
+        """The box must not say one dtype while the menu says another."""
+        with contextlib.suppress(ValueError):
+            if "dtype" in _named(self.controls["name"].value, self._operator):
+                self._put(name="")
+
+    def _offer(self, chip: Chip) -> None:
+        """Choose a chip. The menu holds it and the others that fit the tiler."""
+        names = [*chips_of(self._operator.family), chip.name, CUSTOM]
+        self.controls["chip"].options = list(dict.fromkeys(names))
+        self._put(chip=chip.name, **{part: str(getattr(chip, part)) for part in CHIP_PARTS})
 
     def _load_chip(self, chip: str) -> None:
         """A real chip fills in its numbers, which are then the start of a custom one."""
+        self._put(name="")
         if chip != CUSTOM:
-            self._put(**{part: str(getattr(CHIPS[chip], part)) for part in CHIP_PARTS})
-
-    def _leave_preset(self) -> None:
-        self._put(preset=OWN)
-
-    def _keep_shape(self) -> None:
-        self._shape_is_typed = True
-        self._leave_preset()
+            self._put(**{part: str(getattr(read_chip(chip), part)) for part in CHIP_PARTS})

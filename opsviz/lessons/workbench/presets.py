@@ -1,12 +1,10 @@
-"""Every tiler's presets: layers of real networks, as the arguments that the workbench fills in.
+"""The presets of the tilers other than pooling's: layers of real networks.
 
 The sizes of the graphs are those of the data sets. The other shapes are typical rather than exact:
 implementations of a network differ, and batch sizes and counts of points are our choice.
 """
 
 from typing import Any
-
-from opsviz.tiling.pooling.networks import POOLING
 
 Presets = dict[str, dict[str, Any]]
 
@@ -52,13 +50,4 @@ SCATTER: Presets = {
 DIVIDE: Presets = {
     name: {"src_shape": layer["out_shape"] + layer["src_shape"][1:]}
     for name, layer in SCATTER.items()
-}
-
-PRESETS: dict[str, Presets] = {
-    "avg_pool_grad": POOLING,
-    "upsample_nearest2d_grad": NEAREST,
-    "upsample_bilinear2d_grad": BILINEAR,
-    "batch_norm_grad": BATCH_NORM,
-    "scatter_mean": SCATTER,
-    "scatter_mean_div": DIVIDE,
 }

@@ -1,20 +1,27 @@
-"""What stands under the picture as text to copy: the Python call, and upstream's fields."""
+"""What stands under the picture as text: the reasons, the Python call and upstream's fields."""
 
 from collections.abc import Sequence
 
 from opsviz.draw import cards
 from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.lessons.workbench.picture import LETTERS
-from opsviz.tiling import structs
 from opsviz.tiling.plan import Plan
 from opsviz.words import counted
 
 
+def reasons(plans: Sequence[Plan]) -> str:
+    """HTML: each plan's defects, and why the tiler chose it."""
+    whose = [f"Why {letter}" for letter in LETTERS] if len(plans) > 1 else ["Why"]
+    return "".join(map(_reasons, plans, whose))
+
+
 def calls(plans: Sequence[Plan]) -> str:
-    """Python that makes the plans again."""
-    names = LETTERS.lower() if len(plans) > 1 else ["plan"]
-    lines = (f"{name} = {plan.call}" for name, plan in zip(names, plans, strict=True))
-    return "\n".join(["from opsviz import Chip, tiling", *lines])
+    """Python that makes the plans again, and shows them."""
+    lines = ["from opsviz import Chip, tiling"]
+    if len(plans) == 1:
+        return "\n".join([*lines, f"plan = {plans[0].call}", "plan"])
+    lines += [f"{name} = {plan.call}" for name, plan in zip("ab", plans, strict=True)]
+    return "\n".join(["from IPython.display import display", *lines, "display(a, b)"])
 
 
 def fields(plans: Sequence[Plan]) -> tuple[str, str]:
@@ -37,6 +44,14 @@ def fields(plans: Sequence[Plan]) -> tuple[str, str]:
     return f"Upstream's fields ({counted(len(changed), 'differs', 'differ')})", tables + dumps
 
 
+def _reasons(plan: Plan, title: str) -> str:
+    facts: dict[str, object] = {"template": plan.template, "key": plan.key}
+    if plan.workspace_bytes is not None:
+        facts["workspace bytes"] = f"{plan.workspace_bytes:,}"
+    defects = (cards.alert("Upstream defect", defect.sentence) for defect in plan.defects)
+    return cards.card(title, *defects, cards.facts(facts), cards.numbered(plan.why))
+
+
 def _table(plan: Plan) -> str:
     if not plan.fields:
         return cards.paragraph(f"The fields of `{plan.template}` are not modelled.")
@@ -46,6 +61,4 @@ def _table(plan: Plan) -> str:
 def _dump(plan: Plan, whose: str) -> str:
     if not tiling_data.has_struct(plan):
         return ""
-    word = "int32" if plan.op == "batch_norm_grad" else "int64"  # as upstream's tests print it
-    words = structs.dump(tiling_data.pack(plan), word)
-    return cards.paragraph(f"The tiling data of {whose}, in {word} words:") + cards.code(words)
+    return cards.paragraph(f"The dump of {whose}:") + cards.code(tiling_data.dump_of(plan))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opsviz import arguments, typed
-from opsviz.tiling.dumps.builtin import LIBRARY_STRUCTS
-from opsviz.tiling.dumps.header import Header
-from opsviz.tiling.structs import WORD_TYPES, Struct, from_words, size_of
+from opsviz.dumps.builtin import LIBRARY_STRUCTS
+from opsviz.dumps.header import Header
+from opsviz.dumps.structs import WORD_TYPES, Struct, from_words, size_of
 from opsviz.words import counted
 
 Dump = str | Sequence[int] | np.ndarray

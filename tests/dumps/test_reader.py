@@ -128,7 +128,10 @@ def test_no_beginning_of_a_dump_is_taken_for_the_whole():
     with pytest.raises(ValueError, match="looks cut short, or is of another struct"):
         read_dump("1 2 3 4 5 6", NEAREST)
     wide, dump = "struct S { int64_t a[23]; };", words(np.arange(1, 24).tobytes()).split()
-    for text, whole in ((wide, dump), (NEAREST, "1 0 4 0 1 1 2 2 4 4 0 0".split())):
+    for text, whole in (
+        (wide, dump),
+        (NEAREST, ["1", "0", "4", "0", "1", "1", "2", "2", "4", "4", "0", "0"]),
+    ):
         read_dump(" ".join(whole), text)
         for stop in range(1, len(whole)):
             with pytest.raises(ValueError, match="cut short"):

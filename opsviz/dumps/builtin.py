@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from opsviz.arguments import INT64_MAX, brief
-from opsviz.tiling.structs import FORMATS
+from opsviz.dumps.structs import FORMATS
 
 # Sizes are those of 64-bit Linux, where tilers run.
 _INTEGERS = {"char": "int8", "short": "int16", "": "int32", "long": "int64", "long long": "int64"}

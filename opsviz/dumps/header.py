@@ -8,9 +8,9 @@ from collections import defaultdict
 from typing import NamedTuple, TypeVar
 
 from opsviz.arguments import brief
-from opsviz.tiling.dumps.builtin import LIBRARY_STRUCTS, number_type, whole_number
-from opsviz.tiling.dumps.statements import MAX_DEPTH, Statement, parts, plain_c, statements
-from opsviz.tiling.structs import MAX_BYTES, Array, Struct, Type, size_of
+from opsviz.dumps.builtin import LIBRARY_STRUCTS, number_type, whole_number
+from opsviz.dumps.statements import MAX_DEPTH, Statement, parts, plain_c, statements
+from opsviz.dumps.structs import MAX_BYTES, Array, Struct, Type, size_of
 
 MAX_EXPRESSION = 300
 Meaning = TypeVar("Meaning")

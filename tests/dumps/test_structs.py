@@ -6,9 +6,9 @@ import random
 import pytest
 
 from opsviz import Chip, tiling, typed
+from opsviz.dumps import structs
+from opsviz.dumps.structs import Struct
 from opsviz.lessons.tiling_data import registry as tiling_data
-from opsviz.tiling import structs
-from opsviz.tiling.structs import Struct
 from tests.recorded import plans
 
 PLANS = [
