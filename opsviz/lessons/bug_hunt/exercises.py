@@ -1,4 +1,4 @@
-"""Lesson 17: puzzles 2 and 4. Reading this file gives their answers away."""
+"""Lesson 17: puzzles 1 and 2. Reading this file gives their answers away."""
 
 import math
 from collections import Counter

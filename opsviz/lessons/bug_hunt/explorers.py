@@ -61,7 +61,7 @@ SWEEPS = {
         range(64, 1537, 64),
         lambda inputs, outputs: tiling.upsample_bilinear2d_grad((1, 1, 1, inputs), (1, outputs)),
     ),
-    "Answer to puzzle 2": Sweep(
+    "Answer to puzzle 1": Sweep(
         "Bilinear upsampling by 2",
         ("cores", "width of x"),
         (8, 12, 16, 20, 24),
@@ -70,19 +70,19 @@ SWEEPS = {
             (1, 1, 4, width), (8, 2 * width), chip=Chip(2 * cores, cores, 196352)
         ),
     ),
-    "Answer to puzzle 3": Sweep(
-        "Average pooling",
-        ("axes of x", "numbers in ksize: the window meant"),
-        ("NHWC", "NCHW", "HWC", "CHW"),
-        ("one: 3", "two: 3×3", "two: 2×3", "four: 1×1", "four: 3×3", "four: 2×3"),
-        _pooling,
-    ),
-    "Answer to puzzle 4": Sweep(
+    "Answer to puzzle 2": Sweep(
         "ScatterMean of src (4, n, 2) along dim 0",
         ("index", "n"),
         ("(4,)", "(4, 1)", "(4, n)"),
         range(1, 13),
         _scatter,
+    ),
+    "Answer to puzzle 4": Sweep(
+        "Average pooling",
+        ("axes of x", "numbers in ksize: the window meant"),
+        ("NHWC", "NCHW", "HWC", "CHW"),
+        ("one: 3", "two: 3×3", "two: 2×3", "four: 1×1", "four: 3×3", "four: 2×3"),
+        _pooling,
     ),
     "Answer to puzzle 7": Sweep(
         "Batch norm of x (N, 2, 72, W)",

@@ -1,4 +1,4 @@
-"""Lesson 17: puzzles 1 and 3. Reading this file gives their answers away."""
+"""Lesson 17: puzzles 3 and 4. Reading this file gives their answers away."""
 
 from collections.abc import Callable, Iterator
 from itertools import product

@@ -16,8 +16,13 @@ MEANS_WITH_OUT = (15, 6, 5)
 
 def _judge_means(answer: ArrayLike) -> Fault | None:
     """The lesson's own `y` is a column, so a column is as good as a row."""
-    wrong = difference(np.ravel(answer), MEANS_WITH_OUT, 1e-6)
-    return Fault(f"`{shown(answer)}` is not the answer.") if wrong else None
+    means = np.ravel(answer)
+    if len(means) != len(MEANS_WITH_OUT):
+        return Fault(f"Give one mean for each of the three buckets, not `{shown(answer)}`.")
+    for bucket, (got, wanted) in enumerate(zip(means, MEANS_WITH_OUT, strict=True)):
+        if difference(got, wanted, 1e-6):
+            return Fault(f"The mean of bucket {bucket} is not `{shown(got)}`.")
+    return None
 
 
 register(
@@ -97,7 +102,7 @@ register(
             "The heads are apart now. But no count is ever more than 1.": (
                 _faulty_mean(apart=True, repeats=False)
             ),
-            "The counts are right now. But the heads still share targets.": (
+            "The counts are right now. But the heads still use the same targets.": (
                 _faulty_mean(apart=False, repeats=True)
             ),
         },
@@ -111,12 +116,12 @@ def centred_grad(dy: np.ndarray, index: np.ndarray) -> np.ndarray:
 
 def _clouds(rng: np.random.Generator) -> Iterator[Case]:
     yield {"dy": np.array([[1.0], [5.0], [3.0]]), "index": np.array([0, 1, 0])}
-    for points, tail, voxels in [(4, 2, 2), (5, 3, 7), (6, 2, 1), (11, 3, 5)]:
-        dy = rng.integers(-9, 10, (points, tail)).astype(float)
+    for points, features, voxels in [(4, 2, 2), (5, 3, 7), (6, 2, 1), (11, 3, 5)]:
+        dy = rng.integers(-9, 10, (points, features)).astype(float)
         yield {"dy": dy, "index": rng.integers(0, voxels, points)}
 
 
-def _own_share(dy: np.ndarray, index: np.ndarray) -> np.ndarray:
+def _own_part(dy: np.ndarray, index: np.ndarray) -> np.ndarray:
     return dy - dy / np.bincount(index)[index, None]
 
 
@@ -140,7 +145,7 @@ register(
         mistakes={
             "That treats the means as constants. They depend on `x` too.": lambda dy, index: dy,
             "A point moves its voxel's mean, and so the `y` of every point there, not only its "
-            "own. Sum `dy` over the voxel.": _own_share,
+            "own. Sum `dy` over the voxel.": _own_part,
             "That skips the way back through the gather. `scatter_mean_grad` needs one row for "
             "each voxel, but `dy` has one for each point.": (
                 lambda dy, index: dy - ops.scatter_mean_grad(dy, index)

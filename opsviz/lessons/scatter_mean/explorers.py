@@ -146,9 +146,9 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
 def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
     targets, dy = typed_index(index), DY[:buckets]
     dx, counts = ops.scatter_mean_grad(dy, targets), np.bincount(targets, minlength=buckets)
-    empty, shares = counts == 0, dy / np.maximum(counts, 1)[:, None]
+    empty, each = counts == 0, dy / np.maximum(counts, 1)[:, None]
     parts = [
-        _column(shares, "share", palette.SCRATCH, unused=empty),
+        _column(each, "part", palette.SCRATCH, unused=empty),
         _signs("=", buckets, without=np.flatnonzero(empty)),
         _column(dy, "dy", palette.Y),
         _signs("÷", buckets, without=np.flatnonzero(empty)),
@@ -160,13 +160,13 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
         figure = draw.column(figure, draw.legend({"no row reads this": draw.HATCH}), gap=8)
     for bucket, count in enumerate(counts.tolist()):
         figure.notes["bucket", bucket] = (
-            f"The share {_pair(shares[bucket])} is copied to {counted(count, 'row')}."
+            f"The part {_pair(each[bucket])} is copied to {counted(count, 'row')}."
             if count
             else f"No row reads dy[{bucket}], so nothing is divided by this 0."
         )
     for row, bucket in enumerate(targets.tolist()):
         figure.notes["row", row] = f"dx[{row}] = dy[{bucket}] / {counts[bucket]} = {_pair(dx[row])}"
-    point = f"Each row reads its bucket's share; buckets read: {(~empty).sum()} of {buckets}"
+    point = f"Each row reads one part of its bucket's dy; buckets read: {(~empty).sum()} of {buckets}"
     return _editable(figure, point, targets, buckets, lit)
 
 

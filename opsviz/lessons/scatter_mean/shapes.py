@@ -24,6 +24,7 @@ SURFACES = np.array(
     ]
 )
 SHAPE = (2, 5, 3, 4)
+GROUPS = ("head", "length", "body", "trailing")
 
 
 def street(points: int) -> np.ndarray:
@@ -101,7 +102,7 @@ def points_in_voxels() -> Explorer:
         {
             "points": controls.slider("points", 120, 20, 300, 20),
             "size": controls.scale("voxel (m)", 2, (1, 2, 3, 4, 6)),
-            "include_self": controls.switch("include_self=True"),
+            "include_self": controls.switch("count a starting 0"),
         },
     )
 
@@ -128,7 +129,7 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
         label = f"axis {axis}" + " = dim" * (axis == dim)
         figure.text(((axis + 0.5) * width, -15), label, "middle", 12, muted=True)
     edges = (0, dim, dim + 1, rank, len(SHAPE))
-    for name, size, first, stop in zip(groups._fields, groups, edges, edges[1:], strict=False):
+    for name, size, first, stop in zip(GROUPS, groups, edges, edges[1:], strict=False):
         if first < stop:
             left, right = first * width + 6, stop * width - 6
             corners = (
@@ -139,7 +140,7 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
             )
             figure.line(*corners, colour=palette.INK, weight=1.5)
             figure.text(((left + right) / 2, bottom + 26), f"{name} {size}", "middle", bold=True)
-    point = ", ".join(f"{name} {size}" for name, size in groups._asdict().items()).capitalize()
+    point = ", ".join(f"{name} {size}" for name, size in zip(GROUPS, groups, strict=True)).capitalize()
     meaning = (
         f"{counted(groups.head * groups.body, 'separate problem')} (head × body). In each, "
         f"{counted(groups.length, 'line')} of {counted(groups.tail, 'value')} go into "

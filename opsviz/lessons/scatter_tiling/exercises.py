@@ -71,6 +71,7 @@ register(
     Exercise(
         "scatter_reads",
         reference=(30, 30_000),
+        parts=["the number of cores", "the number of reads"],
         hints=[
             "How many cores may each head have? How many buckets does each of them then take?",
             "With that many buckets to a core, how many cores does a head really need?",
@@ -107,8 +108,8 @@ def window_sums(
     return sums
 
 
-def _faulty_window(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarray]:
-    def window(
+def _faulty_range(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarray]:
+    def range_sums(
         x: np.ndarray, index: np.ndarray, out: np.ndarray, first: int, size: int
     ) -> np.ndarray:
         sums, slots = out[first : first + size] * loads_out, index - first
@@ -116,10 +117,10 @@ def _faulty_window(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarr
         np.add.at(sums, slots[taken], x[taken])
         return sums
 
-    return window
+    return range_sums
 
 
-def _windows(rng: np.random.Generator) -> Iterator[Case]:
+def _ranges(rng: np.random.Generator) -> Iterator[Case]:
     small = {"x": np.array([1.0, 2, 4, 8]), "index": np.array([2, 1, 3, 2])}
     yield small | {"out": np.array([10.0, 20, 30, 40]), "first": 2, "size": 2}
     for length, buckets, first, size in [(6, 5, 0, 3), (9, 7, 2, 3), (12, 10, 9, 1), (20, 9, 3, 4)]:
@@ -132,26 +133,26 @@ register(
     Exercise(
         "bucket_window",
         reference=window_sums,
-        cases=_windows,
-        starter=_faulty_window(loads_out=False, tests_below=False),
+        cases=_ranges,
+        starter=_faulty_range(loads_out=False, tests_below=False),
         hints=[
             "In the worked case, which slot does bucket 1 get? Whose bucket is it?",
             "This core's result will overwrite its part of `out`. What must it hold before the "
             "first add?",
         ],
         explanation=(
-            "A bucket before the window has a negative slot, so the test needs both ends. And an "
+            "A bucket before the range has a negative slot, so the test needs both ends. And an "
             "owner overwrites its buckets in GM instead of adding to them, so it must load their "
             "old values first. Upstream's kernel does both."
         ),
         mistakes={
-            "`out` is kept now. But buckets before the window still get in.": (
-                _faulty_window(loads_out=True, tests_below=False)
+            "`out` is kept now. But buckets before the range still get in.": (
+                _faulty_range(loads_out=True, tests_below=False)
             ),
             "The test is right now. But the old values of `out` are lost.": (
-                _faulty_window(loads_out=False, tests_below=True)
+                _faulty_range(loads_out=False, tests_below=True)
             ),
-            "The window starts at bucket `first`, so its old values start there too.": (
+            "The range starts at bucket `first`, so its old values start there too.": (
                 lambda x, index, out, first, size: window_sums(x, index - first, out, 0, size)
             ),
         },

@@ -108,10 +108,10 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     draw.add_title(upper, "Who reads each input?", "+ is read and added; ○ is read and skipped")
     add = "atomic add in GM" if atomic else "plain add in the core's own UB"
     draw.add_title(lower, "Who adds to each bucket?", f"each + is one {add}")
-    shared = int((meeting > 1).sum())
+    contested = int((meeting > 1).sum())
     point = (
         f"Own the {OWNS[plan.template]} ({plan.template}): {seen.reads.sum()} reads of {INPUTS} "
-        f"indices; cores collide in {counted(shared, 'bucket') if shared else 'no bucket'}"
+        f"indices; cores collide in {counted(contested, 'bucket') if contested else 'no bucket'}"
     )
     figure = draw.column(draw.headline(point), draw.column(upper, lower, align="origin"), gap=12)
     return Picture(
@@ -124,7 +124,7 @@ def scatter_modes() -> Explorer:
     return Explorer(
         modes_picture,
         {
-            "tail": controls.choice("tail", 3, {"3 values": 3, "none (1)": 1}),
+            "tail": controls.choice("a line has", 3, {"3 values": 3, "1 value": 1}),
             "heads": controls.scale("heads", 1, (1, 2, 3, 4, 6)),
             "buckets": controls.slider("buckets", 8, 2, 12),
             "cores": controls.slider("cores", 4, 2, 6),

@@ -1,0 +1,16 @@
+"""Lesson 15: what a plan keeps in UB."""
+
+from opsviz import draw
+from opsviz.draw import Picture, palette
+from opsviz.tiling.plan import Plan
+from opsviz.tiling.scatter.layout import ScatterLayout
+from opsviz.tiling.scatter.templates import RESERVED_BYTES
+
+COLOURS = {"values": palette.X, "sums": palette.Y}
+
+
+def show_buffers(plan: Plan[ScatterLayout], point: str) -> Picture:
+    sizes = plan.layout.buffers
+    buffers = [(name, size, COLOURS.get(name, palette.WEIGHT)) for name, size in sizes.items()]
+    usable = plan.chip.ub_bytes - RESERVED_BYTES
+    return Picture(draw.buffer_bar(buffers, usable, title="Usable UB"), point)
