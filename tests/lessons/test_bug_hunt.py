@@ -9,15 +9,14 @@ from itertools import product
 import numpy as np
 import pytest
 
-from opsviz import Chip, kernels, tiling
+from opsviz import Chip, kernels, ops, tiling
 from opsviz.course import refresh, source
 from opsviz.exercises import exercise
 from opsviz.lessons.bug_hunt.explorers import SWEEPS
-from opsviz.tiling.batch_norm.rar_split import stage0_bytes
-from opsviz.tiling.pooling.shape import infer_avg_pool_grad
+from opsviz.tiling.batch_norm.defects import stage0_bytes
 from opsviz.widgets import explore
 
-PUZZLES = ["bad_call", "crash", "smear", "overrun", "flaky_test", "no_plan", "full_ub"]
+PUZZLES = ["crash", "overrun", "bad_call", "smear", "flaky_test", "no_plan", "full_ub"]
 CELLS = refresh.read(source.NOTEBOOKS / "17_bug_hunt.ipynb").cells
 ENDINGS = [cell.source for cell in CELLS if "what upstream did" in cell.source]
 every_puzzle = pytest.mark.parametrize("puzzle", PUZZLES)
@@ -25,7 +24,7 @@ every_puzzle = pytest.mark.parametrize("puzzle", PUZZLES)
 
 def models(edit=("", "")):
     """The notebook's own functions, after a learner's edit."""
-    names = {"math": math}
+    names = {"math": math, "np": np, "kernels": kernels, "ops": ops, "tiling": tiling}
     for cell in CELLS:
         if cell.cell_type == "code":
             body = ast.parse(cell.source.replace(*edit)).body
@@ -134,7 +133,7 @@ def test_a_wider_crash_does_not_give_the_smallest_away():
 
 def test_the_mended_check_is_upstreams():
     with pytest.raises(ValueError, match="padding"):
-        infer_avg_pool_grad((1, 4, 4, 1), (1, 2, 2, 1), (1, 2, 2, 1), "FULL")
+        tiling.infer_avg_pool_grad((1, 4, 4, 1), (1, 2, 2, 1), (1, 2, 2, 1), "FULL")
 
 
 def test_the_widths_that_crash_are_upstreams():
@@ -149,7 +148,7 @@ def test_the_smear_is_upstreams():
     shape, ksize, data_format = find("smear").reference
     plan = tiling.avg_pool_grad(shape, ksize, 1, "SAME", data_format)
     three, one = np.array([0, 1, 1, 1, 0]), np.array([0, 0, 1, 0, 0])
-    dx = kernels.run(plan, 9.0 * np.outer(one, one)[..., None])
+    dx = kernels.run(plan, 9.0 * np.outer(one, one)[..., None], faulty=True)
     assert np.array_equal(dx[..., 0], 3 * np.outer(one, three))
 
 
@@ -162,7 +161,7 @@ def test_the_scatter_models_are_upstreams():
         plan = tiling.scatter_mean((lines, 8), (lines,), (3, 8), chip=Chip(cores, 0, 196352))
         assert faulty["block_dims"]([(lines, cores)]) == [plan.block_dim]
     assert faulty["block_dims"]([(1000, 4), (1000, 48)]) == [4, 4]
-    with pytest.raises(ValueError, match="drops that status"):
+    with pytest.raises(ValueError, match="makes no plan"):
         tiling.scatter_mean((0,), (0,), (3,))
 
 
@@ -180,3 +179,25 @@ def test_sweeps():
     assert "14 tests is 10%" in explore("defect_sweep", tests=14).svg
     assert "under 1%" in explore("defect_sweep", tests=60).svg
     assert (0, 23) in SWEEPS["Practice (spoils nothing)"].failures
+
+
+def test_only_ratios_over_100_overflow():
+    practice = SWEEPS["Practice (spoils nothing)"]
+    assert min(practice.columns[c] / practice.rows[r] for r, c in practice.failures) > 100
+
+
+def test_the_property_fails_just_where_an_axis_after_dim_is_longer_than_1():
+    names = models()
+    for *shape, dim in product((1, 4), (3, 5), (1, 2), range(3)):
+        assert names["holds"](shape, dim) == (math.prod(shape[dim + 1 :]) == 1)
+    assert names["shrink"]([5, 6, 6], 1)[-1] == [1, 1, 2]
+
+
+@pytest.mark.parametrize("puzzle", PUZZLES)
+def test_an_input_may_be_given_as_arrays(puzzle):
+    answer = find(puzzle).reference
+    if puzzle in ("bad_call", "smear", "overrun", "no_plan"):
+        answer = [part if isinstance(part, str) else np.array(part) for part in answer]
+    else:
+        answer = np.array(answer)
+    assert find(puzzle).check(answer).passed

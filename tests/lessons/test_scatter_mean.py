@@ -6,8 +6,19 @@ import pytest
 from opsviz import ops
 from opsviz.exercises import exercise
 from opsviz.lessons.scatter_mean.shapes import METRES, street
-from opsviz.tiling.scatter.layout import group_axes
 from opsviz.widgets import explore
+
+
+def centred_transposed(dy, index):
+    identity = np.eye(len(index))
+    return (identity - ops.scatter_mean(identity, index)[index]).T @ dy
+
+
+SECOND_OPINIONS = {
+    "mean_by_head": lambda x, index, buckets: ops.scatter_mean(x, index, 1, buckets),
+    "centred_grad": centred_transposed,
+}
+EQUIVALENT = {}
 
 
 def test_the_prediction_and_the_worked_cases():
@@ -17,7 +28,6 @@ def test_the_prediction_and_the_worked_cases():
     task = exercise("mean_by_head")
     cases = list(task.cases(np.random.default_rng(1)))
     assert task.reference(**cases[0]).tolist() == [[3, 9], [1, 6]]
-    assert task.check(lambda x, index, buckets: ops.scatter_mean(x, index, 1, buckets)).passed
 
 
 def test_a_prediction_may_be_a_column():
@@ -25,6 +35,7 @@ def test_a_prediction_may_be_a_column():
     assert check(np.array([[15.0], [6], [5]])).passed
     for wrong in ((15, 6), (15, 5, 6), "15", [[15], [6, 5]]):
         assert not check(wrong).passed
+    assert "bucket 2" in check((15, 6, 9)).sentence
 
 
 def test_hatching_and_trails_are_explained():
@@ -80,14 +91,14 @@ def test_the_rules(rule, empty, single):
 
 
 def test_things_to_try():
-    def empty_share(size):
+    def empty_fraction(size):
         return 1 - len(np.unique(street(120) // size, axis=0)) / (METRES // size) ** 2
 
-    shares = [empty_share(size) for size in (6, 4, 3, 2, 1)]
-    assert shares == sorted(shares)
-    assert shares[0] == 0
-    assert shares[-1] > 2 / 3
-    assert group_axes((6, 2), 1, 0) == (1, 6, 1, 2)
+    fractions = [empty_fraction(size) for size in (6, 4, 3, 2, 1)]
+    assert fractions == sorted(fractions)
+    assert fractions[0] == 0
+    assert fractions[-1] > 2 / 3
+    assert "trailing 1" in explore("head_body_tail", rank=4).svg
     assert explore("buckets_to_rows").picture.notes["row", 0] == "dx[0] = dy[2] / 3 = (4, 1)"
 
 

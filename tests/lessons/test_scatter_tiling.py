@@ -1,9 +1,12 @@
 """Lesson 15: the numbers that its prose states, and its pictures against the kernels."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
+from opsviz.course import refresh, source
 from opsviz.exercises import exercise
 from opsviz.lessons.scatter_tiling.contention import contention
 from opsviz.lessons.scatter_tiling.explorers import plan_for, skewed_index
@@ -13,10 +16,27 @@ from opsviz.widgets import explore
 TOY = Chip(4, 2, 8704)
 
 
-def test_the_prediction():
+def cores_and_reads():
     plan = tiling.scatter_mean((3, 1000), (3, 1000), (3, 20), 1)
-    reads = kernels.workload(plan)["scatter"].sum()
-    assert exercise("scatter_reads").reference == (plan.block_dim, reads)
+    return plan.block_dim, kernels.workload(plan)["scatter"].sum()
+
+
+def named_by_two_cores(index, loads):
+    runs = [set(run) for run in np.split(index, np.cumsum(loads)[:-1])]
+    return {bucket for one, other in combinations(runs, 2) for bucket in one & other}
+
+
+def kernels_sums(x, index, out, first, size):
+    plan = tiling.scatter_mean(x.shape, x.shape, out.shape, chip=TOY)
+    return kernels.run(plan, x, index, out)[0][first : first + size]
+
+
+SECOND_OPINIONS = {
+    "scatter_reads": cores_and_reads,
+    "contested_buckets": named_by_two_cores,
+    "bucket_window": kernels_sums,
+}
+EQUIVALENT = {}
 
 
 def test_contested_buckets_are_where_the_kernel_has_cores_meet():
@@ -28,14 +48,21 @@ def test_contested_buckets_are_where_the_kernel_has_cores_meet():
         assert contested(index, [4, 3, 3]) == set(np.flatnonzero(meeting > 1))
 
 
-def test_a_window_is_a_part_of_the_kernels_sums():
+def test_the_worked_bucket_range():
     task = exercise("bucket_window")
-    cases = list(task.cases(np.random.default_rng(1)))
-    assert task.reference(**cases[0]).tolist() == [39, 44]
-    for x, index, out, first, size in (case.values() for case in cases):
-        plan = tiling.scatter_mean(x.shape, x.shape, out.shape, chip=TOY)
-        sums = kernels.run(plan, x, index, out)[0][first : first + size]
-        assert task.reference(x, index, out, first, size).tolist() == sums.tolist()
+    assert task.reference(**next(task.cases(np.random.default_rng(1)))).tolist() == [39, 44]
+
+
+def test_six_adds_survive_the_race():
+    cells = refresh.read(source.NOTEBOOKS / "15_scatter_tiling.ipynb").cells
+    names = {"np": np}
+    exec(next(cell.source for cell in cells if "raced = " in cell.source), names)
+    assert names["raced"].sum() == 6
+
+
+def test_a_head_of_100_buckets_takes_three_tiles():
+    plan = tiling.scatter_mean((5, 16), (5, 16), (5, 100), 1, chip=TOY)
+    assert [len(buckets) for _, buckets in plan.layout.tasks(1)] == [48, 48, 4]
 
 
 def test_reads_and_idle_cores():
