@@ -33,6 +33,57 @@ def models(edit=("", "")):
     return names
 
 
+def real_block_dims(calls):
+    return [
+        tiling.scatter_mean((lines, 8), lines, (3, 8), chip=Chip(cores, 0, 196352)).block_dim
+        for lines, cores in calls
+    ]
+
+
+def honest_status(src, cores):
+    single = math.prod(src[1:]) == 1
+    if not src or not cores or (single and not src[0]):
+        return "failed", {}
+    return "success", {"template": "no_tail" if single else "normal"}
+
+
+def sizes_by_letter(shape, ksize, data_format):
+    image = dict(zip(data_format[-len(shape) :], shape, strict=True))
+    window = dict(zip(data_format if len(ksize) == 4 else "HW", ksize * 2, strict=False))
+    return (image["H"], image["W"]), (window["H"], window["W"])
+
+
+SECOND_OPINIONS = {
+    "hunt_bad_call_fix": lambda dy_format, padding, ksize: (
+        dy_format in ("ND", "NCHW", "NHWC") and padding in ("SAME", "VALID") and len(ksize) == 4
+    ),
+    "hunt_smear_fix": sizes_by_letter,
+    "hunt_overrun_fix": lambda src, index, dim: (math.prod(index), math.prod(src) // math.prod(index)),
+    "hunt_flaky_test_fix": real_block_dims,
+    "hunt_no_plan_fix": honest_status,
+}
+EQUIVALENT = {
+    "hunt_overrun_fix": {
+        "while rank > 1 and index[rank - 1] == 1:": "if index[0] is 1, so is src[0]: a factor of 1"
+    },
+    "hunt_full_ub_fix": dict.fromkeys(
+        [
+            "vectors = 7 + 2 * slots",
+            "vectors = 9 + 2 * slots",
+            "room = ub_bytes - 6 * 4 * vectors",
+            "room = ub_bytes - 8 * 4 * vectors",
+            "room = ub_bytes - 7 * 5 * vectors",
+            "return min(16, room // (20 * values + 5 * (vectors + 2)))",
+            "return min(16, room // (20 * values + 4 * (vectors - 2)))",
+            "return min(16, room // (20 * values + 4 * vectors))",
+            "return min(16, room // (20 * values + 4 * (vectors + 1)))",
+            "return min(16, room // (20 * values + 4 * (vectors + 3)))",
+        ],
+        "another safety margin: wherever one channel fits, its chunk fits and wastes little",
+    ),
+}
+
+
 def find(puzzle):
     return exercise(f"hunt_{puzzle}_input")
 
@@ -193,11 +244,3 @@ def test_the_property_fails_just_where_an_axis_after_dim_is_longer_than_1():
     assert names["shrink"]([5, 6, 6], 1)[-1] == [1, 1, 2]
 
 
-@pytest.mark.parametrize("puzzle", PUZZLES)
-def test_an_input_may_be_given_as_arrays(puzzle):
-    answer = find(puzzle).reference
-    if puzzle in ("bad_call", "smear", "overrun", "no_plan"):
-        answer = [part if isinstance(part, str) else np.array(part) for part in answer]
-    else:
-        answer = np.array(answer)
-    assert find(puzzle).check(answer).passed

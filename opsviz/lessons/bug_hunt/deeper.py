@@ -214,18 +214,17 @@ def _judge_channels(answer: Any, values: int, slots: int, ub_bytes: int) -> Faul
     return None
 
 
-def _fullest(slots: int, channels: int, ub_bytes: int) -> int:
-    """The most values for which the faulty tiler still takes this many channels."""
-    return 8 * largest(
-        1, MOST_VALUES // 8, lambda n: _faulty_channels(8 * n, slots, ub_bytes) >= channels
-    )
+def _fullest(slots: int, channels: int, room: int) -> int:
+    """The most values, in whole blocks, with which this many channels fit."""
+    return 8 * largest(1, MOST_VALUES // 8, lambda n: kernel_bytes(8 * n, slots, channels) <= room)
 
 
 def _budgets(rng: np.random.Generator) -> Iterator[Case]:
+    """Both edges: channels that just do not fit, and channels that must just be taken."""
     yield {"values": 64, "slots": 1, "ub_bytes": UB_BYTES}
-    for ub_bytes, slots, channels in product((UB_BYTES, 196352), range(1, 17, 3), range(2, 17)):
-        for more in (0, 8):
-            values = _fullest(slots, channels, ub_bytes) + more
+    for ub_bytes, slots, channels in product((UB_BYTES, 196352), range(1, 17), (2, 8, 9, 16)):
+        too_many = _fullest(slots, channels, ub_bytes) + 8
+        for values in (too_many, _fullest(slots, channels, ub_bytes - SPARE_BYTES - 1)):
             yield {"values": values, "slots": slots, "ub_bytes": ub_bytes}
 
 

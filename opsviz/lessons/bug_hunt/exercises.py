@@ -131,7 +131,7 @@ def _read_scatter(answer: Any) -> tuple[Sizes, Sizes, int]:
 
 
 def _scatters(rng: np.random.Generator) -> Iterator[Case]:
-    for src in [(4,), (4, 3), (1, 3), (2, 3, 5), (3, 1, 2), (2, 5, 3, 4)]:
+    for src in [(4,), (4, 3), (1, 3), (1, 3, 2), (2, 3, 5), (3, 1, 2), (2, 5, 3, 4)]:
         for dim, kept, rank in product(range(len(src) + 1), repeat=3):
             if dim < kept <= rank:
                 yield {"src": src, "index": src[:kept] + (1,) * (rank - kept), "dim": dim}

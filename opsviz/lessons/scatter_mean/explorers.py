@@ -166,7 +166,9 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
         )
     for row, bucket in enumerate(targets.tolist()):
         figure.notes["row", row] = f"dx[{row}] = dy[{bucket}] / {counts[bucket]} = {_pair(dx[row])}"
-    point = f"Each row reads one part of its bucket's dy; buckets read: {(~empty).sum()} of {buckets}"
+    point = (
+        f"Each row reads one part of its bucket's dy; buckets read: {(~empty).sum()} of {buckets}"
+    )
     return _editable(figure, point, targets, buckets, lit)
 
 

@@ -140,7 +140,9 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
             )
             figure.line(*corners, colour=palette.INK, weight=1.5)
             figure.text(((left + right) / 2, bottom + 26), f"{name} {size}", "middle", bold=True)
-    point = ", ".join(f"{name} {size}" for name, size in zip(GROUPS, groups, strict=True)).capitalize()
+    point = ", ".join(
+        f"{name} {size}" for name, size in zip(GROUPS, groups, strict=True)
+    ).capitalize()
     meaning = (
         f"{counted(groups.head * groups.body, 'separate problem')} (head × body). In each, "
         f"{counted(groups.length, 'line')} of {counted(groups.tail, 'value')} go into "
