@@ -58,7 +58,10 @@ SECOND_OPINIONS = {
         dy_format in ("ND", "NCHW", "NHWC") and padding in ("SAME", "VALID") and len(ksize) == 4
     ),
     "hunt_smear_fix": sizes_by_letter,
-    "hunt_overrun_fix": lambda src, index, dim: (math.prod(index), math.prod(src) // math.prod(index)),
+    "hunt_overrun_fix": lambda src, index, dim: (
+        math.prod(index),
+        math.prod(src) // math.prod(index),
+    ),
     "hunt_flaky_test_fix": real_block_dims,
     "hunt_no_plan_fix": honest_status,
 }
@@ -242,5 +245,3 @@ def test_the_property_fails_just_where_an_axis_after_dim_is_longer_than_1():
     for *shape, dim in product((1, 4), (3, 5), (1, 2), range(3)):
         assert names["holds"](shape, dim) == (math.prod(shape[dim + 1 :]) == 1)
     assert names["shrink"]([5, 6, 6], 1)[-1] == [1, 1, 2]
-
-
