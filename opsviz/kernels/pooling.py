@@ -28,7 +28,7 @@ from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool, Tile
 from opsviz.tiling.pooling.reads import thread_reads, tile_reads
 from opsviz.tiling.splits import Box
 
-MAX_RUN_TERMS = 2**30
+TERMS_A_STEP = 2**11
 
 
 def dy_box(problem: PoolProblem, dx_box: Box) -> Box:
@@ -141,14 +141,15 @@ class AvgPoolGrad(Program):
             "dx": Tensor(dx_view, problem.element_bytes, "output"),
         }
 
+    @property
+    def steps(self) -> int:
+        """Large windows make a task long, so the terms that it adds count too."""
+        problem = self.plan.layout.problem
+        windows_a_cell = math.prod(map(min, problem.phases, problem.dy_shape[1:3]))
+        return super().steps + math.prod(problem.shape) * windows_a_cell // TERMS_A_STEP
+
     def load(self, dy: ArrayLike) -> Tensors:
         problem, args = self.plan.layout.problem, self.plan.args
-        terms = math.prod(problem.shape) * math.prod(map(min, problem.phases, problem.dy_shape[1:]))
-        if terms > MAX_RUN_TERMS:
-            raise ValueError(
-                f"this plan adds up to {terms:,} terms and run's limit is {MAX_RUN_TERMS:,}; "
-                "use a smaller window or tensor"
-            )
         values = planned_input("dy", dy, args["grad_shape"], args["dtype"])
         # A dy that is too large is a defect: the kernel reads only its beginning.
         return {"dy": values.ravel()[: math.prod(problem.dy_shape)]}

@@ -69,7 +69,7 @@ def test_vast_plans_are_counted_and_not_run():
 
 def test_a_run_of_minutes_is_refused():
     plan = tiling.avg_pool_grad((1, 1, 2048, 2048), 100, 1, "SAME", "NCHW", chip=Chip(4, 2, 8192))
-    with pytest.raises(ValueError, match="terms.*limit"):
+    with pytest.raises(ValueError, match="limit"):
         kernels.run(plan, [0.0])
 
 

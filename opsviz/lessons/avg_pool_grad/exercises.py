@@ -15,19 +15,20 @@ register(
     Exercise(
         "pool_grad_by_hand",
         reference=(3, 7, 4, 13, 9),
+        parts=[f"dx[{i}]" for i in range(5)],
         hints=[
             "The windows start at cells -1, 1 and 3. Which real cells does each hold?",
-            "Their divisors are 2, 3 and 2. Write each share under its cells, then add.",
+            "Their divisors are 2, 3 and 2. Write each part under its cells, then add.",
         ],
         explanation=(
-            "The windows hold cells 0 and 1, cells 1 to 3, and cells 3 and 4. Their shares are "
+            "The windows hold cells 0 and 1, cells 1 to 3, and cells 3 and 4. Their parts are "
             "6/2 = 3, 12/3 = 4 and 18/2 = 9. Cells 1 and 3 each lie in two windows. The total is "
             "36, as in dy."
         ),
         mistakes={
             "Every window was divided by 3, but the outer two hold padding.": (2, 6, 4, 10, 6),
-            "Where two windows overlap, their shares add up.": (3, 4, 4, 9, 9),
-            "A window shares its dy out. It does not give all of it to each cell.": (
+            "Where two windows overlap, their parts add up.": (3, 4, 4, 9, 9),
+            "A window divides its dy. It does not give all of it to each cell.": (
                 (6, 18, 12, 30, 18)
             ),
         },
@@ -50,6 +51,8 @@ def _runs(rng: np.random.Generator) -> Iterator[Case]:
         Windows(9, 1, 3),
         Windows(11, 5, 2, "SAME"),
         Windows(14, 4, 3, "SAME"),
+        Windows(8, 4, 1, "SAME"),
+        Windows(10, 3, 2, "SAME"),
     ):
         last = windows.length - 1
         drawn = np.sort(rng.integers(0, windows.length, (3, 2))).tolist()
@@ -77,6 +80,11 @@ def _unclipped(low: int, high: int, windows: Windows) -> tuple[int, int]:
     return (low + before - windows.size) // stride + 1, (high + before) // stride + 1
 
 
+def _far_padding(low: int, high: int, windows: Windows) -> tuple[int, int]:
+    odd_cell = windows.pads[1] - windows.pads[0]
+    return windows_touching(low + odd_cell, high + odd_cell, windows)
+
+
 def _without_padding(low: int, high: int, windows: Windows) -> tuple[int, int]:
     return windows_touching(low - windows.pads[0], high - windows.pads[0], windows)
 
@@ -92,7 +100,7 @@ register(
             "So one of the two formulas needs `low`, and the other needs `high`.",
         ],
         explanation=(
-            "The first window to reach the run is the first that reaches `low`. The last is the "
+            "The first window to touch the run is the first that does not end before `low`. The last is the "
             "last that starts at or before `high`. If the run lies in a gap, `end` is not above "
             "`first`, and the range is empty."
         ),
@@ -111,6 +119,9 @@ register(
                 lambda *run: (windows_touching(*run)[0], windows_touching(*run)[1] - 1)
             ),
             "The padding in front moves every window. Add `windows.pads[0]`.": _without_padding,
+            "That is the padding at the end. Only `pads[0]`, in front, moves the windows.": (
+                _far_padding
+            ),
             "`high` belongs to the run, and its windows count too.": (
                 lambda low, high, windows: windows_touching(low, high - 1, windows)
             ),
@@ -123,8 +134,8 @@ def image_grad(dy: np.ndarray, rows: Windows, columns: Windows) -> np.ndarray:
     dx = np.zeros((rows.length, columns.length))
     for row, column in np.ndindex(dy.shape):
         down, across = rows.cells(row), columns.cells(column)
-        share = dy[row, column] / (len(down) * len(across))
-        dx[np.ix_(down, across)] += share
+        part = dy[row, column] / (len(down) * len(across))
+        dx[np.ix_(down, across)] += part
     return dx
 
 
@@ -161,19 +172,19 @@ register(
         cases=_images,
         starter=_faulty_grad(False, lambda height, width, area: height**2),
         hints=[
-            "In the test that passed, no two windows share a cell. What happens here if they do?",
+            "In the test that passed, no two windows overlap. What happens here if they do?",
             "In that test every window is also square. Is a window on the border always square?",
         ],
         explanation=(
-            "Shares must be added, because windows can overlap. And a window's divisor is its real "
+            "Parts must be added, because windows can overlap. And a window's divisor is its real "
             "rows times its real columns: even a square window is not square once the border has "
             "cut it."
         ),
         mistakes={
-            "The shares add up now. But not every window has as many columns as rows.": (
+            "The parts add up now. But not every window has as many columns as rows.": (
                 _faulty_grad(True, lambda height, width, area: height**2)
             ),
-            "The divisor is right now. But a later window overwrites an earlier one's share.": (
+            "The divisor is right now. But a later window overwrites an earlier one's part.": (
                 _faulty_grad(False, lambda height, width, area: height * width)
             ),
             "This divisor counts padding. Count the real cells only.": (

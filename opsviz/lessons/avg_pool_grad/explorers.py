@@ -11,15 +11,15 @@ from opsviz.widgets.registry import register
 from opsviz.words import counted
 
 MIXED = np.array([6.0, 12, 3, 9, 18, 6, 15, 3, 12])
-CELL = (50, 28)
+CELL = (50, 26)
 
 
-def _share_bands(windows: Windows, shares: np.ndarray) -> Figure:
-    """One line a window, with its share written on each real cell, as in a long addition."""
+def _part_bands(windows: Windows, parts: np.ndarray) -> Figure:
+    """One line a window, with its part written on each real cell, as in a long addition."""
     bands = draw.Grid(windows.count, windows.length, *CELL)
     labels = []
-    for window, share in enumerate(shares.tolist()):
-        cells, start, text = windows.cells(window), windows.start(window), draw.fraction(share)
+    for window, part in enumerate(parts.tolist()):
+        cells, start, text = windows.cells(window), windows.start(window), draw.fraction(part)
         whole = range(start, start + windows.size)
         bands.hatch(bands.box(window, cell, 2) for cell in whole if cell not in cells)
         bands.rect(bands.box(window, cells, 2), palette.Y, 0.3)
@@ -27,13 +27,11 @@ def _share_bands(windows: Windows, shares: np.ndarray) -> Figure:
         labels += [(bands.middle(window, cell), text) for cell in cells]
         for cell in cells:
             note = f"Window {window} gives {text} to dx[{cell}]."
-            bands.spot(("share", window, cell), bands.box(window, cell, 2), note)
-            bands.links += [
-                (("share", window, cell), end) for end in (("dy", window), ("dx", cell))
-            ]
+            bands.spot(("part", window, cell), bands.box(window, cell, 2), note)
+            bands.links += [(("part", window, cell), end) for end in (("dy", window), ("dx", cell))]
             bands.links.append((("dy", window), ("dx", cell)))
     bands.labels(labels)
-    return draw.add_title(bands, "each window's share, on each of its cells")
+    return draw.add_title(bands, "each window's part, on each of its cells")
 
 
 def terms_picture(length: int, size: int, stride: int, padding: str, values: str) -> Picture:
@@ -41,7 +39,7 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
     dy = np.ones(windows.count) if values == "ones" else MIXED[: windows.count]
     divisors = windows.divisors()
     dx = windows.spread(dy / divisors, 0)
-    bands = _share_bands(windows, dy / divisors)
+    bands = _part_bands(windows, dy / divisors)
 
     figure = Figure()
     figure.place(bands)
@@ -55,10 +53,8 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
         top = window * CELL[1]
         figure.rect((left + 50, top + 2, 48, CELL[1] - 4), palette.WEIGHT, 0.25)
         figure.text((left + 74, top + CELL[1] / 2), f"÷ {divisor}", "middle")
-        share = draw.fraction(dy[window] / divisor)
-        note = (
-            f"dy[{window}] = {dy[window]:g} is shared by {counted(divisor, 'cell')}: {share} each."
-        )
+        part = draw.fraction(dy[window] / divisor)
+        note = f"dy[{window}] = {dy[window]:g} is divided among {counted(divisor, 'cell')}: {part} each."
         figure.spot(("dy", window), (left, top, 98, CELL[1]), note)
 
     sums = draw.grid(dx, "dx", label=draw.fraction, cell=(CELL[0], 34), ticks=False)
@@ -107,7 +103,7 @@ def _contrast(weights: np.ndarray) -> np.ndarray:
 def weights_picture(height: int, width: int, size: int, stride: int, padding: str) -> Picture:
     axes = (Windows(side, size, stride, padding) for side in (height, width))
     down, across = (axis.spread(1 / axis.divisors(), 0) for axis in axes)
-    weights, cell = np.outer(down, across), (48, 32)
+    weights, cell = np.outer(down, across), (48, 30)
     texts = {weight: draw.fraction(weight) for weight in {*down.tolist(), *across.tolist()}}
     numbers = {weight: draw.number(weight) for weight in set(weights.ravel().tolist())}
 

@@ -137,8 +137,9 @@ register(
     Exercise(
         "pool_200_images",
         reference=(3, 34, 6),
+        parts=["the images in a tile", "the working cores", "the busiest core's images"],
         hints=[
-            "The fair share is 4 images. How many tiles does that make? Is it enough?",
+            "200 images over 64 cores, rounded up, is 4. How many tiles does that make? Is it enough?",
             "Three images a tile make 67 tiles. Now deal them to 64 cores in equal shares.",
         ],
         explanation=(

@@ -10,7 +10,7 @@ from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import Rect, outline
 from opsviz.kernels.pooling import dy_box
 from opsviz.ops.windows import Windows
-from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile, TiledPool
+from opsviz.tiling.pooling.layout import TiledPool
 from opsviz.tiling.splits import Cut, ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -85,7 +85,7 @@ def _image_maps(layout: TiledPool, reads: np.ndarray) -> Figure:
     """Tiles within an image: the first image, the one where core 1 begins, and the last."""
     images, side, _, _ = layout.problem.shape
     if images == 1:
-        cell = min(19, 240 // side)
+        cell = min(19, 208 // side)
         counts = draw.grid(
             reads,
             title="dy",
@@ -108,23 +108,16 @@ def _reads_along(windows: Windows, side: int) -> np.ndarray:
     return reads
 
 
-def _load_bars(loads: np.ndarray, cores: int, unit: str, fair_share: int = 0) -> Figure:
+def _load_bars(loads: np.ndarray, cores: int, unit: str, even_share: int = 0) -> Figure:
     # With 16 bars or fewer, each carries its number, and a line would cross those.
-    marked = cores > 16 and 0 < fair_share < loads.max()
-    reference = (f"fair share: {fair_share}", fair_share) if marked else None
+    marked = cores > 16 and 0 < even_share < loads.max()
+    reference = (f"even share: {even_share}", even_share) if marked else None
     bars = draw.load_bars(
         loads, cores, unit=unit, size=(576, 72), even_share=False, reference=reference
     )
     for core in range(np.count_nonzero(loads), cores):
         del bars.spots["core", core]  # an idle core has no tile to light
     return bars
-
-
-def _ub_bar(problem: PoolProblem, tile: Tile, chip: Chip) -> Figure:
-    dx = ("dx", problem.dx_bytes(tile), palette.X)
-    dy = ("dy", problem.dy_bytes(tile), palette.Y)
-    tables = ("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)
-    return draw.buffer_bar([tables, dx, dx, dy, dy], chip.ub_bytes, width=WIDTH)
 
 
 def core_map_picture(images: int, side: int, window: str, cores: int, ub_bytes: int) -> Picture:
@@ -149,10 +142,11 @@ def core_map_picture(images: int, side: int, window: str, cores: int, ub_bytes: 
     times = "once" if reads.max() == 1 else f"{draw.number(reads.mean())} times on average"
     detail = (
         f"{counted(layout.tiles.count, 'tile')} of {tile}, {layout.shares.size} to a core. "
+        f"Each needs {problem.ub_bytes(tile) / ub_bytes:.0%} of UB. "
         f"Each value of dy is read {times}."
     )
     heading = draw.column(draw.headline(point), draw.paragraph(detail), gap=4)
-    whole = draw.column(heading, owners, bars, _ub_bar(problem, tile, chip), gap=10)
+    whole = draw.column(heading, owners, bars, gap=10)
     prompt = "Point at a tile to find its core's bar, or at a bar to find its tiles."
     return Picture(whole, f"{point}. {detail}", prompt=prompt)
 

@@ -14,7 +14,7 @@ from opsviz.lessons.avg_pool_tiling.explorers import (
     WIDTH,
 )
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.pooling.layout import PoolProblem, Tile, Trial
+from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.pooling.templates import RUNGS
 from opsviz.tiling.splits import Cut
 from opsviz.widgets import controls
@@ -41,7 +41,7 @@ def _search_plan(case: str, cores: int, ub_bytes: int) -> Plan:
 def _cut_image(problem: PoolProblem, tile: Tile) -> Figure:
     """One image under a trial's cuts, with the first tile filled."""
     _, height, width, _ = problem.shape
-    figure = draw.Grid(height, width, 156 / width, 156 / height)
+    figure = draw.Grid(height, width, 140 / width, 140 / height)
     figure.rect(figure.box(range(height), range(width)), palette.X, 0.12, radius=0)
     figure.rect(figure.box(range(tile.height), range(tile.width)), palette.X, 0.55, radius=0)
     bands = [figure.box(rows, range(width)) for rows in Cut(height, tile.height).pieces()]
@@ -67,39 +67,46 @@ def _gauge(title: str, amount: int, limit: int, label: str, passed: bool) -> Fig
     return draw.add_title(figure, f"{'✓' if passed else '✗'} {title}")
 
 
-def _verdict(trial: Trial, cores: int, last: bool) -> str:
+def _verdict(problem: PoolProblem, tile: Tile, chip: Chip, last: bool) -> str:
+    fits, enough = problem.fits(tile, chip), problem.tile_count(tile) >= chip.vector_cores
     if last:
-        return "✓ taken" if trial.good else "✓ smallest allowed"
-    if trial.fits:
+        return "✓ taken" if fits and enough else "✓ smallest allowed"
+    if fits:
         return "✗ too few tiles"
-    return "✗ too big for UB" if trial.tiles >= cores else "✗ too big, too few"
+    return "✗ too big for UB" if enough else "✗ too big, too few"
 
 
 def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
-    layout = _search_plan(case, cores, ub_bytes).layout
-    problem, trials = layout.problem, layout.trials
+    plan = _search_plan(case, cores, ub_bytes)
+    problem, trials = plan.layout.problem, plan.layout.trials
     trial, last = trials[step - 1], step == len(trials)
     skipped = set(range(1, trials[-1].rung)) - {each.rung for each in trials}
     rungs = [f"{n} · {name}" + "\n(does not apply)" * (n in skipped) for n, name in RUNGS.items()]
     table = draw.table(
         ["rung", "tile", "tiles", "UB bytes", "verdict"],
         [
-            (t.rung, t.tile, t.tiles, t.ub_bytes, _verdict(t, cores, t is trials[-1]))
-            for t in trials[:step]
+            (
+                rung,
+                tile,
+                problem.tile_count(tile),
+                problem.ub_bytes(tile),
+                _verdict(problem, tile, plan.chip, number == len(trials)),
+            )
+            for number, (rung, tile, _) in enumerate(trials[:step], 1)
         ],
         tints={step - 1: palette.GOOD if last else palette.BAD},
     )
     window = f"window {problem.rows.size}, stride {problem.rows.stride}, {problem.rows.padding}"
     draw.add_title(table, f"Trial {step} of {len(trials)}", f"dx is {problem.shape}; {window}")
-    enough = trial.tiles >= cores
+    tiles, need = problem.tile_count(trial.tile), problem.ub_bytes(trial.tile)
     gauges = draw.row(
-        _gauge(f"Enough tiles? {trial.tiles:,}", trial.tiles, cores, f"{cores} cores", enough),
+        _gauge(f"Enough tiles? {tiles:,}", tiles, cores, f"{cores} cores", tiles >= cores),
         _gauge(
-            f"Fits? {trial.ub_bytes:,} bytes",
-            trial.ub_bytes,
+            f"Fits? {need:,} bytes",
+            need,
             ub_bytes,
             f"UB: {ub_bytes:,}",
-            trial.fits,
+            problem.fits(trial.tile, plan.chip),
         ),
         gap=24,
     )
@@ -108,7 +115,7 @@ def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
         draw.chain(rungs, trial.rung - 1, failed=not last, width=WIDTH),
         draw.row(_cut_image(problem, trial.tile), table, gap=24, align="start"),
         gauges,
-        gap=14,
+        gap=10,
     )
     return Picture(whole, trial.sentence)
 

@@ -12,19 +12,23 @@ register(
     Exercise(
         "valid_tail",
         reference=(4, 2),
+        parts=["the windows", "the dropped cells"],
         hints=[
             "Write down where the windows start: 0, 3, 6, ... Stop when one would pass the end.",
             "The last window starts at cell 9. Where does it end, and where does the row end?",
         ],
         explanation=(
             "Windows start at 0, 3, 6 and 9, which is `(15 - 4) // 3 + 1 = 4` of them. "
-            "The last one ends at cell 12, so cells 13 and 14 are never read."
+            "The last one ends at cell 12, so cells 13 and 14 are dropped."
         ),
         mistakes={
             "A window at cell 12 would need cells 12 to 15, and the row ends at 14.": (5, 0),
             "The last window starts at 9 and is 4 cells long, so it does read cell 12.": (4, 3),
             "`(15 - 4) // 3` counts the moves. The first window needs no move.": (3, 5),
-            "The tail is right. But the count needs 1 more, for the first window.": (3, 2),
+            "The dropped cells are right. But the count needs 1 more, for the first window.": (
+                3,
+                2,
+            ),
         },
     )
 )
@@ -106,10 +110,15 @@ def _pushed_inside(x: np.ndarray, size: int, stride: int, before: int) -> list[f
     return [x[start : start + size].mean() for start in starts]
 
 
+def _zeros_not_counted(x: np.ndarray, size: int, stride: int, before: int) -> list[float]:
+    windows = [x[max(at, 0) : at + size] for at in range(-before, len(x) - before, stride)]
+    return [cells.sum() / max(1, np.count_nonzero(cells)) for cells in windows]
+
+
 def _rows(rng: np.random.Generator) -> Iterator[Case]:
-    for length, size, stride in [(4, 2, 2), (4, 3, 1), (5, 2, 2), (7, 5, 2), (3, 7, 1), (11, 4, 3)]:
+    for length, size, stride in [(4, 3, 1), (4, 2, 2), (5, 2, 2), (7, 5, 2), (3, 7, 1), (11, 4, 3)]:
         before = Windows(length, size, stride, "SAME").pads[0]
-        x = 6.0 * (rng.permutation(length) + 1)
+        x = 6.0 * (rng.permutation(length) - 1)  # a real 0 and a negative value must count
         yield {"x": x, "size": size, "stride": stride, "before": before}
 
 
@@ -136,6 +145,7 @@ register(
             "The divisor is right now. But a negative start counts from the end of `x`.": (
                 _faulty_pool(clip=False, count=True)
             ),
+            "A real cell may hold 0, and it still counts in the divisor.": _zeros_not_counted,
             "The whole window has moved right. Clip its start, but leave its end where it was.": (
                 _pushed_inside
             ),

@@ -12,23 +12,23 @@ from opsviz.widgets.registry import register
 from opsviz.words import counted
 
 SAMPLE = np.array([3, 6, 9, 3, 12, 6, 15, 9, 3, 6, 12, 9])
-LANE, PIXEL = 13, 28
+PIXEL = 23
 
 
-def _window_bars(windows: Windows, cell: float) -> Figure:
+def window_bars(windows: Windows, cell: float, name: str = "window", lane: int = 13) -> Figure:
     """One bar a window, to stand under a row of cells. Overlapping ones take separate lanes."""
     lanes = min(windows.count, ceil_div(windows.size, windows.stride))
-    figure = Figure(0, lanes * LANE)
+    figure = Figure(0, lanes * lane)
     for window in range(windows.count):
-        y, real = window % lanes * LANE, windows.cells(window)
-        whole = (windows.start(window) * cell + 3, y, windows.size * cell - 6, LANE - 4)
-        figure.rect((real.start * cell + 3, y, len(real) * cell - 6, LANE - 4), palette.Y, 0.75)
+        y, real = window % lanes * lane, windows.cells(window)
+        whole = (windows.start(window) * cell + 3, y, windows.size * cell - 6, lane - 4)
+        figure.rect((real.start * cell + 3, y, len(real) * cell - 6, lane - 4), palette.Y, 0.75)
         figure.rect(whole, stroke=palette.Y, weight=1)
-        figure.spot(("window", window), whole)
+        figure.spot((name, window), whole)
     return figure
 
 
-def _padding_mask(windows: Windows) -> np.ndarray:
+def padding_mask(windows: Windows) -> np.ndarray:
     return np.pad(np.zeros(windows.length, bool), windows.pads, constant_values=True)
 
 
@@ -41,11 +41,11 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
     (before, after), dropped = windows.pads, _dropped(windows)
     y = windows.collect(x, 0) / windows.divisors()
     padded = np.pad(x, windows.pads)
-    top = draw.grid(padded, "x", hatched=_padding_mask(windows), first=(0, -before), cell=42)
+    top = draw.grid(padded, "x", hatched=padding_mask(windows), first=(0, -before), cell=42)
     for cell in dropped:
         top.frame(0, cell + before, palette.BAD, dashed=True)
     bottom = draw.grid(y, "y", colour=palette.Y, cell=42, shade=y / x.max())
-    bars = _window_bars(windows, top.cell_width)
+    bars = window_bars(windows, top.cell_width)
 
     figure = Figure()
     figure.place(top)
@@ -76,7 +76,7 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
     if before + after:
         point += f"; padding {before} before and {after} after"
     if dropped:
-        point += f"; {counted(len(dropped), 'cell')} never read (dashed)"
+        point += f"; {counted(len(dropped), 'cell')} dropped (dashed)"
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, links, notes, pinned=("y", windows.count - 1))
 
@@ -107,7 +107,7 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
     image = draw.grid(
         np.pad(x, (rows.pads, columns.pads)),
         x_name,
-        hatched=_padding_mask(rows)[:, None] | _padding_mask(columns),
+        hatched=padding_mask(rows)[:, None] | padding_mask(columns),
         first=(-top, -left),
         cell=PIXEL,
     )
@@ -140,7 +140,7 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
     # The real rows are level in both panels, so that one can see SAME's windows move up.
     panel.place(image, 0, (same_rows.pads[0] - top) * PIXEL)
     panel.text((0, -30), f"{padding}: x", size=14, bold=True)
-    panel.place(pooled, 0, (x.shape[0] + sum(same_rows.pads)) * PIXEL + 56)
+    panel.place(pooled, 0, (x.shape[0] + sum(same_rows.pads)) * PIXEL + 50)
     return draw.column(panel, draw.paragraph(now, 340), gap=12, align="origin")
 
 
@@ -172,11 +172,11 @@ def windows_2d() -> Explorer:
     return Explorer(
         images_picture,
         {
-            "height": controls.slider("height", 5, 2, 6),
+            "height": controls.slider("height", 5, 2, 5),
             "width": controls.slider("width", 6, 2, 8),
             "size": controls.slider("window", 3, 1, 4),
             "stride": controls.slider("stride", 2, 1, 3),
-            "step": controls.slider("step", 0, 0, 8),
+            "step": controls.slider("position", 0, 0, 8),
         },
         limits={"size": lambda height, width: (1, min(4, height, width)), "step": steps},
         play="step",

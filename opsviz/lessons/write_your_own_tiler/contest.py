@@ -49,6 +49,27 @@ def scoreboard(tiler: Tiler) -> Picture:
     return _board(scores_of(tiler))
 
 
+def waste_picture(*layers: str) -> Picture:
+    """Each core's traffic under upstream's plans, with the ideal at one height in all."""
+    top = max(rival(layer).score / rival(layer).ideal for layer in layers)
+    charts, sentences = [], []
+    for layer in layers:
+        theirs = rival(layer)
+        ratio = theirs.score / theirs.ideal
+        sentences.append(f"{layer}: the busiest core moves {ratio:.2f} times the ideal.")
+        chart = draw.load_bars(
+            theirs.bytes_moved,
+            unit="bytes",
+            title=sentences[-1],
+            size=(560, 84),
+            top=round(top * theirs.ideal),
+            reference=("ideal", theirs.ideal),
+        )
+        chart.spots.clear()
+        charts.append(chart)
+    return Picture(draw.column(*charts, gap=10, align="origin"), " ".join(sentences))
+
+
 def _wins(scores: dict[str, int]) -> int:
     return sum(score < rival(layer).score for layer, score in scores.items())
 
@@ -63,8 +84,8 @@ def _board(scores: dict[str, int]) -> Picture:
     point = f"Fewer bytes than upstream on {_wins(scores)} of {len(rows)} layers"
     point += f", more on {losses or 'none'}"
     note = (
-        "Bytes moved by the busiest core: a count, not a time. float32, 64 cores.\n"
-        "* Upstream uses SIMT here, and is counted as if its data cache never forgot a value."
+        "The busiest core's traffic in bytes: a count, not a time. float32, 64 cores.\n"
+        "* Upstream uses SIMT here, and every read of every thread counts. A cache may serve many."
     )
     table = score_table(("layer", "ideal", "upstream", "this tiler"), rows)
     whole = draw.column(draw.headline(point), table, draw.paragraph(note, muted=True), gap=6)
@@ -151,7 +172,7 @@ register(
         cases=_cases,
         starter=_halving(),
         hints=[
-            "Look at the layers that you do not win. Is it re-reading or imbalance? Which cuts "
+            "Look at the layers that you do not win. Is it the halo or imbalance? Which cuts "
             "give more tiles, but pass through no window?",
             "Or search: list some tiles, keep those that fit, and take the one with the lowest "
             "`estimate`.",
@@ -165,11 +186,11 @@ register(
             "upstream cuts them; finer cuts can score a little better still."
         ),
         mistakes={
-            "Cutting channels has ended the re-reading. But 100 whole images do not share out "
+            "Cutting channels has ended the halo. But 100 whole images do not divide "
             "evenly over 64 cores: a tile that fits can still be too large.": (
                 _halving(channels_first=True)
             ),
-            "Single rows share out evenly, but each window is then read once for every row that "
+            "Single rows divide evenly, but each window is then read once for every row that "
             "it holds. Which axis can be cut without cutting a window?": _halving(single_rows=True),
         },
     )

@@ -9,16 +9,18 @@ import numpy as np
 
 from opsviz import draw, ops
 from opsviz.chip import Chip
-from opsviz.draw import Figure, Picture, palette
+from opsviz.draw import Figure, Picture
 from opsviz.draw.tiled import tiled_views
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference
 from opsviz.exercises.result import Fault, Result
+from opsviz.lessons.avg_pool_tiling.pictures import ub_bar
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
 from opsviz.ops import Windows
-from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile
-from opsviz.tiling.splits import Cut, ceil_div
+from opsviz.tiling.pooling import reads
+from opsviz.tiling.pooling.layout import PoolProblem, Tile
+from opsviz.tiling.splits import ceil_div
 
 Tiler = Callable[[PoolProblem, Chip], Any]
 
@@ -28,11 +30,8 @@ MAX_RUN_CELLS = 1000
 def _plan_figure(plan: Schedule) -> Figure:
     problem, tile = plan.problem, plan.tile
     if not problem.fits(tile, plan.chip):
-        buffers = [("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)]
-        buffers += [("dx", problem.dx_bytes(tile), palette.X)] * 2
-        buffers += [("dy", problem.dy_bytes(tile), palette.Y)] * 2
-        return draw.buffer_bar(buffers, plan.chip.ub_bytes)
-    loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 150), even_share=False)
+        return ub_bar(problem, tile, plan.chip)
+    loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 130), even_share=False)
     loads.spots.clear()
     key = f"dx is {problem.shape}, in tiles of {tile}. A number in a tile is its core."
     key += " The faulty tile is framed." * bool(plan.fault)
@@ -183,7 +182,7 @@ register(
             "That is one tile. How many does the busiest core have?": 200,
             "That is core 2. Is it the busiest?": 400,
             "That is a count of values. Each takes 4 bytes.": 150,
-            "A tile needs more of dy than its own pixels: neighbouring windows reach in.": 432,
+            "A tile needs more of dy than its own pixels: the windows of its halo count too.": 432,
             "5 × 5 windows would touch a tile in the middle of an image. These are corners.": 816,
             "That is all three cores together. The score is the busiest one.": 1600,
         },
@@ -192,8 +191,7 @@ register(
 
 
 def windows_read(windows: Windows, side: int) -> int:
-    pieces = Cut(windows.length, side).pieces()
-    return sum(len(windows.touching(piece)) for piece in pieces)
+    return reads.windows_read(windows, side, ceil_div(windows.length, side))
 
 
 def estimate(problem: PoolProblem, tile: Tile, cores: int) -> float:
@@ -218,7 +216,7 @@ def _average_core(problem: PoolProblem, tile: Tile, cores: int) -> float:
     return estimate(problem, tile, 1) / cores
 
 
-def _without_rereading(problem: PoolProblem, tile: Tile, cores: int) -> float:
+def _without_halo(problem: PoolProblem, tile: Tile, cores: int) -> float:
     count = problem.tile_count(tile)
     return estimate(problem, problem.shape, 1) / count * ceil_div(count, cores)
 
@@ -233,13 +231,13 @@ register(
             "Divide the bytes by `problem.tile_count(tile)`. How many tiles has the busiest core?",
         ],
         explanation=(
-            "Re-reading is in the total, and imbalance in the rounding up. The estimate misses "
+            "The halo is in the total, and imbalance in the rounding up. The estimate misses "
             "only that some tiles cost more than others."
         ),
         mistakes={
             "That is the average core. The busiest has a whole number of tiles.": _average_core,
             "That reads each value of dy once. A window at a cut is read from both sides.": (
-                _without_rereading
+                _without_halo
             ),
             "A value is not always 4 bytes. Use `problem.element_bytes`.": (
                 lambda problem, tile, cores: estimate(

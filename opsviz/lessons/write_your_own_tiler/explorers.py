@@ -44,7 +44,7 @@ def _upstream_views(layer: str) -> tuple[str, Figure]:
     if isinstance(layout, TiledPool):
         how, tile = f"{counted(layout.tiles.count, 'tile')} of {layout.tile}", layout.tile
     else:
-        how, tile = "SIMT, counted with a perfect data cache", Tile(1, 1, 1, 1)
+        how, tile = "SIMT, with every read counted", Tile(1, 1, 1, 1)
     return how, tiled_views(layout.problem.shape, tile, layout.owner)
 
 

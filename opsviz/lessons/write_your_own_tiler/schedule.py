@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.chip import Chip
+from opsviz.kernels import Traffic
 from opsviz.kernels.machine import MAX_RUN_ELEMENTS
 from opsviz.kernels.model import planned_input
 from opsviz.kernels.pooling import dy_box, scatter_tile
-from opsviz.ops.windows import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
+from opsviz.tiling.pooling.reads import axes_of, windows_read
 from opsviz.tiling.splits import Box, Tiles
 from opsviz.words import counted
 
@@ -80,19 +81,30 @@ class Schedule:
             return f"A gap: no core takes tile {number:,}. {others}"
         cores = [f"core {core}" for core, share in enumerate(self.shares) if number in share]
         return (
-            f"An overlap: tile {number:,} is taken {self.takers[number]:,} times, by "
+            f"Two owners: tile {number:,} is taken {self.takers[number]:,} times, by "
             f"{' and '.join(cores[:2])}{' and others' * (len(cores) > 2)}. {others}"
         )
 
     @cached_property
+    def traffic(self) -> Traffic:
+        """What `kernels.traffic` counts, for any deal: tiles read their dy and write their dx."""
+        problem, cuts = self.problem, self.tiles.cuts
+        windows = [
+            np.diff(windows_read(axis, cut.size, np.arange(cut.count + 1)))
+            for axis, cut in zip(axes_of(problem), cuts, strict=True)
+        ]
+        values = math.prod(problem.shape) + math.prod(problem.dy_shape)
+        read, written = self._bytes_a_core(windows), self._bytes_a_core([c.loads() for c in cuts])
+        return Traffic(read, written, problem.element_bytes * values)
+
+    def _bytes_a_core(self, sides: list[np.ndarray]) -> np.ndarray:
+        """`sides` holds, for each axis, the side of each piece's box."""
+        boxes = self.problem.element_bytes * reduce(np.multiply.outer, sides).ravel()
+        return np.array([boxes[share].sum() for share in self.shares])
+
+    @property
     def bytes_moved(self) -> np.ndarray:
-        """For each core of the chip: the dy that its tiles read, and the dx that they write."""
-        problem = self.problem
-        sides = [cut.loads() for cut in self.tiles.cuts]
-        down, across = _touching(problem.rows, sides[1]), _touching(problem.columns, sides[2])
-        plane = np.outer(sides[1], sides[2]) + np.outer(down, across)
-        values = reduce(np.multiply.outer, (sides[0], plane, sides[3])).ravel()
-        return problem.element_bytes * np.array([values[share].sum() for share in self.shares])
+        return self.traffic.bytes_read + self.traffic.bytes_written
 
     @property
     def score(self) -> int:
@@ -158,12 +170,6 @@ def _tile_numbers(name: str, share: Any, count: int, room: int) -> np.ndarray:
         stray = share.min() if share.min() < 0 else share.max()
         raise ValueError(f"{name} names tile {stray:,}, but the tiles are 0 to {count - 1:,}")
     return share.astype(np.int64, copy=False)
-
-
-def _touching(windows: Windows, sides: np.ndarray) -> np.ndarray:
-    """How many windows touch each of the consecutive pieces of an axis."""
-    stops = np.cumsum(sides)
-    return np.maximum(0, windows.end(stops - 1) - windows.first(stops - sides))
 
 
 def _slices(box: Box) -> tuple[slice, ...]:

@@ -1,0 +1,57 @@
+"""Lesson 06: the still pictures."""
+
+import numpy as np
+
+from opsviz import draw, kernels, tiling
+from opsviz.chip import Chip
+from opsviz.draw import Figure, Picture, palette
+from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile, TiledPool
+
+
+def two_batches_picture(chip: Chip) -> Picture:
+    """The cores' loads for 128 small images, and for 130."""
+    charts = []
+    for images in (128, 130):
+        plan = tiling.avg_pool_grad((images, 8, 8, 1), ksize=2, strides=2, chip=chip)
+        loads = kernels.workload(plan)["dx"] // (8 * 8)
+        title = f"{images} images: {plan.block_dim} cores work, the busiest on {loads.max()} images"
+        charts.append(
+            draw.load_bars(
+                loads, chip.vector_cores, unit="images", title=title, top=4, even_share=False
+            )
+        )
+        charts[-1].spots.clear()
+    return Picture(draw.column(*charts, align="origin"), "Two more images double the busiest load.")
+
+
+def halo_picture(plan: tiling.Plan[TiledPool]) -> Picture:
+    """One image: the tiles of dx, and how many of them read each value of dy."""
+    problem, tasks = plan.layout.problem, list(kernels.tasks(plan))
+    reads = np.zeros(problem.dy_shape[1:3], int)
+    for task in tasks:
+        reads[np.ix_(*task.reads["dy"][1:3])] += 1
+    boxes = [(task.writes["dx"][1], task.writes["dx"][2], task.core) for task in tasks]
+    tiles = draw.box_map(problem.shape[1:3], boxes, title="dx: each tile's core", cell=24)
+    counts = draw.grid(reads, title="dy: how many tiles read it", colour=palette.Y, cell=24)
+    point = f"The tiles read {reads.sum()} values, and dy has only {reads.size}"
+    return Picture(draw.column(draw.headline(point), draw.row(tiles, counts, gap=56)), point)
+
+
+def ub_bar(
+    problem: PoolProblem, tile: Tile, chip: Chip, width: float = draw.PAGE_WIDTH - 10
+) -> Figure:
+    dx = ("dx", problem.dx_bytes(tile), palette.X)
+    dy = ("dy", problem.dy_bytes(tile), palette.Y)
+    buffers = [("index tables", INDEX_TABLE_BYTES, palette.WEIGHT), dx, dx, dy, dy]
+    return draw.buffer_bar(buffers, chip.ub_bytes, title=f"UB, tile {tile}", width=width)
+
+
+def ub_picture(problem: PoolProblem, tiles: list[Tile], chip: Chip) -> Picture:
+    """Each tile's buffers in UB, on one scale."""
+    needs = [max(problem.ub_bytes(tile), chip.ub_bytes) for tile in tiles]
+    bars = [
+        ub_bar(problem, tile, chip, (draw.PAGE_WIDTH - 40) * need / max(needs))
+        for tile, need in zip(tiles, needs, strict=True)
+    ]
+    verdicts = (f"A tile of {tile} {problem.misfit(tile, chip) or 'fits'}." for tile in tiles)
+    return Picture(draw.column(*bars), " ".join(verdicts))

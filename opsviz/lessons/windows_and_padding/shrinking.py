@@ -1,0 +1,32 @@
+"""Lesson 01: what pooling keeps of an image."""
+
+import numpy as np
+
+from opsviz import draw, ops
+from opsviz.draw import Picture, palette
+
+SIDE, PIXELS = 24, 168
+
+
+def shrinking_picture() -> Picture:
+    """A noisy ring, pooled twice."""
+    rows, columns = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
+    ring = abs(np.hypot(rows, columns) - 7.5) < 2.5
+    x = 0.6 * ring + np.random.default_rng(1).uniform(0, 0.4, ring.shape)
+    figures = []
+    for pools in range(3):
+        side = len(x)
+        image = draw.grid(
+            x,
+            title=f"{side}×{side}: {x.size} values",
+            colour=palette.Y if pools else palette.X,
+            shade=x,
+            label=None,
+            cell=PIXELS / side,
+            ticks=False,
+        )
+        figures += [draw.arrow("mean of", "each 2×2"), image]
+        x = ops.avg_pool(x[..., None], 2, 2)[..., 0]
+    point = "Each pooling leaves a quarter of the values. The noise fades, and the ring stays."
+    images = draw.row(*figures[1:], gap=12, align="centre")
+    return Picture(draw.column(draw.headline(point), images), point)
