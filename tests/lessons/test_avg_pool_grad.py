@@ -14,8 +14,28 @@ def row_grad(length, dy, size, stride, padding="SAME"):
     return ops.avg_pool_grad((1, length, 1), dy, (1, size), stride, padding).ravel().tolist()
 
 
-def test_the_prediction():
-    assert list(exercise("pool_grad_by_hand").reference) == row_grad(5, [6, 12, 18], 3, 2)
+def grad_of_image(dy, rows, columns):
+    shape = rows.length, columns.length, 1
+    window = (rows.size, columns.size), (rows.stride, columns.stride), rows.padding
+    return ops.avg_pool_grad(shape, dy[..., None], *window)[..., 0]
+
+
+SECOND_OPINIONS = {
+    "pool_grad_by_hand": lambda: row_grad(5, [6, 12, 18], 3, 2),
+    "pool_image_grad": grad_of_image,
+}
+
+
+def test_the_far_padding_is_refused():
+    def windows_touching(low, high, windows):
+        pad, stride = windows.pads[1], windows.stride
+        first = max(0, (low + pad - windows.size) // stride + 1)
+        return first, min(windows.count, (high + pad) // stride + 1)
+
+    assert "padding at the end" in exercise("windows_touching").check(windows_touching).mistake
+
+
+def test_the_smaller_example():
     assert row_grad(3, [6, 12], 3, 2) == [3, 9, 6]
 
 

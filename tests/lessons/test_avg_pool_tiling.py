@@ -7,10 +7,12 @@ import numpy as np
 from opsviz import Chip, kernels, tiling
 from opsviz.exercises import exercise
 from opsviz.kernels.model import volume
+from opsviz.kernels.pooling import dy_box
 from opsviz.lessons.avg_pool_tiling.explorers import CORE_COUNTS, UB_SIZES, WINDOWS
 from opsviz.lessons.avg_pool_tiling.key import BITS, objection, unpacked
 from opsviz.lessons.avg_pool_tiling.search import SEARCHES
 from opsviz.tiling.pooling.layout import Tile, TiledPool
+from opsviz.tiling.splits import Tiles
 from opsviz.widgets import explore
 
 
@@ -20,9 +22,37 @@ def split(images, side=8, ub_bytes=253952):
     return plan.layout.tile, plan.block_dim, kernels.workload(plan)["dx"].max()
 
 
-def test_the_prediction():
+def plan_for_200():
     tile, cores, cells = split(200)
-    assert exercise("pool_200_images").reference == (tile.images, cores, cells // 64)
+    return tile.images, cores, cells // 64
+
+
+def reads_tile_by_tile(problem, tile):
+    tiles = Tiles(problem.shape, tile)
+    return sum(volume(dy_box(problem, tiles.box(number))) for number in range(tiles.count))
+
+
+SECOND_OPINIONS = {
+    "pool_200_images": plan_for_200,
+    "pool_dy_reads": reads_tile_by_tile,
+    "nchw_ub_bytes": lambda problem, tile: problem.ub_bytes(tile),
+}
+EQUIVALENT = {
+    "pool_dy_reads": {
+        "runs = [range(start, start + side) for start in starts]": "no window starts past the end",
+    },
+    "nchw_ub_bytes": {
+        "block = -(-32 // problem.element_bytes)": "2 and 4 divide 32",
+        "block = 33 // problem.element_bytes": "the extra byte is rounded away",
+    },
+}
+
+
+def test_the_traffic_in_the_prose():
+    densenet = kernels.traffic(tiling.avg_pool_grad((32, 56, 56, 128), 2, 2))
+    assert densenet.total_bytes == densenet.least_bytes
+    assert tiling.avg_pool_grad((32, 35, 35, 288), 3, 1, "SAME").layout.tile.height == 1
+    assert tiling.avg_pool_grad((32, 288, 35, 35), 3, 1, "SAME", "NCHW").template == "simt"
 
 
 def test_things_to_try_in_the_core_map():
@@ -42,7 +72,7 @@ def test_the_core_map_counts_images_as_the_lesson_does():
     assert picture.alt.startswith("33 of 64 cores work, and the busiest has 4 images (256 cells)")
     assert picture.notes["core", 0] == "Core 0: 4 images."
     assert picture.notes["share", 32] == "Core 32: images 128 to 129."
-    assert "fair share: 3" in picture.svg and "63: idle" in picture.svg
+    assert "even share: 3" in picture.svg and "63: idle" in picture.svg
     assert len(picture.svg) < 42_000
 
 
@@ -67,7 +97,7 @@ def test_things_to_try_in_the_search():
     assert ({trial.rung for trial in layout.trials}, layout.tile) == ({1, 5}, (1, 1, 6, 8))
     shape, window = SEARCHES["DenseNet"]
     layout = tiling.avg_pool_grad(shape, *window).layout
-    assert round(layout.trials[0].ub_bytes / 1e6) == 4
+    assert round(layout.problem.ub_bytes(layout.trials[0].tile) / 1e6) == 4
     assert (layout.tile.height, layout.tiles.count, layout.shares.size) == (2, 896, 14)
 
 
@@ -95,8 +125,7 @@ def test_reads_equal_those_of_the_tasks():
 
 
 def test_costs():
-    task, band = exercise("nchw_ub_bytes"), Tile(1, 2, 8, 1)
-    assert task.check(lambda problem, tile: problem.ub_bytes(tile)).passed
+    band = Tile(1, 2, 8, 1)
     nchw = tiling.avg_pool_grad((1, 1, 40, 50), 3, (1, 2), "SAME", "NCHW").layout.problem
     assert (nchw.windows_of(band), nchw.dx_bytes(band), nchw.dy_bytes(band)) == ((4, 5), 64, 128)
     assert nchw.ub_bytes(band) == 3456

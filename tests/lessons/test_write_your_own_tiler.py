@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -17,7 +16,7 @@ from opsviz.lessons.write_your_own_tiler.contest import deal, scoreboard, scores
 from opsviz.lessons.write_your_own_tiler.exercises import estimate, fault_of, windows_read
 from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import read_schedule
-from opsviz.lessons.write_your_own_tiler.score import rival, upstream_bytes
+from opsviz.lessons.write_your_own_tiler.score import rival
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.widgets import explore
@@ -30,6 +29,59 @@ CONTEST = exercise("beat_upstream_tiler")
 
 def toy_plan(tile, shares):
     return read_schedule(TOY, CHIP, (tile, shares))
+
+
+def average_tile_times_busiest(problem, tile, cores):
+    count = problem.tile_count(tile)
+    alone = read_schedule(problem, Chip(1, 0, 2**20), (tile, [range(count)]))
+    return alone.score / count * max(map(len, deal(count, cores)))
+
+
+def search_in_the_hints(problem, chip):
+    steps = problem.rows.stride, problem.columns.stride, 32
+    sides = [
+        {min(length, step * math.ceil(length / n / step)) for n in range(1, 17)}
+        for length, step in zip(problem.shape[1:], steps, strict=True)
+    ]
+    tiles = [Tile(1, *choice) for choice in itertools.product(*map(sorted, sides))]
+    fitting = [tile for tile in tiles if problem.fits(tile, chip)] or [Tile(1, 1, 1, 1)]
+    tile = min(fitting, key=lambda tile: estimate(problem, tile, chip.vector_cores))
+    return tile, deal(problem.tile_count(tile), chip.vector_cores)
+
+
+SECOND_OPINIONS = {
+    "beat_upstream_tiler": search_in_the_hints,
+    "pool_plan_score": lambda: toy_plan(Tile(1, 3, 3, 2), [[0, 1, 2], [3, 4, 5], [6, 7]]).score,
+    "pool_score_estimate": average_tile_times_busiest,
+}
+STILL_WINNING = [
+    "busiest_dx = ceil_div(count, chip.vector_cores) + math.prod(tile)",
+    "dy_per_dx = (down[tile.height] + across[tile.width]) / (height * width)",
+    "dy_per_dx = across[tile.width] / (height * width)",
+    "dy_per_dx = down[tile.height] * across[tile.width]",
+    "dy_per_dx = down[tile.height] * across[tile.width] * (height * width)",
+    "dy_per_dx = down[tile.height] * across[tile.width] / (height + width)",
+    "dy_per_dx = down[tile.height] * across[tile.width] / height",
+    "dy_per_dx = down[tile.height] * across[tile.width] / width",
+    "dy_per_dx = down[tile.height] / (height * width)",
+    "return (round(busiest_dx * (0 + dy_per_dx)), count)",
+    "return (round(busiest_dx * (2 + dy_per_dx)), count)",
+    "return (round(busiest_dx * dy_per_dx), count)",
+    "return {min(length, ceil_div(length, step * n)) for n in (*range(1, 17), length)}",
+    "return {min(length, step * ceil_div(length, n)) for n in (*range(1, 17), length)}",
+    "return {min(length, step * ceil_div(length, step * n)) for n in (*range(1, 16), length)}",
+    "return {min(length, step * ceil_div(length, step * n)) for n in (*range(1, 18), length)}",
+    "return {min(length, step * ceil_div(length, step * n)) for n in (*range(2, 17), length)}",
+    "return {min(length, step * ceil_div(length, step + n)) for n in (*range(1, 17), length)}",
+    "return {min(length, step + ceil_div(length, step * n)) for n in (*range(1, 17), length)}",
+    "return {step * ceil_div(length, step * n) for n in (*range(1, 17), length)}",
+    "worth_trying = sorted(sides(windows.length, windows.stride) | {2})",
+    "worth_trying = sorted(sides(windows.length, windows.stride))",
+]
+EQUIVALENT = {
+    "legal_pool_tiler": {"tile = problem.shape._replace(images=2)": "another legal tiler"},
+    "beat_upstream_tiler": dict.fromkeys(STILL_WINNING, "another legal tiler with enough wins"),
+}
 
 
 def dealt(layer, tile):
@@ -66,45 +118,23 @@ def test_any_plan_is_counted_and_run_tile_by_tile():
         assert np.allclose(plan.run(dy), right, atol=1e-5)
 
 
-def simt_values(plan):
-    """Thread by thread: each core's (best case, worst case)."""
-    problem, written, read = plan.layout.problem, defaultdict(int), defaultdict(list)
-    down, across = (
-        [axis.touching(range(cell, cell + 1)) for cell in range(axis.length)]
-        for axis in (problem.rows, problem.columns)
-    )
-    for flat, (b, h, w, c) in enumerate(np.ndindex(problem.shape)):
-        core = plan.layout.cells.owner(flat)
-        written[core] += 1
-        read[core] += itertools.product([b], down[h], across[w], [c])
-    cores = range(plan.chip.vector_cores)
-    return [[written[core] + len(kind(read[core])) for core in cores] for kind in (set, list)]
-
-
-def test_upstream_is_counted_as_its_tasks_and_threads_read():
-    templates = set()
-    planes = tiling.avg_pool_grad((3, 7, 20, 20), 3, 1, "SAME", "NCHW", chip=Chip(5, 0, 253952))
-    strips = tiling.avg_pool_grad((1, 2, 4, 200), 2, 2, chip=Chip(9, 0, 20000))
-    groups = tiling.avg_pool_grad((3, 4, 4, 96), 3, 1, "SAME", chip=Chip(3, 0, 3072))
-    wide = tiling.avg_pool_grad((2, 18, 18, 2), 17, 1, chip=Chip(2, 0, 3072))
-    assert groups.template == wide.template == "simt"
-    for plan in [planes, strips, groups, wide, *(plan for _, plan in random_plans(40))]:
-        templates.add(plan.template)
-        if plan.template == "simt":
-            best, worst = simt_values(plan)
-        else:
-            best = worst = [0] * plan.chip.vector_cores
-            for task in kernels.tasks(plan):
-                best[task.core] += volume(task.reads["dy"]) + volume(task.writes["dx"])
-        size = plan.layout.problem.element_bytes
-        assert (upstream_bytes(plan) // size).tolist() == best
-        assert (upstream_bytes(plan, cache_hits=False) // size).tolist() == worst
-    assert templates == {"simt", "nhwc"}
+def test_upstreams_tiles_score_as_kernels_traffic_counts_them():
+    plans = [plan for _, plan in random_plans(30)] + [rival(layer).plan for layer in POOLING]
+    tiled = [plan for plan in plans if plan.template != "simt"]
+    assert len(tiled) > 20
+    for upstream in tiled:
+        layout, cores = upstream.layout, range(upstream.block_dim)
+        # Upstream numbers its tiles in another order, so ask it who owns the corner of each.
+        corners = np.ix_(*map(range, [0] * 4, layout.problem.shape, layout.tile))
+        shares = [np.flatnonzero(np.ravel(layout.owner(corners)) == core) for core in cores]
+        ours = read_schedule(layout.problem, upstream.chip, (layout.tile, shares)).traffic
+        theirs = kernels.traffic(upstream)
+        assert ours.bytes_read[cores].tolist() == theirs.bytes_read.tolist()
+        assert ours.bytes_written[cores].tolist() == theirs.bytes_written.tolist()
+        assert ours.least_bytes == theirs.least_bytes
 
 
 def test_sizes_past_the_limits_are_refused():
-    with pytest.raises(ValueError, match="limit"):
-        upstream_bytes(tiling.avg_pool_grad((2**30, 1, 1, 1), 1, 1))
     with pytest.raises(ValueError, match="limit is 500,000"):
         dealt("Inception-v3 8×8", Tile(1, 1, 1, 1))
 
@@ -196,21 +226,6 @@ def test_a_reference_line_replaces_the_even_share_and_stays_in_the_chart():
         assert bars.top >= 0
 
 
-def test_the_search_in_the_hints_wins():
-    def tiler(problem, chip):
-        steps = problem.rows.stride, problem.columns.stride, 32
-        sides = [
-            {min(length, step * math.ceil(length / n / step)) for n in range(1, 17)}
-            for length, step in zip(problem.shape[1:], steps, strict=True)
-        ]
-        tiles = [Tile(1, *choice) for choice in itertools.product(*map(sorted, sides))]
-        fitting = [tile for tile in tiles if problem.fits(tile, chip)] or [Tile(1, 1, 1, 1)]
-        tile = min(fitting, key=lambda tile: estimate(problem, tile, chip.vector_cores))
-        return tile, deal(problem.tile_count(tile), chip.vector_cores)
-
-    assert CONTEST.check(tiler).passed
-
-
 def test_a_legal_plan_is_also_run(monkeypatch):
     monkeypatch.setattr(avg_pool_schedule, "scatter_tile", lambda *tile: 0)
     assert "Wrong values" in CONTEST.check(CONTEST.reference).sentence
@@ -218,8 +233,6 @@ def test_a_legal_plan_is_also_run(monkeypatch):
 
 def test_the_toy_in_the_prose():
     assert not toy_plan(Tile(1, 3, 6, 2), [[0, 1], [2, 3]]).fault
-    quarters = toy_plan(Tile(1, 3, 3, 2), [[0, 1, 2], [3, 4, 5], [6, 7]])
-    assert (quarters.fault, quarters.score) == ("", exercise("pool_plan_score").reference)
     assert 2 * windows_read(AXIS, 2) * windows_read(AXIS, 6) * 2 == 240
     assert estimate(TOY, BANDS, 3) == 512
     assert math.prod(TOY.shape) == math.prod(TOY.dy_shape) == 144

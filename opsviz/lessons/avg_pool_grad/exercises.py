@@ -100,7 +100,7 @@ register(
             "So one of the two formulas needs `low`, and the other needs `high`.",
         ],
         explanation=(
-            "The first window to touch the run is the first that does not end before `low`. The last is the "
+            "The first window to touch the run is the first that touches `low`. The last is the "
             "last that starts at or before `high`. If the run lies in a gap, `end` is not above "
             "`first`, and the range is empty."
         ),

@@ -54,7 +54,7 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
         figure.rect((left + 50, top + 2, 48, CELL[1] - 4), palette.WEIGHT, 0.25)
         figure.text((left + 74, top + CELL[1] / 2), f"÷ {divisor}", "middle")
         part = draw.fraction(dy[window] / divisor)
-        note = f"dy[{window}] = {dy[window]:g} is divided among {counted(divisor, 'cell')}: {part} each."
+        note = f"dy[{window}] = {dy[window]:g} goes to {counted(divisor, 'cell')}: {part} each."
         figure.spot(("dy", window), (left, top, 98, CELL[1]), note)
 
     sums = draw.grid(dx, "dx", label=draw.fraction, cell=(CELL[0], 34), ticks=False)

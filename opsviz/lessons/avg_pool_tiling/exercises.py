@@ -139,7 +139,7 @@ register(
         reference=(3, 34, 6),
         parts=["the images in a tile", "the working cores", "the busiest core's images"],
         hints=[
-            "200 images over 64 cores, rounded up, is 4. How many tiles does that make? Is it enough?",
+            "The search begins with 4 images a tile. How many tiles is that? Are they enough?",
             "Three images a tile make 67 tiles. Now deal them to 64 cores in equal shares.",
         ],
         explanation=(

@@ -37,21 +37,13 @@ def halo_picture(plan: tiling.Plan[TiledPool]) -> Picture:
     return Picture(draw.column(draw.headline(point), draw.row(tiles, counts, gap=56)), point)
 
 
-def ub_bar(
-    problem: PoolProblem, tile: Tile, chip: Chip, width: float = draw.PAGE_WIDTH - 10
-) -> Figure:
+def ub_bar(problem: PoolProblem, tile: Tile, chip: Chip) -> Figure:
     dx = ("dx", problem.dx_bytes(tile), palette.X)
     dy = ("dy", problem.dy_bytes(tile), palette.Y)
-    buffers = [("index tables", INDEX_TABLE_BYTES, palette.WEIGHT), dx, dx, dy, dy]
-    return draw.buffer_bar(buffers, chip.ub_bytes, title=f"UB, tile {tile}", width=width)
+    tables = ("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)
+    return draw.buffer_bar([tables, dx, dx, dy, dy], chip.ub_bytes)
 
 
-def ub_picture(problem: PoolProblem, tiles: list[Tile], chip: Chip) -> Picture:
-    """Each tile's buffers in UB, on one scale."""
-    needs = [max(problem.ub_bytes(tile), chip.ub_bytes) for tile in tiles]
-    bars = [
-        ub_bar(problem, tile, chip, (draw.PAGE_WIDTH - 40) * need / max(needs))
-        for tile, need in zip(tiles, needs, strict=True)
-    ]
-    verdicts = (f"A tile of {tile} {problem.misfit(tile, chip) or 'fits'}." for tile in tiles)
-    return Picture(draw.column(*bars), " ".join(verdicts))
+def ub_picture(problem: PoolProblem, tile: Tile, chip: Chip) -> Picture:
+    point = f"A tile of {tile} takes {problem.ub_bytes(tile):,} bytes of UB."
+    return Picture(ub_bar(problem, tile, chip), point)

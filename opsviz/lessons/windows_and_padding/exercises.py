@@ -25,7 +25,7 @@ register(
             "A window at cell 12 would need cells 12 to 15, and the row ends at 14.": (5, 0),
             "The last window starts at 9 and is 4 cells long, so it does read cell 12.": (4, 3),
             "`(15 - 4) // 3` counts the moves. The first window needs no move.": (3, 5),
-            "The dropped cells are right. But the count needs 1 more, for the first window.": (
+            "Two cells are dropped. But the count needs 1 more, for the first window.": (
                 3,
                 2,
             ),
