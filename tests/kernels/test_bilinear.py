@@ -104,3 +104,17 @@ def test_past_the_limit_of_strips_traffic_is_close(monkeypatch):
     monkeypatch.setattr(bilinear, "MAX_STRIPS_COUNTED", 64)
     monkeypatch.setattr(bilinear, "STRIPS_SAMPLED", 64)
     np.testing.assert_allclose(kernels.traffic(plan).bytes_read, counted.bytes_read, 0.02)
+
+
+def test_a_strip_that_no_output_touches_still_multiplies_one_line():
+    """One output, at 23.5, so only the middle one of three strips has a reach."""
+    plan = tiling.upsample_bilinear2d_grad((1, 1, 1, 48), (1, 1), chip=chip(1))
+    assert [task.bytes_read for task in kernels.tasks(plan)] == [4 * (1 + 16)] * 3
+
+
+def test_weights_are_rounded_to_the_dtype():
+    plan = tiling.upsample_bilinear2d_grad((1, 1, 1, 2), (1, 4), True, 0, 0, "bfloat16")
+    third = float(DTYPES["bfloat16"].type(1 / 3))
+    for value in range(1, 50):
+        dx = kernels.run(plan, [[[[0, value, 0, 0]]]])
+        assert dx[0, 0, 0, 1] == DTYPES["bfloat16"].type(value * third)

@@ -13,27 +13,23 @@ def matrix(inputs, outputs, aligned=False):
     return BilinearAxis(inputs, outputs, aligned, dtype="float64").matrix()
 
 
-def test_the_prediction_and_worked_cases():
-    def both(x, outputs, j):
-        return [matrix(len(x), outputs, aligned)[j] @ x for aligned in (False, True)]
+def both_modes(x=(0, 30, 90, 60), outputs=10, j=4):
+    return [matrix(len(x), outputs, aligned)[j] @ x for aligned in (False, True)]
 
-    assert both([0, 30, 90, 60], 10, 4) == pytest.approx(exercise("bilinear_one_pixel").reference)
-    assert both([0, 12], 4, 1) == pytest.approx([3, 4])
+
+SECOND_OPINIONS = {
+    "bilinear_one_pixel": both_modes,
+    "bilinear_row_grad": lambda dy, samples, inputs: [
+        np.interp(samples, range(inputs), pixel) @ dy for pixel in np.eye(inputs)
+    ],
+    "bilinear_step": lambda *call: BilinearAxis(*call, "float64").step,
+}
+
+
+def test_the_worked_cases():
+    assert both_modes([0, 12], 4, 1) == pytest.approx([3, 4])
     grad = exercise("bilinear_row_grad").reference
     assert grad([4, 8, 16, 32], [0, 0.25, 0.75, 1.25], 2).tolist() == [14, 46]
-    assert (matrix(4, 2) @ [4, 8, 16, 32]).tolist() == [6, 24]
-
-
-@pytest.mark.parametrize("aligned", [False, True])
-def test_the_solutions_follow_ops(aligned):
-    rng = np.random.default_rng(9)
-    for inputs, factor in zip(range(4, 24), rng.uniform(0.3, 4, 20), strict=True):
-        axis = BilinearAxis(inputs, int(inputs * factor), aligned, factor, "float64")
-        step = exercise("bilinear_step").reference(inputs, axis.outputs, aligned, factor)
-        assert step == pytest.approx(axis.step)
-        dy = rng.normal(size=axis.outputs)
-        dx = exercise("bilinear_row_grad").reference(dy, axis.coordinates(), inputs)
-        assert dx == pytest.approx(axis.backward(dy, 0))
 
 
 def test_the_modes_part_towards_the_borders():

@@ -1,9 +1,12 @@
 """Lesson 10: the numbers that its prose states but no cell shows."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pytest
 
-from opsviz import tiling
+from opsviz import kernels, tiling
 from opsviz.exercises import exercise
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.bilinear.layout import Pass
@@ -14,10 +17,25 @@ def width_pass(strips, rows, cores):
     return Pass("width", BilinearAxis(16 * strips, 32 * strips), rows, cores)
 
 
-def test_the_prediction_and_the_recall():
+def planned_groups():
     one = tiling.upsample_bilinear2d_grad((1, 2, 10, 464), (20, 928)).layout.width
-    answer = one.leftovers, one.group.count, one.group.tail
-    assert exercise("bilinear_leftover_groups").reference == answer
+    return one.leftovers, one.group.count, one.group.tail
+
+
+SECOND_OPINIONS = {
+    "bilinear_leftover_groups": planned_groups,
+    "bilinear_strip_owner": lambda strip, row, *sizes: width_pass(*sizes).owner(16 * strip, row),
+}
+EQUIVALENT = {
+    "bilinear_strip_window": {
+        "return [j for j, position in enumerate(samples) if start - 1 <= position < stop]": (
+            "A sample on `start - 1` has a weight of 0 in the strip, and upstream keeps it."
+        )
+    }
+}
+
+
+def test_the_quiz():
     assert list(width_pass(10, 400, 8).jobs(5)) == [
         (range(80, 96), range(400)),
         (range(144, 160), range(100, 200)),
@@ -33,11 +51,11 @@ def test_the_owner_solution_follows_the_plan():
         assert owner(strip, row, strips, rows, cores) == planned
 
 
-def test_windows():
+def test_reaches():
     task = exercise("bilinear_strip_window")
     assert task.reference([0, 0.25, 0.75, 1.25, 1.75, 2.25], 2, 3) == [3, 4, 5]
     assert task.check(lambda at, start, stop: np.flatnonzero((at >= start - 1) & (at < stop)))
-    first, end = width_pass(8, 1, 1).windows(range(8))
+    first, end = width_pass(8, 1, 1).reaches(range(8))
     assert (end - first).max() == 34
     assert (end[:-1] - first[1:] == 2).all()
 
@@ -69,23 +87,23 @@ def test_things_to_try():
 def test_a_defect_is_mentioned_but_not_explained(width, listed):
     svg = explore("bilinear_strips", width=width).svg
     assert ("defect" in svg) == listed
-    assert "divide" not in svg
+    assert "divides by" not in svg
 
 
-def test_a_wrong_window_is_explained():
+def test_a_wrong_reach_is_explained():
     check = exercise("bilinear_strip_window").check
     assert "mask" in str(check(lambda at, start, stop: (at > start - 1) & (at < stop)))
     short = check(lambda at, start, stop: np.flatnonzero((at > start - 1) & (at <= stop - 1)))
     assert "2.25, less than 1 away from the strip's pixel 2" in str(short)
 
 
-def test_the_band_marks_a_window_and_every_strip_has_one():
+def test_the_band_marks_a_reach_and_every_strip_has_one():
     spots = explore("bilinear_band").picture.figure.spots
     assert spots["strip", 1][3] == pytest.approx(300 * 34 / 192)
     for inputs in range(16, 129, 8):
         for outputs in range(8, 257, 8):
             one = Pass("width", BilinearAxis(inputs, outputs), 1, 1)
-            first, end = one.windows(range(one.strips.count))
+            first, end = one.reaches(range(one.strips.count))
             assert (end > first).all()
 
 
@@ -94,3 +112,21 @@ def test_nested_columns_are_explained(search):
     task = exercise("bilinear_strip_window")
     result = task.check(lambda at, start, stop: search((at > start - 1) & (at < stop)))
     assert "`np.flatnonzero` gives a flat list" in str(result)
+
+
+@pytest.mark.parametrize(("width", "cores"), [(16, 24), (200, 12), (400, 24), (400, 13)])
+def test_every_box_is_numbered(width, cores):
+    picture = explore("bilinear_strips", width=width, cores=cores).picture
+    notes = [note for key, note in picture.notes.items() if key[0] in ("width", "height")]
+    owners = Counter(re.match(r"Core (\d+)", note)[1] for note in notes)
+    in_full_ink = Counter(re.findall(r'font-size="12">(\d+)</text>', picture.svg))
+    assert owners <= in_full_ink
+
+
+def test_two_passes_nearly_double_the_traffic():
+    def ratio(sides):
+        traffic = kernels.traffic(tiling.upsample_bilinear2d_grad((1, 64, 200, 200), sides))
+        return traffic.total_bytes / traffic.least_bytes
+
+    assert 1.8 < ratio((400, 400)) < 2
+    assert 1 < ratio((200, 400)) < 1.06

@@ -12,7 +12,6 @@ from opsviz.exercises import exercise
 from opsviz.lessons.bilinear_grad.images import drift
 from opsviz.lessons.nearest_grad.slips import LARGEST, slips
 from opsviz.ops.nearest import NearestAxis
-from opsviz.tiling.nearest.edges import credited, misplaced_output
 from opsviz.widgets import explore
 
 
@@ -21,9 +20,15 @@ def grad(dy, inputs, factor=0.0, exact=False):
     return ops.upsample_nearest2d_grad(row, (1, 1, 1, inputs), 0, factor, exact).ravel().tolist()
 
 
+SECOND_OPINIONS = {
+    "nearest_send_back": lambda: (grad(range(1, 7), 4), grad([10, 20], 5)),
+    "nearest_exact_edges": lambda n, m: NearestAxis(n, m, exact=True).edges(),
+    "nearest_grad_by_factor": grad,
+}
+
+
 def test_the_prediction_and_the_worked_cases():
     task, enlarged = exercise("nearest_send_back"), range(1, 7)
-    assert task.reference == (grad(enlarged, 4), grad([10, 20], 5))
     exact = grad(enlarged, 4, exact=True), grad([10, 20], 5, exact=True)
     assert "exact mode" in task.check(exact).mistake
     assert grad([1, 2, 4], 2) == [3, 4]
@@ -35,17 +40,12 @@ def test_the_prediction_and_the_worked_cases():
 @pytest.mark.parametrize(
     "answer",
     [
-        lambda n, m: NearestAxis(n, m, exact=True).edges(),
         lambda n, m: [math.ceil(i * (m / n) - 0.5) for i in range(n + 1)],
         lambda n, m: [-((n - 2 * i * m) // (2 * n)) for i in range(n + 1)],
     ],
 )
 def test_other_right_edges_pass(answer):
     assert exercise("nearest_exact_edges").check(answer).passed
-
-
-def test_the_mended_gradient_is_that_of_ops():
-    assert exercise("nearest_grad_by_factor").check(grad).passed
 
 
 def test_the_rulers():
@@ -59,7 +59,7 @@ def test_the_rulers():
 def test_the_boat():
     assert drift(NearestAxis(16, 21)) * 21 / 16 == pytest.approx(0.5, abs=0.05)
     row = sample_image(60, 60)[30]
-    plain, exact = (NearestAxis(60, 12, exact=mode).forward(row, 0) for mode in (False, True))
+    plain, exact = (row[NearestAxis(60, 12, exact=mode).sources()] for mode in (False, True))
     mast_widths = [(line < 0.1).mean() for line in (exact, row, plain)]
     assert 0 == mast_widths[0] < mast_widths[1] < mast_widths[2]
     assert round(drift(NearestAxis(16, 21)), 2) == 0.36
@@ -69,13 +69,15 @@ def test_the_boat():
 
 
 @pytest.mark.parametrize("exact", [False, True])
-def test_the_map_agrees_with_the_search_on_every_pair(exact):
+def test_the_map_agrees_with_the_axis_on_every_pair(exact):
     for pair in itertools.product(range(1, LARGEST + 1), repeat=2):
         axis, slip = NearestAxis(*pair, exact=exact), slips(exact).get(pair)
-        output = misplaced_output(axis)
-        assert (slip is None) == (output is None)
+        credited = np.repeat(np.arange(axis.inputs), np.diff(axis.ceiling_edges()))
+        wrong = np.flatnonzero(credited != axis.sources())
+        assert (slip is None) == (wrong.size == 0)
         if slip:
-            assert slip[:3] == (output, axis.sources(output), credited(axis, output))
+            output = wrong[0]
+            assert slip[:3] == (output, axis.sources(output), credited[output])
             assert (output + exact / 2) * pair[0] == slip.unrounded * pair[1]
             assert slip.unrounded in (slip.copied, slip.credited)
             assert not math.log2(pair[1] / pair[0]).is_integer()
@@ -83,12 +85,15 @@ def test_the_map_agrees_with_the_search_on_every_pair(exact):
 
 def test_things_to_try_on_the_map():
     assert slips(False)[26, 22] == (11, 12, 13, 13)
-    assert {(28, 4), (28, 8), (28, 16), (56, 4)} <= slips(False).keys()
     explorer = explore("nearest_rounding_map")
     explorer.click(("pair", 26, 22))
     assert "✗ Forward: y[11] copies x[12]" in explorer.svg
+    explorer.press("ArrowRight")
+    inputs, outputs = (explorer.controls[name].value for name in ("inputs", "outputs"))
+    assert inputs > 26
+    assert explorer.picture.pinned == ("pair", inputs, outputs)
     assert "28 → 4 (circled)" in explorer.set(inputs=28, outputs=4).svg
-    assert explorer.selected is None
+    assert f"{np.float32(21) * NearestAxis(28, 4).factor:.8f}" == "3.00000024"
 
 
 def test_honest_mistakes_are_explained():
@@ -121,3 +126,9 @@ def test_when_each_mode_moves_the_picture():
         assert 0 <= plain < n / m / 2
         assert (plain == 0) == (m % n == 0)
         assert exact == 0 or any((2 * j + 1) * n % (2 * m) == 0 for j in range(m))
+
+
+def test_a_wrong_part_is_named():
+    assert "dx_enlarged" in str(
+        exercise("nearest_send_back").check(([3, 3, 9, 7], [10, 0, 20, 0, 0]))
+    )

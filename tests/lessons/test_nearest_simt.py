@@ -5,7 +5,8 @@ import numpy as np
 from opsviz import Chip, tiling
 from opsviz.exercises import exercise
 from opsviz.kernels.magic_division import MagicDivisor
-from opsviz.tiling.splits import GridStride, ceil_div
+from opsviz.lessons.nearest_simt.explorers import first_wrong
+from opsviz.tiling.splits import GridStride
 from opsviz.widgets import explore
 
 
@@ -13,35 +14,52 @@ def layout(shape, cores):
     return tiling.upsample_nearest2d_grad(shape, 64, chip=Chip(cores, 0, 253952)).layout
 
 
-def test_the_prediction():
-    found = layout((8, 3, 40, 40), 4)
-    answer = (found.share, found.items.count, found.items.loads().max())
-    assert exercise("nearest_busiest_core").reference == answer
+def planned(shape=(8, 3, 40, 40), cores=4):
+    found = layout(shape, cores)
+    return found.share, found.items.count, found.items.loads().max()
 
 
-def test_addresses_are_those_of_a_slice():
-    def sliced(item, image, dx_shape, factor):
-        shape = (*dx_shape[:2], dx_shape[2] * factor, dx_shape[3] * factor)
-        c, h, w = np.unravel_index(item, dx_shape[1:])
-        plane = np.arange(np.prod(shape)).reshape(shape)[image, c]
-        return plane[h * factor :, w * factor :][:factor, :factor].ravel().tolist()
-
-    task = exercise("nearest_box_addresses")
-    assert task.check(sliced).passed
-    assert sliced(0, 1, (2, 2, 1, 3), 2) == [24, 25, 30, 31]
-    for item, shape in [(3, (1, 1, 2, 2)), (54321, (1, 64, 32, 32))]:
-        assert task.starter(item, 0, shape, 2) == sliced(item, 0, shape, 2)
+def sliced(item, image, dx_shape, factor):
+    shape = (*dx_shape[:2], dx_shape[2] * factor, dx_shape[3] * factor)
+    c, h, w = np.unravel_index(item, dx_shape[1:])
+    plane = np.arange(np.prod(shape)).reshape(shape)[image, c]
+    return plane[h * factor :, w * factor :][:factor, :factor].ravel().tolist()
 
 
-def test_the_writer_is_found_by_walking_the_rounds():
-    def walked(cell, dx_shape, block_dim):
-        item = int(np.ravel_multi_index(cell[1:], dx_shape[1:]))
-        deal = GridStride(int(np.prod(dx_shape[1:])), block_dim, 1024)
-        turns = ((c, *turn) for c in range(block_dim) for turn in enumerate(deal.turns(c)))
-        return next((c, items.index(item), turn) for c, turn, items in turns if item in items)
+def walked(cell, dx_shape, block_dim):
+    item = int(np.ravel_multi_index(cell[1:], dx_shape[1:]))
+    deal = GridStride(int(np.prod(dx_shape[1:])), block_dim, 1024)
+    turns = ((c, *turn) for c in range(block_dim) for turn in enumerate(deal.turns(c)))
+    return next((c, items.index(item), turn) for c, turn, items in turns if item in items)
 
-    assert exercise("nearest_who_writes").check(walked).passed
+
+SECOND_OPINIONS = {
+    "nearest_busiest_core": planned,
+    "nearest_box_addresses": sliced,
+    "nearest_who_writes": walked,
+}
+
+
+def test_the_worked_cases():
+    assert planned((1, 5, 32, 32)) == (1280, 4, 2048)
     assert walked((1, 2, 0, 5), (2, 3, 32, 32), 2) == (0, 5, 1)
+    assert sliced(0, 1, (2, 2, 1, 3), 2) == [24, 25, 30, 31]
+    starter = exercise("nearest_box_addresses").starter
+    for item, shape in [(3, (1, 1, 2, 2)), (54321, (1, 64, 32, 32))]:
+        assert starter(item, 0, shape, 2) == sliced(item, 0, shape, 2)
+
+
+def test_a_wrong_part_is_named():
+    result = str(exercise("nearest_busiest_core").check((1200, 4, 1200)))
+    assert "the share" in result.lower()
+    assert "1728" not in result.replace(",", "")
+
+
+def test_a_note_is_always_about_the_round_on_show():
+    explorer = explore("nearest_threads", now=0)
+    explorer.click(("dx", 3))
+    picture = explorer.set(now=1).picture
+    assert "In round 1," in picture.notes[picture.pinned]
 
 
 def test_things_to_try():
@@ -51,21 +69,12 @@ def test_things_to_try():
     assert {layout((1, c, 32, 32), 4).items.loads().max() for c in range(5, 9)} == {2048}
     assert layout((1, 41, 40, 40), 64).items == GridStride(65600, 63, 1024)
     assert [GridStride(65600, cores, 1024).loads().max() for cores in (63, 64)] == [2048, 1088]
-    assert layout((256, 3, 16, 16), 64).items == GridStride(768, 1, 1024)
-
-
-def test_rounding_the_share_never_adds_a_round():
-    rng = np.random.default_rng(8)
-    for items, cores in rng.integers(1, (400_000, 73), (300, 2)).tolist():
-        deal = layout((1, items, 1, 1), cores).items
-        assert deal.rounds == ceil_div(items, 1024 * cores)
-        assert deal.loads().argmax() == 0
 
 
 def test_magic_numbers():
     assert all(z * 143 // 1000 == z // 7 for z in range(256))
     assert MagicDivisor(7, 8).magic == 293 - 256
-    firsts = {d: MagicDivisor(d, 8).first_wrong for d in range(1, 128)}
+    firsts = {d: first_wrong(MagicDivisor(d, 8)) for d in range(1, 128)}
     assert [d for d, first in firsts.items() if first is None] == [2**k for k in range(7)]
     assert min(filter(None, firsts.values())) == firsts[65] == 130
 

@@ -94,3 +94,10 @@ def test_a_run_finds_the_rounding_that_the_tiler_did_not_search_for(monkeypatch)
 def test_a_chip_of_another_family_is_refused():
     with pytest.raises(ValueError, match="950 family"):
         tiling.upsample_nearest2d_grad((1, 1, 2, 2), 4, chip="ascend910b")
+
+
+def test_a_long_axis_is_sampled_from_end_to_end():
+    plan = tiling.upsample_nearest2d_grad((1, 1, 1, 100_163), (1, 70_001))
+    wrong = misplaced_by_looking(plan.layout.columns)
+    assert defects.PIXELS_SEARCHED < wrong[0] < wrong[-1] < 69_000
+    assert [defect.id for defect in plan.defects] == ["edge_rounding"]

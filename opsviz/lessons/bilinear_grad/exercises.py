@@ -6,13 +6,14 @@ import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.ops.bilinear import BilinearAxis
+from opsviz.ops import BilinearAxis
 
 register(
     Exercise(
         "bilinear_one_pixel",
         reference=(48.0, 50.0),
         tolerance=1e-4,
+        parts=["the value where the edges meet", "the value with aligned corners"],
         hints=[
             "The steps are 4 / 10 and 3 / 9. Where does each put output 4?",
             "Both positions lie between x[1] = 30 and x[2] = 90. How far along?",
@@ -131,7 +132,7 @@ def _faulty_step(inverts: bool, corners_first: bool) -> Callable[..., float]:
 
 
 def _calls(rng: np.random.Generator) -> Iterator[Case]:
-    sizes = [(2, 2.0), (3, 1.5), (4, 0.25), (7, 0.5), (int(rng.integers(11, 20)), 2.3)]
+    sizes = [(2, 2.0), (3, 1.5), (4, 0.25), (5, 0.5), (7, 0.5), (int(rng.integers(11, 20)), 2.3)]
     for inputs, factor in sizes:
         for aligned in (False, True):
             for given in (None, factor):

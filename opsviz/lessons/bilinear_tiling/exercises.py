@@ -1,4 +1,4 @@
-"""Lesson 10: a strip's window, and dealing strips to cores."""
+"""Lesson 10: a strip's reach, and dealing strips to cores."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Fault
-from opsviz.ops.bilinear import BilinearAxis
+from opsviz.ops import BilinearAxis
 
 
 def strip_window(samples: np.ndarray, start: int, stop: int) -> list[int]:
@@ -29,26 +29,26 @@ def _strips(rng: np.random.Generator) -> Iterator[Case]:
         yield {"samples": samples, "start": start, "stop": stop}
 
 
-def _judge_window(window: list[int], samples: np.ndarray, start: int, stop: int) -> Fault | None:
+def _judge_reach(reach: list[int], samples: np.ndarray, start: int, stop: int) -> Fault | None:
     """A sample exactly on `start - 1` gives the strip a weight of 0. Upstream keeps it."""
-    if not isinstance(window, list | tuple | range | np.ndarray):
-        return Fault(f"`{shown(window)}` is not a list of columns.")
-    if np.asarray(window).dtype == bool:
+    if not isinstance(reach, list | tuple | range | np.ndarray):
+        return Fault(f"`{shown(reach)}` is not a list of columns.")
+    if np.asarray(reach).dtype == bool:
         return Fault("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
-    if np.ndim(window) > 1:
-        return Fault(f"`{shown(window)}` is nested. `np.flatnonzero` gives a flat list of columns.")
+    if np.ndim(reach) > 1:
+        return Fault(f"`{shown(reach)}` is nested. `np.flatnonzero` gives a flat list of columns.")
     needed = set(strip_window(samples, start, stop))
     allowed = needed | set(np.flatnonzero(samples == start - 1).tolist())
-    if missing := needed - set(window):
+    if missing := needed - set(reach):
         j = min(missing)
         pixel = min(max(int(samples[j]), start), stop - 1)
         return Fault(
             f"Column {j} is missing. It samples at {samples[j]:.4g}, "
             f"less than 1 away from the strip's pixel {pixel}."
         )
-    if extra := set(window) - allowed:
+    if extra := set(reach) - allowed:
         return Fault(f"`{shown(min(extra))}` is not a column that gives this strip any gradient.")
-    return Fault("A column is listed twice.") if len(set(window)) < len(window) else None
+    return Fault("A column is listed twice.") if len(set(reach)) < len(reach) else None
 
 
 def _between(before: int, after: int) -> Callable[..., np.ndarray]:
@@ -62,15 +62,15 @@ register(
         "bilinear_strip_window",
         reference=strip_window,
         cases=_strips,
-        judge=_judge_window,
+        judge=_judge_reach,
         hints=[
             "A sample at position 15.25 has two neighbours. Which strips are they in?",
             "A sample reaches every pixel that is less than 1 away from it. The strip's pixels are "
             "`start` to `stop - 1`.",
         ],
         explanation=(
-            "A sample reaches the pixels less than 1 away, so the window runs from just after "
-            "`start - 1` to just before `stop`. Samples between two strips belong to both windows. "
+            "A sample reaches the pixels less than 1 away, so the reach runs from just after "
+            "`start - 1` to just before `stop`. Samples between two strips belong to both reaches. "
             "Upstream also keeps a sample exactly on `start - 1`; its weight here is 0, so both "
             "answers pass."
         ),
@@ -92,6 +92,7 @@ register(
     Exercise(
         "bilinear_leftover_groups",
         reference=(5, 3, 8),
+        parts=["the number of leftovers", "the size of a group", "the last member's rows"],
         hints=[
             "464 columns are 29 strips. How many remain when each core has taken one?",
             "Each leftover is offered `24 // 5` cores. The stack has 2 × 20 rows. Is an equal "
@@ -138,7 +139,7 @@ def _faulty_owner(in_runs: bool, packed: bool) -> Callable[..., int]:
 def _places(rng: np.random.Generator) -> Iterator[Case]:
     for strips, rows, cores in [(5, 32, 2), (2, 20, 8), (6, 480, 4), (11, 49, 3), (53, 40, 24)]:
         for strip in sorted({1, strips // 2, strips - 2, strips - 1}):
-            for row in (0, int(rng.integers(rows)), rows - 1):
+            for row in (0, 15, 16, int(rng.integers(rows)), rows - 1):
                 yield {"strip": strip, "row": row, "strips": strips, "rows": rows, "cores": cores}
 
 

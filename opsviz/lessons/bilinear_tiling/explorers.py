@@ -5,9 +5,10 @@ import numpy as np
 from opsviz import draw, tiling
 from opsviz.chip import CHIPS, Chip
 from opsviz.draw import Figure, Grid, Key, Picture, palette
-from opsviz.draw.figure import SMALL_SIZE, outline
+from opsviz.draw.cores import BOX_OPACITY
+from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.draw.raster import raster
-from opsviz.ops.bilinear import BilinearAxis
+from opsviz.ops import BilinearAxis
 from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -15,8 +16,10 @@ from opsviz.widgets.registry import register
 from opsviz.words import counted, spanned
 
 BAND_SIZE = (520, 300)
-MAP_SIZE = (310, 200)
-PANEL_WIDTH = 370
+MAP_HEIGHT = 190
+MAP_WIDTHS = {"width": 375, "height": 240}
+BARRIER_X = 425
+LABEL_HEIGHT = 14
 DOUBLED = {"both axes": (2, 2), "width": (1, 2), "height": (2, 1), "neither": (1, 1)}
 
 
@@ -36,38 +39,36 @@ def _enlarged(weights: np.ndarray, depth: int) -> Figure:
 def band_picture(inputs: int, outputs: int, slot: bool, selected: Key | None) -> Picture:
     one = Pass("width", BilinearAxis(inputs, outputs), units=1, cores=1)
     a, strips = one.axis.matrix(), list(one.strips.pieces())
-    windows = list(map(range, *one.reaches(range(len(strips)))))
+    reaches = list(map(range, *one.reaches(range(len(strips)))))
     chosen = min(int(selected[1]) if selected else 1, len(strips) - 1)
 
     whole = Grid(outputs, inputs, BAND_SIZE[0] / inputs, BAND_SIZE[1] / outputs)
     whole.place(raster(a, BAND_SIZE, colour=palette.WEIGHT))
-    for strip, (pixels, window) in enumerate(zip(strips, windows, strict=True)):
-        rect = whole.box(window, pixels)
+    for strip, (pixels, reach) in enumerate(zip(strips, reaches, strict=True)):
+        rect = whole.box(reach, pixels)
         whole.line((rect[0], 0), (rect[0], BAND_SIZE[1]), dashed=True)
         note = (
-            f"is {spanned('column', pixels)} of M. It reads only {spanned('column', window)} of dy."
+            f"is {spanned('column', pixels)} of M. It reads only {spanned('column', reach)} of dy."
         )
         whole.spot(("strip", strip), rect, f"Strip {strip} {note}")
-    whole.path(outline(map(whole.box, windows, strips)), stroke=palette.INK, weight=1.5)
+    whole.path(outline(map(whole.box, reaches, strips)), stroke=palette.INK, weight=1.5)
     whole.add_ticks(range(outputs), range(inputs), ("column of dy", "column of M"))
-    draw.add_title(whole, f"A_w: {outputs}×{inputs}", "each strip's window is framed")
+    draw.add_title(whole, f"A_w: {outputs}×{inputs}", "each strip's reach is framed")
 
-    pixels, window = strips[chosen], windows[chosen]
-    enlarged = _enlarged(
-        a[window.start : window.stop, pixels.start : pixels.stop], one.depth * slot
-    )
-    size = f"{len(window)}×{len(pixels)}"
+    pixels, reach = strips[chosen], reaches[chosen]
+    enlarged = _enlarged(a[reach.start : reach.stop, pixels.start : pixels.stop], one.depth * slot)
+    size = f"{len(reach)}×{len(pixels)}"
     subtitle = f"{size} in a slot of {one.depth}×{STRIP}" if slot else f"{size} weights"
     draw.add_title(enlarged, f"strip {chosen}, enlarged", subtitle)
 
-    kept = sum(len(window) * len(pixels) for window, pixels in zip(windows, strips, strict=True))
+    kept = sum(len(reach) * len(pixels) for reach, pixels in zip(reaches, strips, strict=True))
     point = (
         f"With {counted(len(strips), 'strip')}, the products use {kept:,} of the matrix's "
         f"{a.size:,} entries ({kept / a.size:.0%})"
     )
     if slot:
-        longest = counted(max(map(len, windows)), "column")
-        point = f"The longest window is {longest} of dy; the tiler reserves K = {one.depth}"
+        longest = counted(max(map(len, reaches)), "column")
+        point = f"The longest reach is {longest} of dy; the tiler reserves K = {one.depth}"
     figure = draw.column(draw.headline(point), draw.row(whole, enlarged))
     return Picture(figure, point, pinned=("strip", chosen))
 
@@ -99,38 +100,58 @@ def _reason(one: Pass, strip: int) -> str:
     )
 
 
+def _box(one: Pass, strip: int, units: range) -> Rect:
+    """A tail is drawn as large as a full strip, and so is the last member's share of rows."""
+    width = MAP_WIDTHS[one.name]
+    if one.name == "height":
+        across, down = width / one.units, MAP_HEIGHT / one.strips.count
+        return units.start * across, strip * down, len(units) * across, down
+    members = 1 if len(units) == one.units else one.group.count
+    across, down = width / one.strips.count, MAP_HEIGHT / members
+    return strip * across, one.group.owner(units.start) * down, across, down
+
+
+def _number(figure: Figure, box: Rect, core: int) -> None:
+    x, y, width, height = box
+    middle = x + width / 2, y + height / 2
+    if height < LABEL_HEIGHT:  # the members of a lone leftover: beside the map, in two columns
+        middle = x + width + 12 + 18 * (core % 2), middle[1]
+        figure.line((x + width, middle[1]), (middle[0] - 8, middle[1]), weight=0.6)
+    elif width < 20 and height > 3 * LABEL_HEIGHT:  # narrow strips: high and low in turn
+        middle = middle[0], middle[1] + (round(x / width) % 2 - 0.5) * LABEL_HEIGHT
+    figure.text(middle, str(core), "middle", SMALL_SIZE)
+
+
 def _pass_map(one: Pass, result: str) -> Figure:
     """The pass's result. Strips are columns in the width pass and rows in the height pass."""
-    across = one.name == "width"
-    jobs = [(pixels, units, core) for core in range(one.cores) for pixels, units in one.jobs(core)]
-    figure = draw.box_map(
-        (one.units, one.axis.inputs) if across else (one.axis.inputs, one.units),
-        [
-            (units, pixels, core) if across else (pixels, units, core)
-            for pixels, units, core in jobs
-        ],
-        one.name,
-        cell=MAP_SIZE,
-        fit=MAP_SIZE,
-        axes=("row, all planes stacked", "column") if across else ("row", "plane"),
-        bars=f"{one.name} core",
-    )
-    for place, (pixels, units, core) in enumerate(jobs):
-        figure.notes[one.name, place] = (
+    across, strips, width = one.name == "width", range(one.strips.count), MAP_WIDTHS[one.name]
+    rows, columns = (1, len(strips)) if across else (len(strips), one.units)
+    figure = Grid(rows, columns, width / columns, MAP_HEIGHT / rows)
+    if across:
+        figure.add_ticks(None, strips, (f"{one.units:,} rows of all planes", "strip"))
+    else:
+        figure.add_ticks(strips, range(one.units), ("strip", "plane"))
+    jobs = [(*job, core) for core in range(one.cores) for job in one.jobs(core)]
+    boxes = [(_box(one, pixels.start // STRIP, units), core) for pixels, units, core in jobs]
+    for core in range(one.cores_used):
+        mine = outline(box for box, owner in boxes if owner == core)
+        figure.path(mine, palette.core_colour(core), BOX_OPACITY, palette.INK, 0.8)
+    for place, ((pixels, units, core), (box, _)) in enumerate(zip(jobs, boxes, strict=True)):
+        note = (
             f"Core {core}: {spanned('column' if across else 'row', pixels)}, "
             f"{spanned(one.unit, units)}.\n{_reason(one, pixels.start // STRIP)}"
         )
-    dealt = (
-        f"{counted(one.strips.count, 'strip')}: {one.whole_each} for each core, "
-        f"{one.leftovers} left over"
-    )
+        _number(figure, box, core)
+        figure.spot((one.name, place), box, note)
+        figure.links.append(((one.name, place), (f"{one.name} core", core)))
+    dealt = f"{counted(len(strips), 'strip')}: {one.whole_each} a core, {one.leftovers} left over"
     copies = " (a copy)" * one.step_is_one
     return draw.add_title(figure, f"{one.name} pass: who writes {result}{copies}", dealt)
 
 
 def _skipped(one: Pass) -> Figure:
     figure = Figure()
-    figure.hatch([(0, 0, *MAP_SIZE)], step=14)
+    figure.hatch([(0, 0, MAP_WIDTHS[one.name], MAP_HEIGHT)], step=14)
     figure.cover(0, -16)  # in place of tick labels, to keep the two titles level
     return draw.add_title(figure, f"{one.name} pass: skipped", f"the {one.name} has a step of 1")
 
@@ -144,22 +165,22 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
     )
     layout, figure, uses = plan.layout, Figure(), []
     for place, one in enumerate((layout.width, layout.height)):
-        x = place * (PANEL_WIDTH + 30)
+        x = place * (BARRIER_X + 50)
         if one not in layout.passes:
             figure.place(_skipped(one), x)
             continue
         loads = one.loads() * (1 if one is layout.width else width)
         bars = draw.load_bars(
-            loads, cores, f"{one.name} core", size=(MAP_SIZE[0], 72), even_share=False
+            loads, cores, f"{one.name} core", size=(MAP_WIDTHS[one.name], 60), even_share=False
         )
         figure.place(_pass_map(one, "dx" if one is layout.passes[-1] else "M"), x)
-        figure.place(bars, x, MAP_SIZE[1] + 30)
+        figure.place(bars, x, MAP_HEIGHT + 30)
         uses.append(f"{loads.sum() / cores / loads.max():.0%} in the {one.name} pass")
     if len(layout.passes) == 2:
-        x = MAP_SIZE[0] + 17
+        x = BARRIER_X
         figure.line((x, -56), (x, 62), colour=palette.INK, weight=2)
         figure.text((x, 90), "barrier", "middle", SMALL_SIZE, bold=True, upright=True)
-        figure.line((x, 118), (x, figure.bottom), colour=palette.INK, weight=2)
+        figure.line((x, 118), (x, MAP_HEIGHT), colour=palette.INK, weight=2)
 
     point = f"Use of {counted(cores, 'cube core')}: {', '.join(uses)}"
     parts = [draw.headline(point), figure]
@@ -178,7 +199,7 @@ def bilinear_strips() -> Explorer:
         strips_picture,
         {
             "height": controls.slider("dx height", 80, 8, 208, 8),
-            "width": controls.slider("dx width", 96, 8, 208, 8),
+            "width": controls.slider("dx width", 96, 8, 400, 8),
             "planes": controls.slider("planes", 3, 1, 12),
             "cores": controls.slider("cube cores", 4, 1, 24),
             "doubled": controls.choice("doubled", "both axes", list(DOUBLED)),

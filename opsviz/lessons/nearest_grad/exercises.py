@@ -12,6 +12,7 @@ register(
     Exercise(
         "nearest_send_back",
         reference=([3, 3, 9, 6], [10, 0, 20, 0, 0]),
+        parts=["`dx_enlarged`", "`dx_shrunk`"],
         hints=[
             "First list the source of each output, `j * inputs // outputs`.",
             "From 4 to 6 the sources are 0, 0, 1, 2, 2, 3. Raise `x[0]` a little: which outputs "
@@ -35,7 +36,7 @@ register(
                 [3, 3, 9, 6],
                 [10, 0, 0, 20, 0],
             ),
-            "The first is right. But shrinking takes no mean, so neighbours get no share.": (
+            "The first is right. But shrinking takes no mean, so neighbours get no part.": (
                 [3, 3, 9, 6],
                 [4, 4, 6, 8, 8],
             ),

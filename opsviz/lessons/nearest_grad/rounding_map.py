@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from opsviz import draw
-from opsviz.draw import Figure, Key, Picture, palette
+from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.lessons.nearest_grad.explorers import MODES
 from opsviz.lessons.nearest_grad.slips import LARGEST, Slip, slips
@@ -92,19 +92,17 @@ def map_picture(inputs: int, outputs: int, exact: bool) -> Picture:
     figure.text((SIDE + 28, SIDE - 6), "Click a mark to see its arithmetic.", muted=True)
     point = f"In float32, {len(slips(exact))} of {LARGEST**2:,} size pairs misplace a gradient"
     whole = draw.column(draw.headline(point), figure, gap=12)
-    return Picture(whole, point)
+    return Picture(whole, point, pinned=("pair", inputs, outputs) if slip else None)
 
 
 @register
 def nearest_rounding_map() -> Explorer:
-    def pick(selected: Key) -> None:
-        _, sizes["inputs"].value, sizes["outputs"].value = selected
-        explorer.selected = None
-
-    sizes = {
-        "inputs": controls.slider("pixels of x", 28, 1, LARGEST),
-        "outputs": controls.slider("pixels of y", 4, 1, LARGEST),
-    }
-    mode = controls.choice("mode", False, MODES)
-    explorer = Explorer(map_picture, {**sizes, "exact": mode}, on_click=pick)
-    return explorer
+    return Explorer(
+        map_picture,
+        {
+            "inputs": controls.slider("pixels of x", 28, 1, LARGEST),
+            "outputs": controls.slider("pixels of y", 4, 1, LARGEST),
+            "exact": controls.choice("mode", False, MODES),
+        },
+        picks={"pair": ("inputs", "outputs")},
+    )

@@ -1,5 +1,6 @@
 """Lesson 08: what each thread of the nearest gradient does."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -33,8 +34,9 @@ def _faulty_addresses(short_images: bool, square_rows: bool) -> Callable[..., li
 def _boxes(rng: np.random.Generator) -> Iterator[Case]:
     shapes = [(1, 1, 2, 2), (1, 1, 2, 3), (2, 2, 2, 2), (3, 2, 4, 3), (2, 5, 3, 7), (4, 3, 5, 2)]
     for place, shape in enumerate(shapes):
-        item = int(rng.integers(np.prod(shape[1:])))
-        yield {"item": item, "image": shape[0] - 1, "dx_shape": shape, "factor": 2 + place // 4}
+        items, factor = math.prod(shape[1:]), 2 + place // 4
+        for item in (int(rng.integers(items)), items - 1):
+            yield {"item": item, "image": shape[0] - 1, "dx_shape": shape, "factor": factor}
 
 
 register(
@@ -68,6 +70,7 @@ register(
     Exercise(
         "nearest_busiest_core",
         reference=(1216, 4, 1728),
+        parts=["the share", "`block_dim`", "the busiest core's load"],
         hints=[
             "The batch adds no items, so there are 3 × 40 × 40 of them.",
             "4,800 / 4 is 1,200, which is not a multiple of 32.",
@@ -125,6 +128,7 @@ register(
         "nearest_who_writes",
         reference=who_writes,
         cases=_cells,
+        parts=["the core", "the thread", "the round"],
         hints=[
             "First turn `(c, h, w)` into the item: the reverse of the thread's two `divmod`s.",
             "One round takes `1024 * block_dim` items. Divide by that, then divide what is left.",

@@ -53,11 +53,11 @@ def _channel(channel: int, deal: GridStride, now: int, images: int) -> Figure:
             middle = (rect[0] + rect[2] / 2, rect[1] + rect[3] / 2)
             if figure is dx or turn == now:
                 figure.text(middle, str(item), "middle", SMALL_SIZE, muted=turn != now)
+            if turn == now:
                 figure.spot((name, item), rect, note)
-        related: list[Key] = [(name, item) for _, name, _ in places]
         if turn == now:
-            related.append(("thread", core, thread))
-        dx.links += combinations(related, 2)
+            related: list[Key] = [(name, item) for _, name, _ in places]
+            dx.links += combinations([*related, ("thread", core, thread)], 2)
     for (plane, done), rects in resting.items():
         plane.path(outline(rects), palette.NEUTRAL, 0.25 * done, palette.NEUTRAL, 0.6)
     draw.add_title(dx, f"dx, channel {channel}")
@@ -133,11 +133,11 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
     deal = plan.layout.items
     shares, busiest = Cut(deal.items, plan.layout.share), int(deal.loads().max())
     strips = [
-        _strip(shares, deal.count, f"Nominal: {deal.items:,} items in shares of {shares.size:,}"),
+        _strip(shares, deal.count, f"The tiler: {deal.items:,} items in shares of {shares.size:,}"),
         _strip(
             Cut(deal.items, deal.threads),
             deal.count,
-            f"Real: dealt {deal.threads:,} at a time, in {counted(deal.rounds, 'round')}",
+            f"The kernel: dealt {deal.threads:,} at a time, in {counted(deal.rounds, 'round')}",
         ),
     ]
     bars = [
@@ -151,7 +151,7 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
             top=max(busiest, int(shares.loads().max())),
             even_share=False,
         )
-        for name, split in (("Nominal share", shares), ("Real load", deal))
+        for name, split in (("The tiler's share", shares), ("The real load", deal))
     ]
     point = (
         f"{deal.count} of {counted(cores, 'core')}. The share is {shares.size:,} items; "
@@ -162,7 +162,7 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
     return Picture(
         draw.column(heading, *strips, draw.row(*bars), gap=14),
         point,
-        [(("Nominal share", core), ("Real load", core)) for core in range(cores)],
+        [(("The tiler's share", core), ("The real load", core)) for core in range(cores)],
         prompt="Each piece has its core's colour. Point at a bar to read it.",
     )
 

@@ -1,0 +1,24 @@
+"""Lesson 10: how much groups gain."""
+
+from opsviz.draw import Picture
+from opsviz.lessons.nearest_simt.pictures import two_curves
+from opsviz.ops import BilinearAxis
+from opsviz.tiling.bilinear.layout import STRIP, Pass
+from opsviz.tiling.splits import ceil_div
+
+ROWS = 480
+
+
+def use_of_cores(cores: int) -> Picture:
+    counts = range(1, 3 * cores + 1)
+    passes = (Pass("width", BilinearAxis(n * STRIP, 1), ROWS, cores) for n in counts)
+    return two_curves(
+        f"Groups help with up to {cores // 2} leftovers on {cores} cores",
+        counts,
+        {
+            "with groups": [100 * one.loads().sum() / cores / one.loads().max() for one in passes],
+            "whole strips only": [100 * n / cores / ceil_div(n, cores) for n in counts],
+        },
+        (f"strips of {ROWS} rows", range(0, counts.stop, cores // 2)),
+        ("use of the cores (%)", range(0, 101, 25)),
+    )
