@@ -49,7 +49,7 @@ class Merge:
             not (old and _same_cell(cell, old)) for cell, old in zip(cells, found, strict=True)
         ]
         self.edited = any(is_work) or found != handout.cells
-        cells = [_carried(cell, handout) for cell in cells]
+        cells = [_carried(cell, old, handout) for cell, old in zip(cells, found, strict=True)]
         self.saved = list(map(Saved, map(Entry, cells, statements(cells), is_work), found))
         self.edited |= any(saved.has_result for saved in self.saved)
         self.release = list(map(Entry, release, statements(release)))
@@ -195,11 +195,11 @@ def _same_cell(cell: Cell, other: Cell) -> bool:
     return text_of(cell) == text_of(other) and not cell.get("attachments")
 
 
-def _carried(cell: Cell, handout: Handout) -> Cell:
+def _carried(cell: Cell, origin: Cell | None, handout: Handout) -> Cell:
     cell = cell | {"metadata": {k: v for k, v in cell["metadata"].items() if k != "id"}}
     if cell["cell_type"] != "code":
         return cell
-    source = modernised(cell["source"], handout.is_first_release)
+    source = modernised(cell["source"], handout.is_first_release, origin["id"] if origin else "")
     return {"outputs": [], "execution_count": None} | cell | {"source": source}
 
 

@@ -13,14 +13,16 @@ from opsviz.course.statements import parse
 PACKAGE = Path(__file__).parents[1]
 # A name that only moves needs no entry: it is looked for in the package.
 RENAMED: dict[str, str] = {}
+# These cells of the first release show a defect's result, which `kernels.run` now must be asked for.
+SHOW_WRONG_RESULTS = ("39898874", "8c31ce1e")
 _IMPORT = re.compile(r"^([ \t]*)((?:from|import) opsviz\b(?:[^\n(#;]*\([^)]*\)|[^\n#;]*))", re.M)
 
 
-def modernised(code: str, first_release: bool) -> str:
+def modernised(code: str, first_release: bool, cell_id: str = "") -> str:
     """Each line that had to change stays at the end, as a comment."""
     new = _IMPORT.sub(_import_lines, code)
     if first_release:
-        new = _with_steps(new)
+        new = _with_todays_arguments(new, cell_id in SHOW_WRONG_RESULTS)
     kept = set(new.split("\n"))
     changed = [line for line in code.split("\n") if line not in kept]
     if not changed:
@@ -84,21 +86,21 @@ def _modules() -> dict[str, str]:
     }
 
 
-def _with_steps(code: str) -> str:
+def _with_todays_arguments(code: str, faulty: bool) -> str:
     """The bilinear tiler's `scales_*` became `step_*`. In `ops` the word has not changed."""
-    lines = code.split("\n")
-    calls = ast.walk(parse(code) or ast.Module([], []))
-    keywords = [
-        keyword
-        for call in calls
-        if isinstance(call, ast.Call)
-        and ast.unparse(call.func).endswith("tiling.upsample_bilinear2d_grad")
-        for keyword in call.keywords
-        if keyword.arg in ("scales_h", "scales_w")
-    ]
-    for keyword in sorted(keywords, key=lambda keyword: -keyword.col_offset):
-        line, start = lines[keyword.lineno - 1].encode(), keyword.col_offset
-        lines[keyword.lineno - 1] = (
-            line[:start] + b"step" + line[start + len("scales") :]
-        ).decode()
-    return "\n".join(lines)
+    edits = []
+    for call in ast.walk(parse(code) or ast.Module([], [])):
+        if not isinstance(call, ast.Call):
+            continue
+        function = ast.unparse(call.func)
+        if function.endswith("tiling.upsample_bilinear2d_grad"):
+            scales = (word for word in call.keywords if word.arg in ("scales_h", "scales_w"))
+            edits += [(word.lineno, word.col_offset, len("scales"), "step") for word in scales]
+        elif faulty and function == "kernels.run" and call.args and not call.keywords:
+            last = call.args[-1]
+            edits.append((last.end_lineno or 0, last.end_col_offset or 0, 0, ", faulty=True"))
+    lines = code.encode(errors="surrogatepass").splitlines(True)
+    for number, start, length, new in sorted(edits, reverse=True):
+        line = lines[number - 1]
+        lines[number - 1] = line[:start] + new.encode() + line[start + length :]
+    return b"".join(lines).decode(errors="surrogatepass")

@@ -31,6 +31,8 @@ def worked(name):
     cells = []
     for cell in folders.first_notebook(name)["cells"]:
         cell["source"] = ANSWERS.get(cell["id"], cell["source"])
+        if "kernels.run(" in cell["source"] and cell["cell_type"] == "code":
+            cell["source"] += "\n# I tried this."
         cells.append(cell)
         for exercise in checked_names(cell):
             cell["outputs"] = [folders.shown(Result(exercise, "passed", "Right."))]
