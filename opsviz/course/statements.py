@@ -19,7 +19,6 @@ class Statement:
 
     text: str
     node: ast.stmt
-    cell: Cell
     defines: set[str]
     reads: "dict[str, Statement | None]" = field(default_factory=dict)
 
@@ -47,7 +46,7 @@ def statements(cells: list[Cell]) -> list[list[Statement]]:
         found.append([])
         for text, node in _top_level(cell):
             reads, defines = _names(node)
-            statement = Statement(text, node, cell, defines)
+            statement = Statement(text, node, defines)
             statement.reads = {name: defined.get(name) for name in sorted(reads)}
             defined |= dict.fromkeys(defines, statement)
             found[-1].append(statement)

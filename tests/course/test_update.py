@@ -106,10 +106,21 @@ def test_an_answer_in_ones_own_cell_follows_its_check(course):
     assert course.run()["results"]["mend"] == 99
 
 
-def test_own_code_and_new_code_each_see_their_own_values(course):
-    course.add(code("last = x[3]\nx = None\nraise ValueError"), after="data")
+@pytest.mark.parametrize("then", ["", "x = None", "raise ValueError", "x.append(0)"])
+def test_own_code_and_new_code_each_see_their_own_values(course, then):
+    course.add(code(f"last = x[3]\n{then}"), after="data")
     course.updated()
     assert (course.run()["last"], course.run()["size"]) == (4, 1)
+
+
+def test_an_answer_takes_a_corrected_helper_but_keeps_ones_own(course):
+    course.cell("stub")["source"] = ANSWER
+    corrected = [*OLD[:2], code("def helper(n):\n    return n + 1", "helper"), *OLD[3:]]
+    course.updated(cells=corrected)
+    assert course.run()["results"]["twice"] == 12
+    course.cell("helper")["source"] = "def helper(n):\n    return 50"
+    course.updated(cells=[OLD[2], *NEW])
+    assert course.run()["results"]["twice"] == 100
 
 
 def test_a_change_that_the_release_does_not_touch_stays_in_force(course):

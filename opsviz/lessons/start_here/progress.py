@@ -28,7 +28,7 @@ def progress_picture(folder: str | Path = ".") -> draw.Picture:
         draw.headline(sentence),
         draw.row(_rows(saved, lessons[:half]), _rows(saved, lessons[half:])),
         draw.legend({f"{sign} {name}".strip(): hue for name, (sign, hue) in LOOKS.items()}),
-        draw.paragraph("A dashed box is an exercise under Deeper. Save to count.", muted=True),
+        draw.paragraph("Dashed boxes are under Deeper. Only saved notebooks count.", muted=True),
     ]
     if saved.unreadable:
         parts.append(draw.paragraph(f"Could not be read: {', '.join(saved.unreadable)}"))
