@@ -159,7 +159,7 @@ def batch_norm_view() -> Explorer:
     return Explorer(
         view_picture,
         {
-            "n": controls.slider("N", 2, 1, 3),
+            "n": controls.slider("N", 2, 1, 2),
             "c": controls.slider("C", 3, 1, 3),
             "h": controls.slider("H", 2, 1, 2),
             "w": controls.slider("W", 2, 1, 3),

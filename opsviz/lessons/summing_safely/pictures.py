@@ -13,7 +13,7 @@ NODE_HEIGHT = 26
 
 
 def stall_picture() -> Picture:
-    ones, width, height = 4000, 520, 220
+    ones, width, height = 4000, 520, 190
 
     def at(added: float, total: float) -> Point:
         return added / ones * width, height - total / ones * height
