@@ -33,7 +33,7 @@ INPUTS, STATISTICS, SUMS = ("dy", "x"), ("mean", "rstd"), ("dbias", "dweight")
 VECTORS = (*STATISTICS, "weight")
 KEPT_INPUTS = ("ub_dy", "ub_x")
 BOTH_SUMS = range(2)
-each = dict.fromkeys
+each = dict.fromkeys  # the same box, or the same count, for each of some tensors
 
 
 def terms_to_sum(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarray:
@@ -43,6 +43,7 @@ def terms_to_sum(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarr
 
 
 def dx_from(sums: ndarray, problem: NormProblem, dy: ndarray, x: ndarray, **vectors: Any) -> Any:
+    """dy without what comes back through the mean and the variance of the channel's M values."""
     mean, rstd, weight = (vectors[name][:, None] for name in VECTORS)
     dbias, dweight = sums[:, :, None]
     x_hat, one_over_m = (x - mean) * rstd, np.float32(1 / problem.values_per_channel)
@@ -95,13 +96,13 @@ class Recompute(FullLoad):
     def compute(self, tile: tuple[str, Box], **reads: ndarray) -> Tensors:  # type: ignore[override]
         if tile[0] == "sums":
             sums = tree_sum(tree_sum(terms_to_sum(**reads)))
-            return {"dbias": sums[0], "dweight": sums[1], "ub_sums": sums, "dx": np.zeros(1)}
+            return {"dbias": sums[0], "dweight": sums[1], "ub_sums": sums}
         return {"dx": dx_from(reads.pop("ub_sums"), self.layout.problem, **reads)}
 
     def copy_out(self, tile: tuple[str, Box]) -> Boxes:
         goal, box = tile
         if goal == "sums":
-            return each(SUMS, box[1:2]) | {"ub_sums": (BOTH_SUMS, box[1]), "dx": (range(0),) * 3}
+            return each(SUMS, box[1:2]) | {"ub_sums": (BOTH_SUMS, box[1])}
         return {"dx": box}
 
     def statistics_copies(self) -> dict[str, int]:
@@ -274,7 +275,7 @@ class Inference(Stage):
         in_a_row = self.layout.tiles.count // channels.count
         first = shares.size * np.arange(shares.count)
         last = first + shares.loads() - 1
-        # A core's tiles cover the end of one group of channels, whole groups, and a last start.
+        # Up to two copies for each group of channels: the core's first, those between, its last.
         (head, skipped), (end, place) = np.divmod(first, in_a_row), np.divmod(last, in_a_row)
         vectors = channels.size * np.where(head < end, np.minimum(2, in_a_row - skipped), 0)
         vectors += channels.size * np.maximum(0, end - head - 1) * min(2, in_a_row)

@@ -171,3 +171,15 @@ def test_inference_copies_its_vectors_once_for_each_buffer():
     assert plan.layout.tiles.count > 2
     assert (traffic.bytes_read[0], traffic.bytes_written[0]) == (1600 + 2 * 8 * (4 + 4), 1600)
     assert traffic.least_bytes == 2 * 1600 + 8 * (4 + 4)
+
+
+def test_each_vector_is_counted_in_its_own_dtype():
+    traffic = kernels.traffic(tiling.batch_norm_grad((2, 1, 3, 3), "NCHW", "float16", "float16"))
+    assert (traffic.bytes_read[0], traffic.bytes_written[0]) == (2 * 36 + 4 + 4 + 2, 36 + 2 + 2)
+
+
+def test_a_last_chunk_of_one_value_is_summed():
+    plan = tiling.batch_norm_grad((8, 1, 1, 297), chip=Chip(8, 0, 8192))
+    ones = np.ones(plan.args["shape"])
+    assert plan.fields["r0TailStg0"] == 1
+    assert kernels.run(plan, ones, ones, [1], [0], [1])[2] == 8 * 297
