@@ -3,10 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["CHIPS", "Chip", "draw", "exercises", "kernels", "ops", "tiling", "widgets"]
+__all__ = ["CHIPS", "Chip", "asc", "draw", "exercises", "kernels", "ops", "tiling", "widgets"]
 
 if TYPE_CHECKING:
-    from opsviz import draw, exercises, kernels, ops, tiling, widgets
+    from opsviz import asc, draw, exercises, kernels, ops, tiling, widgets
     from opsviz.chip import CHIPS, Chip
 
 

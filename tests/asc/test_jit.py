@@ -1,0 +1,297 @@
+"""`asc.jit` refuses what pyasc refuses, and bad input gets an error that names the cause."""
+
+import _thread
+import sys
+import threading
+import warnings
+
+import numpy as np
+import pytest
+
+from opsviz import asc, kernels
+from opsviz.asc import core
+from tests.asc import pyasc
+from tests.asc.samples import BARRIER, FLAGS, QUEUES, build, case, in_ub, line_of, run, small
+from tests.asc.test_values import CALLS, FLOAT_CALLS
+
+HELPERS = """
+LIMIT = 3
+
+@asc.jit
+def scaled(v, by: asc.ConstExpr[int]):
+    return v * by
+
+@asc.jit
+def pair(v):
+    return v + 1, 2
+
+@asc.jit
+def takes(anything):
+    pass
+
+@asc.jit
+def again(v):
+    again(v)
+"""
+LOOP = "for i in range(n):\n    "
+QUEUE = "asc.TQue(asc.TPosition."
+
+# The body, whose last line is the one refused, and a part of the message.
+REFUSED = {
+    "a = min(n, 2)": "a if a < b else b",
+    "a = max(n, 2)": "a if a > b else b",
+    "a = abs(n)": "0 - a",
+    LOOP + "continue": "under an if",
+    LOOP + "break": "number of turns",
+    LOOP + "return": "return inside",
+    "if n > 0:\n    return": "return inside",
+    "def inner(): pass": "helper",
+    "a = lambda: 1": "helper",
+    "a = [i for i in range(3)]": "for loop",
+    "import math": "import",
+    "global LIMIT": "argument",
+    "raise ValueError": "before the launch",
+    "a = {1: 2}": "dict",
+    "a = 0 < n < 9": "a < b and b < c",
+    "a = n > 0 and n < 9 and f > 0": "pairs",
+    "a = n in (1, 2)": "==",
+    "a = b = 1": "one name",
+    "for v in [1, 2]: pass": "range",
+    "for i, v in enumerate([1, 2]): pass": "range",
+    "assert n > 0": "run-time",
+    "if n > 0:\n    a = 1\nelse:\n    a = 2\ngz.set_value(0, a)": "before that block",
+    LOOP + "pass\ngz.set_value(0, i)": "before that block",
+    "total = 0\n" + LOOP + "total += i": "asc.number",
+    "at = 0\n" + LOOP + "gz.set_value(at, 1)\n    at += 1": "asc.number",
+    "count = T\nif n < T:\n    count = n": "a if test else b",
+    "count = n\nif n > T:\n    count = T": "a if test else b",
+    "a = None\nif n > 0:\n    a = 1": "starts as",
+    "a = asc.number(0, asc.int32)\n" + LOOP + "a = f": "dtype",
+    "a = f if n > 0 else 0": "dtype",
+    "a = T > 0 and LIMIT > 0": "constants alone",
+    "a = not T": "constants alone",
+    "a = int(f)": "cast",
+    "a = n ** 2": "multiply",
+    "a = [1, 2][n]": "static_range",
+    "a = math.sqrt(f)": "constant",
+    "gz.set_value(0, -f)": "0 - value",
+    "a = f % 2": "cast",
+    "a = n.cast(asc.float16)": "two casts",
+    "a = n.cast(asc.uint32) > 0": "int32",
+    "a = gx if n > 0 else gz": "between numbers",
+    "a = gx[0:8]": r"tensor\[start:\]",
+    "gz[0] = 1": "set_value",
+    "a = gx + gz": "asc.add",
+    "a = x[0]": "set_global_buffer",
+    "a = scaled(n, n)": "run time",
+    "takes(x.dtype)": "ConstExpr",
+    "takes(n)\ntakes(f)": "once, by name",
+    f"takes({QUEUE}VECIN, 1))\ntakes({QUEUE}VECOUT, 1))": "once, by name",
+    f"a = {QUEUE}VECIN, n)": "constant",
+    f"a = {QUEUE}VECIN)": r"TQue\(pos, depth\)",
+    "asc.TPipe()\nasc.TPipe()": "one TPipe",
+    "asc.TPipe().init_buffer(asc.TBuf(asc.TPosition.VECCALC), len=32)": r"\(buf, num\)",
+    "asc.no_such_call()": "not modelled",
+}
+# pyasc accepts these, and emits code that does something else.
+MISLEADING = {
+    "a = n * 0.5": "float32",
+    "a = 1.0 / n": "float32",
+    "a = -7 // 2": "ceildiv",
+    "for i in range(n, 0, -1): pass": "count up",
+    "a = scaled(n, 2)\nb = scaled(n, 3)": "by is 2, not 3",
+    "p = asc.DataCopyExtParams()\np.block_len = 4": "new object",
+}
+ACCEPTED = [
+    "total = asc.number(0, asc.float32)\n"
+    + LOOP
+    + "total += gx.get_value(i)\ngz.set_value(0, total)",
+    "count = T if T < n else n\n" + LOOP + "count = count - 1",
+    "a = 1\nif n > 0:\n    a = 2\n" + LOOP + "a += i",
+    "if T > 2:\n    a = 1\nelse:\n    a = n\ngz.set_value(0, a)",
+    "if T > 2:\n    return\ngz.set_value(0, 1)",
+    "a = 0\nfor i in asc.static_range(LIMIT):\n    a += [1, 2, 3][i]\ngz.set_value(a, 1)",
+    LOOP + "a = i\n" + LOOP + "a = f",
+    "a, b = pair(n)\ngz.set_value(a + b, scaled(v=f, by=T))",
+    "a = (n > 0 and f > 0) or not n",
+    "a = n > 0 and T > 0",
+    "a: int = LIMIT * x.dtype.sizeof()\nassert a == 12, f'{a}'",
+    "gz.set_value(0, f * math.sqrt(LIMIT) + n)",
+    "a = gx\nif n > 0:\n    a = gz\na.set_value(0, 1)",
+    "takes(n)\ntakes(1)",
+    "for i in asc.range(1, n, 2):\n    gz[i].set_value(0, i)",
+]
+
+
+@pytest.mark.parametrize(("body", "words"), (REFUSED | MISLEADING).items())
+def test_a_refusal_gives_the_line_and_what_to_write(body, words):
+    line = len(small(body, HELPERS).splitlines())
+    with pytest.raises(ValueError, match=f"line {line} of kernel.*{words}"):
+        run(body, helpers=HELPERS)
+
+
+@pytest.mark.parametrize("body", ACCEPTED)
+def test_accepted(body):
+    assert run(body, helpers=HELPERS)[1].faults == []
+
+
+@pytest.mark.slow
+def test_pyasc_agrees():
+    x = np.zeros(8, np.float32)
+    calls = [in_ub(call) for call in (*CALLS, *FLOAT_CALLS) if "reduce_max" not in call]
+    bodies = dict.fromkeys(REFUSED, False) | dict.fromkeys([*MISLEADING, *ACCEPTED, *calls], True)
+    scripts = [pyasc.script(small(body, HELPERS), "kernel", x, x, 5, 1.5, 4) for body in bodies]
+    answers = dict(zip(bodies, pyasc.translate(scripts), strict=True))
+    assert {body: why for body, (text, why) in answers.items() if bool(text) != bodies[body]} == {}
+
+
+@pytest.mark.slow
+def test_pyasc_translates_the_samples():
+    texts = pyasc.ascend_c(*((build(text), *case(text, 0)[0]) for text in (QUEUES, FLAGS, BARRIER)))
+    for text, call in zip(texts, ("EnQue", "WaitFlag", "SyncAll"), strict=True):
+        assert call in text
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("a = np.zeros(3)", "no NumPy"),
+        ("a = TABLE[0]", "no NumPy"),
+        ("a = sneak(x)", "@asc.jit"),
+        ("a = x.view.memory", "not modelled"),
+        ("a = gx._view", "not modelled"),
+        ("a = asc.core.current()", "not modelled"),
+        ("a = getattr(x, 'view')", "getattr"),
+        ("asc.abs(gx, gx, 8)", "asc.abs is not modelled"),
+        ("a = asc.TPosition.A1", "A1 is not modelled"),
+        ("asc.add(gx, gx, gx, mask=64, repeat_times=1)", "form of add is not modelled"),
+        ("asc.add(gz, gx, gx, 8)", "dst must be an asc.LocalTensor"),
+        ("asc.data_copy(gz, gx, 8)", "GlobalTensor to GlobalTensor"),
+        ("asc.GlobalTensor().get_value(0)", "set_global_buffer"),
+        ("asc.set_flag(asc.HardEvent.V_MTE3, 8)", "from 0 to 7"),
+        ("a = n // (n - 5)", "divided by zero"),
+        ("a = nowhere", "nowhere is not defined"),
+        ("again(n)", "calling itself"),
+        ("return n", "returns a value"),
+        (in_ub("asc.add(b, a, c.reinterpret_cast(asc.int32), n)"), "one dtype"),
+        (in_ub("asc.cast(b, a, asc.RoundMode.CAST_NONE, n)"), "CAST_RINT"),
+        (in_ub("asc.add(b, a, a, f)"), "count must be a whole number"),
+        (in_ub("asc.gather(b, a, c, 0, n)"), "uint32"),
+        (in_ub("asc.data_copy_pad(a, gx, rows)"), "needs pad_params"),
+        (in_ub("asc.data_copy_pad(gz, a, asc.DataCopyExtParams(4096, 4))"), "4,095"),
+        (in_ub("asc.DataCopyPadExtParams(x.dtype, True, 9)"), "from 0 to 8"),
+        (in_ub("asc.set_atomic_add(asc.int32)"), "was given int32"),
+    ],
+)
+def test_outside_the_model(body, words):
+    helpers = HELPERS + "TABLE = np.ones(3)\ndef sneak(x):\n    return x.view\n"
+    with pytest.raises(ValueError, match=words):
+        run(body, helpers=helpers)
+
+
+GOOD = np.zeros(8, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"x": [1.0, 2.0]}, "x must be a NumPy array.*list"),
+        ({"x": np.zeros(8)}, "float64"),
+        ({"x": np.zeros(8, ">f4")}, ">f4"),
+        ({"x": GOOD[::2]}, "not contiguous"),
+        ({"z": np.frombuffer(bytes(8), np.float32)}, "read-only"),
+        ({"n": 2**31}, "int32"),
+        ({"T": 2.5}, "T must be a constant int"),
+        ({"cores": 0}, "cores must be at least 1"),
+        ({"cores": 10**6}, "at most 65,535"),
+        ({"chip": "gpu"}, "chip must be"),
+        ({"extra": 1}, "kernel takes"),
+    ],
+)
+def test_bad_input(changes, words):
+    given = {"x": GOOD, "z": GOOD.copy(), "n": 1, "f": 1.0, "T": 1, "cores": 1}
+    with pytest.raises(ValueError, match=words):
+        kernels.trace(build(small("gz.set_value(0, 1)")), **given | changes)
+
+
+def test_launching():
+    kernel, z = build(small("gz.set_value(n, T)")), np.zeros((2, 4), np.float32)
+    kernel[np.int64(1), None](GOOD, z, np.int64(5), f=1.0, T=np.int64(3), always_compile=True)
+    assert z[1, 1] == 3
+    with pytest.raises(ValueError, match=r"kernel\[1\]"):
+        kernel(GOOD, z, 1, 1.0, 1)
+    with pytest.raises(ValueError, match="@asc.jit"):
+        kernels.trace(print, cores=1)
+    with pytest.raises(ValueError, match="inside a running kernel"):
+        asc.get_block_idx()
+    with pytest.raises(ValueError, match="default values"):
+        build("@asc.jit\ndef kernel(n=1): pass")
+    with pytest.raises(ValueError, match="argument named core_num"):
+        build("@asc.jit\ndef kernel(core_num): pass")
+
+
+def test_a_kernel_in_a_file_reports_the_files_line():
+    at = 8
+
+    @asc.jit
+    def kernel(z):
+        gz = asc.GlobalTensor()
+        gz.set_global_buffer(z)
+        gz.set_value(at, 1)
+
+    assert kernels.trace(kernel, GOOD, cores=1).faults[0].line == sys._getframe().f_lineno - 2
+
+
+def test_print_works_with_a_warning(capsys):
+    with pytest.warns(UserWarning, match="must go before pyasc"):
+        run("print(f'{f:.2f}', n // 2, 'big' if n > 1 else 'small')")
+    assert capsys.readouterr().out == "1.50 2 big\n"
+
+
+def test_a_kernel_with_no_source_runs_and_is_still_confined():
+    def define(body):
+        names = {"asc": asc, "np": np}
+        with pytest.warns(UserWarning, match="no source"):
+            exec(small(body), names)
+        return names["kernel"]
+
+    z = np.zeros(8, np.int32)
+    trace = kernels.trace(
+        define("gz.set_value(0, n // 2)\ngz.set_value(8, 1)"), z, z, -7, 1.0, 1, cores=1
+    )
+    assert z[0] == -3 and trace.faults[0].line == line_of(small("a\nlast"), "last")
+    with pytest.raises(ValueError, match="min"):
+        define("a = min(n, 1)")
+    with pytest.raises(ValueError, match="no NumPy"):
+        define("a = np.ones(3)")[1](z, z, 1, 1.0, 1)
+
+
+ENDLESS = [
+    "while True: pass",
+    "while n > 0:\n    asc.sync_all()",
+    "for i in range(2000000000): pass",
+]
+
+
+@pytest.mark.filterwarnings("ignore:pyasc 1.1.1 emits")
+@pytest.mark.parametrize("body", ENDLESS)
+def test_an_endless_kernel_is_stopped(body, monkeypatch):
+    monkeypatch.setattr(core, "MAX_STEPS", 300)
+    before = threading.active_count(), sys.gettrace()
+    with pytest.raises(ValueError, match="line.*limit of 300 steps"):
+        run(body, cores=3)
+    assert (threading.active_count(), sys.gettrace()) == before
+
+
+@pytest.mark.parametrize("body", ENDLESS)
+def test_an_interrupt_leaves_all_usable(body, monkeypatch):
+    monkeypatch.setattr(core, "MAX_STEPS", 10**9)
+    with warnings.catch_warnings(action="ignore"):
+        kernel = build(small(body))
+    before, timer = threading.active_count(), threading.Timer(0.1, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        kernel[3](GOOD, GOOD, 1, 1.0, 1)
+    timer.join()
+    assert threading.active_count() == before
+    assert run("gz.set_value(0, 7)")[0][0] == 7
