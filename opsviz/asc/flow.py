@@ -101,8 +101,7 @@ class Flow:
             case ast.IfExp():
                 return False
             case ast.Call(called):
-                path = ast.unparse(called)
-                if path.rpartition(".")[2] not in CONSTANT_CALLS and not path.startswith("math."):
+                if ast.unparse(called).rpartition(".")[2] not in CONSTANT_CALLS:
                     return False
             case ast.BoolOp() | ast.UnaryOp(ast.Not()) if all(parts):
                 instead = "nest two ifs, or compare with == 0"

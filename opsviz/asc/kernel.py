@@ -46,7 +46,6 @@ class Kernel:
         self.constants = _constants(fn)
         self.source, tree = _read(fn)
         self.refusals: list[tuple[int, str, str]] = []
-        self.may_spin = tree is None or any(isinstance(node, ast.While) for node in ast.walk(tree))
         for name in sorted(RESERVED.intersection(self.signature.parameters)):
             refuse(self.source, self.source.first, f"an argument named {name}", "rename it")
         if fn.__qualname__.split(".")[-2:-1] not in ([], ["<locals>"]):
@@ -107,9 +106,9 @@ class Kernel:
                     "pyasc does not accept a kernel that returns a value; write it to an array"
                 )
 
-        spins = any(kernel.may_spin for kernel in launch.functions)
+        unread = any(not kernel.source.lines for kernel in launch.functions)
         has_barrier = any(one is sync_all for one in reached)
-        logs = run_cores(launch, counting_turns(launch, body) if spins else body, has_barrier)
+        logs = run_cores(launch, counting_turns(launch, body) if unread else body, has_barrier)
         memories = (v.view.memory for v in values.values() if isinstance(v, GlobalAddress))
         arrays = {array.name: array for array in memories if isinstance(array, Array)}
         return Trace(self.source.name, chip, arrays, logs, list(launch.faults.values()))

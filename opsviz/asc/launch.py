@@ -118,19 +118,19 @@ def _round(launch: Launch, runners: list[Runner]) -> bool:
 
 
 def counting_turns(launch: Launch, body: Callable[[], None]) -> Callable[[], None]:
-    """A while loop may call nothing of ours, so watch the learner's frames for jumps back."""
+    """With no source, a while loop cannot be made to count itself: watch for jumps back."""
 
     def on_call(frame: FrameType, event: str, _: Any) -> Any:
-        previous = 0
+        previous, frame.f_trace_opcodes, frame.f_trace_lines = -1, True, False
 
-        def on_line(frame: FrameType, event: str, _: Any) -> Any:
+        def on_instruction(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal previous
-            if frame.f_lasti <= previous:
+            if event == "opcode" and frame.f_lasti <= previous:
                 launch.count_step()
             previous = frame.f_lasti
-            return on_line
+            return on_instruction
 
-        return on_line if SOURCE in frame.f_globals else None
+        return on_instruction if SOURCE in frame.f_globals else None
 
     def watched() -> None:
         before = sys.gettrace()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from types import CodeType
 from typing import Any
 
+from opsviz.asc.core import current
 from opsviz.asc.names import truth
 from opsviz.asc.scalars import Scalar, at_run_time, c_divide
 from opsviz.asc.syntax import is_print
@@ -47,9 +48,14 @@ def chosen(value: Any) -> Scalar:
     return at_run_time(value)
 
 
+def turn(test: Any) -> Any:
+    current().launch.count_step()
+    return test
+
+
 HOOKS = {
     f"<{hook.__name__}>": hook
-    for hook in (floor_divide, remainder, both, either, chosen, at_run_time)
+    for hook in (floor_divide, remainder, both, either, chosen, turn, at_run_time)
 }
 DIVISIONS = {ast.FloorDiv: floor_divide, ast.Mod: remainder}
 
@@ -71,6 +77,8 @@ class Rewriter(ast.NodeTransformer):
         if is_print(node) and any(isinstance(part, ast.IfExp) for part in ast.walk(node)):
             return node
         self.generic_visit(node)
+        if isinstance(node, ast.While):
+            node.test = ast.copy_location(_call(turn, node.test), node)
         new: ast.AST = node
         match node:
             case ast.BinOp(a, op, b) if type(op) in DIVISIONS:

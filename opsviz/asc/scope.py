@@ -2,7 +2,6 @@
 
 import builtins
 import dis
-import math
 from collections.abc import Iterator, Mapping
 from enum import Enum, EnumType
 from functools import lru_cache
@@ -114,7 +113,7 @@ def _follow(path: str, value: Any, attributes: list[str]) -> Any:
 def _allowed(value: Any) -> bool:
     module = getattr(value, "__module__", None) or ""
     ours = module.startswith(PACKAGE) or type(value).__module__.startswith(PACKAGE)
-    return ours or module == math.__name__ or is_constant(value)
+    return ours or is_constant(value)
 
 
 def _check_methods(attributes: list[str]) -> None:

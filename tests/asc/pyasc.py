@@ -49,7 +49,7 @@ def module_of(kernel, *args):
         defined = function.defined()
         for name in set(function.code.co_names) & set(defined):
             value = defined[name]
-            if value is not asc and not isinstance(value, Kernel):
+            if name.isidentifier() and value is not asc and not isinstance(value, Kernel):
                 parts[name] = f"{name} = {_literal(value)}"
     texts = [textwrap.dedent("\n".join(one.source.lines)) for one in kernel.link()[0]]
     return script("\n\n".join([*parts.values(), *texts]), kernel.__name__, *args)

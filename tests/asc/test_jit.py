@@ -73,7 +73,7 @@ REFUSED = {
     "a = int(f)": "cast",
     "a = n ** 2": "multiply",
     "a = [1, 2][n]": "static_range",
-    "a = math.sqrt(f)": "constant",
+    "a = math.sqrt(2)": "cannot use math.sqrt",
     "gz.set_value(0, -f)": "0 - value",
     "a = f % 2": "cast",
     "a = n.cast(asc.float16)": "two casts",
@@ -107,7 +107,7 @@ ACCEPTED = [
     + LOOP
     + "total += gx.get_value(i)\ngz.set_value(0, total)",
     "count = T if T < n else n\n" + LOOP + "count = count - 1",
-    "a = 1\nif n > 0:\n    a = 2\n" + LOOP + "a += i",
+    "a = 1\nif n > 0:\n    a = 2\ngz.set_value(0, a)",
     "if T > 2:\n    a = 1\nelse:\n    a = n\ngz.set_value(0, a)",
     "if T > 2:\n    return\ngz.set_value(0, 1)",
     "a = 0\nfor i in asc.static_range(LIMIT):\n    a += [1, 2, 3][i]\ngz.set_value(a, 1)",
@@ -116,7 +116,7 @@ ACCEPTED = [
     "a = (n > 0 and f > 0) or not n",
     "a = n > 0 and T > 0",
     "a: int = LIMIT * x.dtype.sizeof()\nassert a == 12, f'{a}'",
-    "gz.set_value(0, f * math.sqrt(LIMIT) + n)",
+    "gz.set_value(0, f * math.pi + n)",
     "a = gx\nif n > 0:\n    a = gz\na.set_value(0, 1)",
     "takes(n)\ntakes(1)",
     "for i in asc.range(1, n, 2):\n    gz[i].set_value(0, i)",
@@ -248,7 +248,7 @@ def test_print_works_with_a_warning(capsys):
     assert capsys.readouterr().out == "1.50 2 big\n"
 
 
-def test_a_kernel_with_no_source_runs_and_is_still_confined():
+def test_a_kernel_with_no_source_runs_and_is_still_confined(monkeypatch):
     def define(body):
         names = {"asc": asc, "np": np}
         with pytest.warns(UserWarning, match="no source"):
@@ -262,6 +262,9 @@ def test_a_kernel_with_no_source_runs_and_is_still_confined():
     assert z[0] == -3 and trace.faults[0].line == line_of(small("a\nlast"), "last")
     with pytest.raises(ValueError, match="min"):
         define("a = min(n, 1)")
+    monkeypatch.setattr(core, "MAX_STEPS", 300)
+    with pytest.raises(ValueError, match="limit of 300"):
+        define("while True: pass")[1](z, z, 1, 1.0, 1)
     with pytest.raises(ValueError, match="no NumPy"):
         define("a = np.ones(3)")[1](z, z, 1, 1.0, 1)
 
