@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from opsviz.course.handout import Handout, text_of
 from opsviz.course.matching import origins
-from opsviz.course.moved import modernised
+from opsviz.course.moved import lost_imports, modernised
 from opsviz.course.scope import Entry, Scope
 from opsviz.course.statements import statements
 from opsviz.exercises.progress import NOT_ATTEMPTED, Cell, checked_names, saved_marks
@@ -18,6 +18,7 @@ NEW_VERSION = (
     "<details><summary>The update changed how the next cell is handed out. Your version is kept; "
     "open this to see the new one.</summary>\n\n````python\n{}\n````\n\n</details>"
 )
+LOST = "*The next cell will raise: opsviz no longer has {}. Its changelog says what to use.*"
 REPEATED = "# Added by the update: the next cell relies on these lines."
 
 
@@ -40,6 +41,7 @@ class Merge:
             not (old and _same_cell(cell, old)) for cell, old in zip(cells, found, strict=True)
         ]
         self.edited = any(is_work) or found != handout.cells
+        self._lost = {name for cell in cells for name in lost_imports(cell["source"])}
         cells = [_carried(cell, old, handout) for cell, old in zip(cells, found, strict=True)]
         self.saved = list(map(Saved, map(Entry, cells, statements(cells), is_work), found))
         self.edited |= any(saved.has_result for saved in self.saved)
@@ -50,6 +52,9 @@ class Merge:
     def cells(self) -> list[Cell]:
         entries = []
         for entry in list(self._arranged()):
+            unmet = {name for name, origin in entry.needs().items() if not origin}
+            if entry.is_work and (lost := sorted(unmet & self._lost)):
+                entries.append(_note(LOST.format(", ".join(f"`{name}`" for name in lost))))
             if lines := self.scope.enter(entry):
                 entries.append(_guarded(_code("\n".join([REPEATED, *lines]))))
             entries.append(entry)

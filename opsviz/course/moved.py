@@ -30,6 +30,13 @@ def modernised(code: str, first_release: bool, cell_id: str = "") -> str:
     return "\n".join([new.rstrip(), "", "# Before the update:", *(f"# {c}" for c in changed)])
 
 
+def lost_imports(code: str) -> set[str]:
+    """The names that the code imports from opsviz, and that opsviz no longer has."""
+    trees = filter(None, (parse(found[2]) for found in _IMPORT.finditer(code)))
+    pairs = (pair for tree in trees for pair in _moved_imports(tree.body[0]))
+    return {old.split()[-1] for old, new in pairs if not new}
+
+
 def _import_lines(found: re.Match[str]) -> str:
     indent, text = found.groups()
     tree = parse(text)

@@ -123,6 +123,14 @@ def test_an_answer_takes_a_corrected_helper_but_keeps_ones_own(course):
     assert course.run()["results"]["twice"] == 100
 
 
+def test_a_cell_that_needs_a_lost_name_is_told_so(course):
+    course.add(code("vanished(1)"), after="data")
+    course.add(code("from opsviz.ops import vanished"), after="title")
+    sources = course.updated()
+    assert sources[sources.index("vanished(1)") - 1] == merge.LOST.format("`vanished`")
+    assert course.run()["size"] == 1
+
+
 def test_a_change_that_the_release_does_not_touch_stays_in_force(course):
     course.cell("data")["source"] = "import math\nx = [0] * 9"
     sources = course.updated(cells=[NEW[0], *OLD[1:]])
