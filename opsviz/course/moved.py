@@ -12,7 +12,7 @@ from opsviz.course.statements import parse
 
 PACKAGE = Path(__file__).parents[1]
 # A name that only moves needs no entry: it is looked for in the package.
-RENAMED: dict[str, str] = {}
+RENAMED = {"fold": "fold_chunks"}
 # These cells of the first release show a wrong result, which `kernels.run` now must be asked for.
 SHOW_WRONG_RESULTS = ("39898874", "8c31ce1e")
 _IMPORT = re.compile(r"^([ \t]*)((?:from|import) opsviz\b(?:[^\n(#;]*\([^)]*\)|[^\n#;]*))", re.M)

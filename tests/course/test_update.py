@@ -131,6 +131,25 @@ def test_a_cell_that_needs_a_lost_name_is_told_so(course):
     assert course.run()["size"] == 1
 
 
+def test_an_answer_follows_its_exercise_to_a_cell_with_another_id(course):
+    course.cell("stub")["source"] = ANSWER
+    sources = course.updated(cells=[code(STUB, "recreated"), *OLD[:3]])
+    assert course.cell("recreated")["source"] == ANSWER
+    assert merge.KEPT_HEADING not in sources
+
+
+def test_a_cell_rewritten_in_colab_is_known_by_its_id(course):
+    course.cell("size")["source"] = "total = 'quite another thing'"
+    course.updated("colab")
+    assert course.cell("size")["source"] == "total = 'quite another thing'"
+
+
+def test_an_attachment_alone_is_work(course):
+    course.cell("gone")["attachments"] = {"p.png": {"image/png": "AAAA"}}
+    course.updated()
+    assert course.mine["cells"][-1]["attachments"] == {"p.png": {"image/png": "AAAA"}}
+
+
 def test_a_change_that_the_release_does_not_touch_stays_in_force(course):
     course.cell("data")["source"] = "import math\nx = [0] * 9"
     sources = course.updated(cells=[NEW[0], *OLD[1:]])
