@@ -17,7 +17,7 @@ from opsviz.widgets.registry import register
 from opsviz.words import counted
 
 OWNS = {"normal": "inputs", "no_tail": "outputs", "no_tail_multihead": "heads"}
-INPUTS, WIDTH, LANE = 24, 672, 22
+INPUTS, WIDTH, LANE = 24, 672, 19
 PANEL = 216
 SKEW_INPUTS, SKEW_BUCKETS, SKEW_HEADS = 960, 16, 24
 
@@ -59,9 +59,10 @@ def _lanes(
         figure.spot((name, column), (column * cell, -28, cell, bottom + 56), notes[column])
     width = WIDTH / heads
     for head in range(heads if heads > 1 else 0):
-        figure.text(((head + 0.5) * width, -38), f"head {head}", "middle", 12, muted=True)
+        if name == "index":
+            figure.text(((head + 0.5) * width, -38), f"head {head}", "middle", 12, muted=True)
         if head:
-            figure.line((head * width, -44), (head * width, bottom), colour=palette.INK)
+            figure.line((head * width, -28), (head * width, bottom), colour=palette.INK)
     return figure
 
 
@@ -105,9 +106,9 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     lower = _lanes("bucket", numbers, np.char.multiply("+", totals), heads, "writers", add_notes)
     upper.links += [(("index", at), ("bucket", to)) for at, to in enumerate(targets.tolist())]
     atomic = plan.template == "normal"
-    draw.add_title(upper, "Who reads each input?", "+ is read and added; ○ is read and skipped")
+    draw.add_title(upper, "Who reads each input? + is read and added; ○ is read and skipped")
     add = "atomic add in GM" if atomic else "plain add in the core's own UB"
-    draw.add_title(lower, "Who adds to each bucket?", f"each + is one {add}")
+    draw.add_title(lower, f"Who adds to each bucket? Each + is one {add}")
     contested = int((meeting > 1).sum())
     point = (
         f"Own the {OWNS[plan.template]} ({plan.template}): {seen.reads.sum()} reads of {INPUTS} "
@@ -124,7 +125,7 @@ def scatter_modes() -> Explorer:
     return Explorer(
         modes_picture,
         {
-            "tail": controls.choice("a line has", 3, {"3 values": 3, "1 value": 1}),
+            "tail": controls.choice("lines of", 3, {"3 values": 3, "1 value": 1}),
             "heads": controls.scale("heads", 1, (1, 2, 3, 4, 6)),
             "buckets": controls.slider("buckets", 8, 2, 12),
             "cores": controls.slider("cores", 4, 2, 6),

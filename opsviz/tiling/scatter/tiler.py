@@ -51,7 +51,7 @@ def scatter_mean(
         arguments.shape(f"{name} in upstream's four groups", [max(size, 1) for size in seen])
     why = [
         f"src is seen as {counted(groups.lines, 'line')} of {counted(groups.tail, 'value')}, "
-        f"in {counted(groups.head, 'head')} with {counted(out[dim], 'bucket')} each."
+        f"in {counted(groups.head, 'head')}. A head has {counted(out[dim], 'bucket')}."
     ]
     layout: ScatterLayout
     if groups.tail == 1:
