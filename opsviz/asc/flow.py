@@ -1,10 +1,11 @@
 """What pyasc lets a variable do in a loop or an `if`.
 
 It sees each name as a constant, worked out while compiling, or as a run-time value. A run-time
-block keeps its new names to itself, and may not turn one sort into the other.
+block keeps its new names to itself, and may change only run-time values, to run-time values.
 """
 
 import ast
+import warnings
 from collections.abc import Collection
 
 from opsviz.asc.records import Source
@@ -20,8 +21,9 @@ class Flow:
     ) -> None:
         self.source = source
         self.locals = _stored(function)
-        # Constants that a block changes, which are run-time values after it.
-        self.promoted: dict[ast.stmt, list[str]] = {}
+        # Where a run-time block assigns to a name from outside, which must keep its type.
+        self.carried: set[ast.Name] = set()
+        self.copies: set[frozenset[str]] = set()
         # Refusals that wait for a launch, as pyasc's own do: (line, what, what to write instead).
         self.refusals: list[tuple[int, str, str]] = []
         names = {given.arg: given.arg in constants for given in function.args.args}
@@ -68,21 +70,33 @@ class Flow:
             sorts = [self._constant(part, names) for part in value.elts]
             names |= dict(zip(map(ast.unparse, target.elts), sorts, strict=False))
         elif value is not None:
+            if isinstance(target, ast.Name) and isinstance(value, ast.Name):
+                self.copies.add(frozenset((target.id, value.id)))
             names |= dict.fromkeys(_stored(target), self._constant(value, names))
 
     def _run_time_block(
         self, node: ast.stmt, bodies: list[list[ast.stmt]], names: Constant, inside: Constant
     ) -> None:
-        changed = set()
         for body in bodies:
+            copies = set(self.copies)
             after = self._block(body, inside, nested=True)
-            for name in sorted(_stored(*body) & set(names)):
-                changed.add(name)
-                counts = not isinstance(node, ast.If) and names[name] and name in _loaded(node)
-                if names[name] != after[name] or counts:
-                    self.refusals.append(_changes_sort(name, names[name], body))
-        self.promoted[node] = sorted(name for name in changed if names[name])
-        names |= dict.fromkeys(changed, False)
+            self.copies = copies
+            changes = {name.id: name for name in _names(body, ast.Store) if name.id in names}
+            self.carried.update(name for name in _names(body, ast.Store) if name.id in names)
+            for name, change in changes.items():
+                if names[name] or after[name]:
+                    self.refusals.append((change.lineno, *_changes_sort(name, names[name])))
+                if not isinstance(node, ast.If):
+                    self._warn_of_copies(name, body, change.lineno)
+
+    def _warn_of_copies(self, name: str, body: list[ast.stmt], line: int) -> None:
+        for other in sorted({read.id for read in _names(body, ast.Load)} - {name}):
+            if frozenset((name, other)) in self.copies:
+                advice = (
+                    f"{name} and {other} start as one value, and pyasc 1.1.1 would change both in "
+                    f"this loop: add + 0 where one is copied from the other"
+                )
+                warnings.warn_explicit(advice, UserWarning, self.source.name, line)
 
     def _constant(self, node: ast.AST, names: Constant) -> bool:
         """Whether an expression is a constant. On the way, check the names that it reads."""
@@ -109,19 +123,16 @@ class Flow:
         return all(parts)
 
 
-def _changes_sort(name: str, was_constant: bool, body: list[ast.stmt]) -> tuple[int, str, str]:
-    line = max(node.lineno for node in _names(body, ast.Store) if node.id == name)
+def _changes_sort(name: str, was_constant: bool) -> tuple[str, str]:
+    choose = f"write {name} = a if test else b"
     if was_constant:
         return (
-            line,
-            f"this change to {name}, which starts as a constant",
-            f"start it as a run-time value, as in {name} = asc.number(0, asc.int32), "
-            f"or write {name} = a if test else b",
+            f"a loop or an if that changes {name}, which starts as a constant",
+            f"start it as a run-time value, as in {name} = asc.number(0, asc.int32), or {choose}",
         )
     return (
-        line,
         f"a constant for {name}, which is a run-time value",
-        f"write {name} = a if test else b, or {name} = asc.number(value, asc.int32)",
+        f"{choose}, or {name} = asc.number(value, asc.int32)",
     )
 
 
@@ -132,8 +143,3 @@ def _names(nodes: Collection[ast.AST], context: type) -> list[ast.Name]:
 
 def _stored(*nodes: ast.AST) -> set[str]:
     return {node.id for node in _names(nodes, ast.Store)}
-
-
-def _loaded(block: ast.AST) -> set[str]:
-    updated = [node.target for node in ast.walk(block) if isinstance(node, ast.AugAssign)]
-    return {node.id for node in _names([block], ast.Load)} | _stored(*updated)

@@ -54,7 +54,7 @@ class Kernel:
             check_syntax(tree, self.source)
             flow = Flow(tree, self.source, self.constants)
             self.refusals = flow.refusals
-            self.code = compiled(tree, flow.promoted, self.code.co_filename)
+            self.code = compiled(tree, flow.carried, self.code.co_filename)
         scope.check_code(self.code, self.defined(), self.source)
 
     def __repr__(self) -> str:

@@ -77,7 +77,7 @@ def write(core: Core, view: View, span: Span, data: Data, align: int = BLOCK_BYT
     if not memory.bytes.flags.writeable:
         raise ValueError(f"{memory.name} is a read-only array: pass {memory.name}.copy()")
     if data.unwritten is not None:
-        require_written(core, data.unwritten[which], view.dtype, f"{memory.name} in global memory")
+        require_written(core, data.unwritten[which], view.dtype, f"The array {memory.name}")
     if adds:
         dtype = view.dtype.numpy
         inside = (memory.bytes[where].view(dtype) + inside.view(dtype)).view(np.uint8)
@@ -88,9 +88,12 @@ def write(core: Core, view: View, span: Span, data: Data, align: int = BLOCK_BYT
 def require_written(core: Core, unwritten: np.ndarray, dtype: DataType, reaches: str) -> None:
     if unwritten.any():
         origin, what = core.origins[int(unwritten.max())]
-        count = counted(-(-np.count_nonzero(unwritten) // dtype.sizeof()), "value")
-        sentence = f"This line takes {count} that nothing wrote to {reaches}, "
-        core.fault("uninitialised", f"{sentence}from {what} on line {origin.line}.", other=origin)
+        empty = np.add.reduceat(unwritten > 0, range(0, len(unwritten), dtype.sizeof())) > 0
+        sentence = (
+            f"{reaches} gets {counted(int(empty.sum()), 'value')} that nothing ever wrote, "
+            f"from {what} on line {origin.line}."
+        )
+        core.fault("uninitialised", sentence, other=origin, unwritten=empty)
 
 
 def check(core: Core, view: View, span: Span, mode: str, align: int) -> tuple[Index, Index]:
@@ -151,10 +154,9 @@ def _overhang(access: Access) -> str:
     span, size, name = access.span, access.dtype.sizeof(), access.memory.name
     if span.length < 0:
         return f"The count is {span.length // size:,}, which runs backwards out of {name}."
-    base = access.memory.address if isinstance(access.memory, Buffer) else 0
 
     def elements(start: int, stop: int) -> str:
-        return spanned("element", range((start - base) // size, -((base - stop) // size)))
+        return spanned("element", range(*access.elements(start, stop)))
 
     has = elements(access.low, access.high) if access.low < access.high else "no elements"
     verb = "reads" if access.mode == "read" else "writes"

@@ -89,6 +89,11 @@ class Access(NamedTuple):
     high: int
     dtype: DataType
 
+    def elements(self, start: int, stop: int) -> tuple[int, int]:
+        """Bytes as elements, counted from the start of the array or the buffer."""
+        base = self.memory.address if isinstance(self.memory, Buffer) else 0
+        return (start - base) // self.dtype.sizeof(), -((base - stop) // self.dtype.sizeof())
+
     def intervals(self) -> list[tuple[int, int]]:
         """The bytes that it really touched, as (start, stop)."""
         rows = (
@@ -129,6 +134,7 @@ class Fault:
     other: Step | None = None
     other_access: Access | None = None
     queue: QueueState | None = None
+    unwritten: np.ndarray | None = None  # for each element that the step moved
     event: HardEvent | None = None
     waiting: Mapping[int, Step] = field(default_factory=dict)
     repeats: int = 1

@@ -1,12 +1,13 @@
 """The few expressions that mean something else in pyasc, and that a class cannot overload."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Collection
 from types import CodeType
 from typing import Any
 
 from opsviz.asc.core import current
 from opsviz.asc.names import truth
+from opsviz.asc.passing import type_of
 from opsviz.asc.scalars import Scalar, at_run_time, c_divide
 from opsviz.asc.syntax import is_print
 
@@ -39,13 +40,30 @@ def either(a: Any, b: Any) -> Scalar:
     return Scalar(a or b, truth)
 
 
-def chosen(value: Any) -> Scalar:
-    if not isinstance(value, Scalar | int | float):
+def chosen(*values: Any) -> Scalar:
+    """The value of `a if test else b`, and then whichever of a and b is safe to look at."""
+    numbers = list(map(at_run_time, values))
+    for number in numbers:
+        if not isinstance(number, Scalar):
+            raise ValueError(
+                f"in pyasc, a if test else b chooses between numbers, got {type_of(number)}: "
+                "choose an offset, or write an if statement"
+            )
+        if number.dtype != numbers[0].dtype:
+            raise ValueError(
+                f"pyasc needs one dtype on both sides of else, got {numbers[0].dtype} and "
+                f"{number.dtype}: write 0.0 for a float, or use value.cast(dtype)"
+            )
+    return numbers[0]
+
+
+def carried(old: Any, new: Any) -> Any:
+    if type_of(old) != type_of(new):
         raise ValueError(
-            f"in pyasc, a if test else b chooses between numbers, got {type(value).__name__}: "
-            "choose an offset, or write an if statement"
+            f"in pyasc a variable keeps its type and dtype through a loop or an if, but "
+            f"{type_of(old)} becomes {type_of(new)}: use a new name"
         )
-    return at_run_time(value)
+    return new
 
 
 def turn(test: Any) -> Any:
@@ -55,7 +73,7 @@ def turn(test: Any) -> Any:
 
 HOOKS = {
     f"<{hook.__name__}>": hook
-    for hook in (floor_divide, remainder, both, either, chosen, turn, at_run_time)
+    for hook in (floor_divide, remainder, both, either, chosen, carried, turn)
 }
 DIVISIONS = {ast.FloorDiv: floor_divide, ast.Mod: remainder}
 
@@ -64,44 +82,42 @@ def _call(hook: Any, *values: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(f"<{hook.__name__}>", ast.Load()), list(values), [])
 
 
-def _assign(name: str, hook: Any, *values: ast.expr) -> ast.Assign:
-    value = _call(hook, ast.Name(name, ast.Load()), *values)
-    return ast.Assign([ast.Name(name, ast.Store())], value)
+def _update(name: str, hook: Any, value: ast.expr) -> ast.Assign:
+    return ast.Assign([ast.Name(name, ast.Store())], _call(hook, ast.Name(name, ast.Load()), value))
 
 
 class Rewriter(ast.NodeTransformer):
-    def __init__(self, promoted: Mapping[ast.stmt, list[str]]) -> None:
-        self.promoted = promoted
+    def __init__(self, carried: Collection[ast.Name]) -> None:
+        self.carried = carried
 
     def visit(self, node: ast.AST) -> Any:
         if is_print(node) and any(isinstance(part, ast.IfExp) for part in ast.walk(node)):
-            return node
-        self.generic_visit(node)
-        if isinstance(node, ast.While):
-            node.test = ast.copy_location(_call(turn, node.test), node)
-        new: ast.AST = node
+            return node  # It may choose between texts.
+        return ast.copy_location(self._rewritten(self.generic_visit(node)), node)
+
+    def _rewritten(self, node: ast.AST) -> ast.AST:
         match node:
             case ast.BinOp(a, op, b) if type(op) in DIVISIONS:
-                new = _call(DIVISIONS[type(op)], a, b)
+                return _call(DIVISIONS[type(op)], a, b)
             case ast.AugAssign(ast.Name(name), op, value) if type(op) in DIVISIONS:
-                new = _assign(name, DIVISIONS[type(op)], value)
+                return _update(name, DIVISIONS[type(op)], value)
+            case ast.Assign([ast.Name(name) as target], value) if target in self.carried:
+                return _update(name, carried, value)
             case ast.BoolOp(op, [a, b]):  # Both sides are always worked out.
-                new = _call(both if isinstance(op, ast.And) else either, a, b)
+                return _call(both if isinstance(op, ast.And) else either, a, b)
             case ast.UnaryOp(ast.Not(), value):
-                new = ast.Compare(value, [ast.Eq()], [ast.Constant(0)])
-            case ast.IfExp():
-                new = _call(chosen, node)
-            case ast.stmt() if self.promoted.get(node):
-                after = [_assign(name, at_run_time) for name in self.promoted[node]]
-                return [node, *(ast.copy_location(line, node) for line in after)]
-        return ast.copy_location(new, node)
+                return ast.Compare(value, [ast.Eq()], [ast.Constant(0)])
+            case ast.IfExp(_, a, b):
+                safe = [side for side in (a, b) if isinstance(side, ast.Name | ast.Constant)]
+                return _call(chosen, node, *safe)
+            case ast.While(test, body):
+                return ast.While(_call(turn, test), body, [])
+        return node
 
 
-def compiled(
-    function: ast.FunctionDef, promoted: Mapping[ast.stmt, list[str]], filename: str
-) -> CodeType:
+def compiled(function: ast.FunctionDef, carried: Collection[ast.Name], filename: str) -> CodeType:
     """The function's code, with the learner's own line numbers."""
     function.decorator_list = []
-    module = ast.fix_missing_locations(ast.Module([Rewriter(promoted).visit(function)], []))
+    module = ast.fix_missing_locations(ast.Module([Rewriter(carried).visit(function)], []))
     parts = compile(module, filename, "exec").co_consts
     return next(part for part in parts if getattr(part, "co_name", "") == function.name)

@@ -77,7 +77,7 @@ class Tensor:
         core.begin("get_value")
         data = read(core, view, view.first(1))
         if data.unwritten is not None:
-            require_written(core, data.unwritten, view.dtype, "a scalar")
+            require_written(core, data.unwritten, view.dtype, "The scalar unit")
         return Scalar(data.bytes.view(view.dtype.numpy).item(), view.dtype)
 
     def _set(self, index: Any, value: Any) -> None:

@@ -2,5 +2,6 @@
 
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import EXPLORERS, explore
+from opsviz.widgets.stepping import stepper
 
-__all__ = ["EXPLORERS", "Explorer", "explore"]
+__all__ = ["EXPLORERS", "Explorer", "explore", "stepper"]

@@ -61,6 +61,12 @@ asc.data_copy_pad(gz, b, asc.DataCopyExtParams(block_len=m * z.dtype.sizeof()))
 """
 
 
+GATHER = """
+o = c.reinterpret_cast(asc.uint32)
+asc.duplicate(o, {offset}, n)
+asc.gather(b, a, o, 0, 8)
+"""
+
 QUEUES = """
 @asc.jit
 def copy_in(queue: asc.TQue, source: asc.GlobalTensor, count: int):
@@ -155,33 +161,87 @@ def kernel(x, y, z, n: int, tile: asc.ConstExpr[int], buffers: asc.ConstExpr[int
 # (the right kernel, a part of it, what replaces that, the kind of fault, a part of its line)
 SPOILED = [
     (QUEUES, "< n else n", "< n else n + 1", "out_of_bounds", "(tile, source, rows"),
-    (QUEUES, "(qz, buffers, tile * x.dtype.sizeof())", "(qz, buffers, tile)", "out_of_bounds", "asc.add("),
+    (
+        QUEUES,
+        "(qz, buffers, tile * x.dtype.sizeof())",
+        "(qz, buffers, tile)",
+        "out_of_bounds",
+        "asc.add(",
+    ),
     (QUEUES, "last = first + share if", "last = first + share + 1 if", "race", "(gz[at:], out"),
     (QUEUES, "(qz, buffers, tile *", "(qz, buffers, 100000 *", "ub_overflow", "(qz, buffers"),
     (QUEUES, "qx.free_tensor(a)", "pass", "queue", "queue.alloc_tensor"),
     (QUEUES, "qz.enque(c)", "pass", "queue", "qz.deque"),
-    (QUEUES, "c = qz.alloc_tensor(x.dtype)", "c = qz.alloc_tensor(x.dtype); qx.free_tensor(a)", "queue", "asc.add("),
+    (
+        QUEUES,
+        "c = qz.alloc_tensor(x.dtype)",
+        "c = qz.alloc_tensor(x.dtype); qx.free_tensor(a)",
+        "queue",
+        "asc.add(",
+    ),
     (QUEUES, "qy.free_tensor(b)", "qy.free_tensor(a)", "queue", "qy.free_tensor"),
-    (QUEUES, "qz.free_tensor(out)", "qz.free_tensor(out); qz.free_tensor(c)", "queue", "qz.free_tensor"),
+    (
+        QUEUES,
+        "qz.free_tensor(out)",
+        "qz.free_tensor(out); qz.free_tensor(c)",
+        "queue",
+        "qz.free_tensor",
+    ),
     (QUEUES, "TPosition.VECOUT", "TPosition.VECCALC", "missing_sync", "(gz[at:], out"),
-    (QUEUES, "asc.add(c, a, b, count)", "asc.add(c, a, b, count - 1)", "uninitialised", "(gz[at:], out"),
-    (QUEUES, "asc.add(c, a, b, count)", "asc.add(c, c, b, count)", "uninitialised", "(gz[at:], out"),
-    (FLAGS, "asc.data_copy(a, gx[at:], tile)", "asc.data_copy(a, gx[at:], tile - 1)", "unaligned", "(a, gx"),
+    (
+        QUEUES,
+        "asc.add(c, a, b, count)",
+        "asc.add(c, a, b, count - 1)",
+        "uninitialised",
+        "(gz[at:], out",
+    ),
+    (
+        QUEUES,
+        "asc.add(c, a, b, count)",
+        "asc.add(c, c, b, count)",
+        "uninitialised",
+        "(gz[at:], out",
+    ),
+    (
+        FLAGS,
+        "asc.data_copy(a, gx[at:], tile)",
+        "asc.data_copy(a, gx[at:], tile - 1)",
+        "unaligned",
+        "(a, gx",
+    ),
     (FLAGS, "VECOUT, 2 * size,", "VECOUT, 2 * size + 4,", "unaligned", "asc.add("),
     (FLAGS, "VECOUT, 2 * size,", "VECOUT, 196352 - 32,", "ub_overflow", "VECOUT"),
     (FLAGS, "asc.wait_flag(asc.HardEvent.MTE2_V, 0)", "pass", "missing_sync", "asc.add("),
-    (FLAGS, "asc.wait_flag(event=asc.HardEvent.V_MTE3, event_id=1)", "pass", "missing_sync", "(gz[at:], c"),
+    (
+        FLAGS,
+        "asc.wait_flag(event=asc.HardEvent.V_MTE3, event_id=1)",
+        "pass",
+        "missing_sync",
+        "(gz[at:], c",
+    ),
     (FLAGS, "asc.wait_flag(asc.HardEvent.MTE3_MTE2)", "pass", "missing_sync", "(a, gx"),
-    (FLAGS, "asc.set_flag(asc.HardEvent.MTE2_V, 0)", "pass", "deadlock", "wait_flag(asc.HardEvent.MTE2_V"),
+    (
+        FLAGS,
+        "asc.set_flag(asc.HardEvent.MTE2_V, 0)",
+        "pass",
+        "deadlock",
+        "wait_flag(asc.HardEvent.MTE2_V",
+    ),
     (FLAGS, "event_id=1", "event_id=0", "deadlock", "event_id=0"),
-    (FLAGS, "asc.data_copy(dst=b, src=gy[at:], count=tile)", "pass", "uninitialised", "(gz[at:], c"),
+    (
+        FLAGS,
+        "asc.data_copy(dst=b, src=gy[at:], count=tile)",
+        "pass",
+        "uninitialised",
+        "(gz[at:], c",
+    ),
     (FLAGS, "asc.data_copy(gz[at:], c", "asc.data_copy(gz, c", "race", "(gz, c"),
     (BARRIER, "asc.sync_all()", "asc.pipe_barrier(asc.PipeID.PIPE_ALL)", "race", "(gy[core:]"),
     (BARRIER, "asc.set_atomic_add(asc.float32)", "pass", "race", "(gz, total"),
     (BARRIER, "asc.sync_all()", "if core == 0: asc.sync_all()", "deadlock", "sync_all"),
     (BARRIER, "PIPE_ALL)  # in", "PIPE_V)", "missing_sync", "reduce_sum"),
     (BARRIER, "core * tile, tile)", "core * tile, tile - 8)", "out_of_bounds", "(a, gx"),
-]  # fmt: skip
+]
 
 
 def case(text, seed):

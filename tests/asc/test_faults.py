@@ -10,6 +10,7 @@ from opsviz.asc.records import KernelFault
 from tests.asc.samples import (
     BARRIER,
     FLAGS,
+    GATHER,
     QUEUES,
     SPOILED,
     build,
@@ -157,7 +158,7 @@ def test_operands(call, expected):
     [(16, []), (20, ["uninitialised"]), (6, ["unaligned"]), (4096, ["out_of_bounds"])],
 )
 def test_gather_offsets(offset, expected):
-    call = f"o = c.reinterpret_cast(asc.uint32)\nasc.duplicate(o, {offset}, n)\nasc.gather(b, a, o, 0, 8)"
+    call = GATHER.format(offset=offset)
     assert kinds(run(in_ub(call))[1]) == expected
 
 

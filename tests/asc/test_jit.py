@@ -65,6 +65,7 @@ REFUSED = {
     "at = 0\n" + LOOP + "gz.set_value(at, 1)\n    at += 1": "asc.number",
     "count = T\nif n < T:\n    count = n": "a if test else b",
     "count = n\nif n > T:\n    count = T": "a if test else b",
+    "a = 1\nif n > 0:\n    a = 2": "starts as a constant",
     "a = None\nif n > 0:\n    a = 1": "starts as",
     "a = asc.number(0, asc.int32)\n" + LOOP + "a = f": "dtype",
     "a = f if n > 0 else 0": "dtype",
@@ -107,7 +108,7 @@ ACCEPTED = [
     + LOOP
     + "total += gx.get_value(i)\ngz.set_value(0, total)",
     "count = T if T < n else n\n" + LOOP + "count = count - 1",
-    "a = 1\nif n > 0:\n    a = 2\ngz.set_value(0, a)",
+    "a = n\nif n > 0:\n    a = n * 2\ngz.set_value(0, a)",
     "if T > 2:\n    a = 1\nelse:\n    a = n\ngz.set_value(0, a)",
     "if T > 2:\n    return\ngz.set_value(0, 1)",
     "a = 0\nfor i in asc.static_range(LIMIT):\n    a += [1, 2, 3][i]\ngz.set_value(a, 1)",
@@ -246,6 +247,11 @@ def test_print_works_with_a_warning(capsys):
     with pytest.warns(UserWarning, match="must go before pyasc"):
         run("print(f'{f:.2f}', n // 2, 'big' if n > 1 else 'small')")
     assert capsys.readouterr().out == "1.50 2 big\n"
+
+
+def test_a_loop_that_pyasc_would_mistranslate_gets_a_warning():
+    with pytest.warns(UserWarning, match="at and n start as one value"):
+        run("at = n\n" + LOOP + "at += n")
 
 
 def test_a_kernel_with_no_source_runs_and_is_still_confined(monkeypatch):

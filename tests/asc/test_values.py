@@ -141,11 +141,6 @@ def test_scalars_follow_c(expression, expected):
     assert z[0] == expected
 
 
-def test_a_constant_that_an_if_may_change_is_a_run_time_value():
-    z, _ = run("c = -7\nif n > 9:\n    c = 1\nc //= 2\ngz.set_value(0, c)", np.zeros(1, np.int32))
-    assert z[0] == -3
-
-
 def test_a_run_time_float_is_a_float32():
     z, _ = run("gz.set_value(0, f + 1 - f)", f=2.0**24)
     assert z[0] == 0

@@ -1,0 +1,122 @@
+"""Which core read and wrote which cells."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from opsviz.asc.pictures.parts import clipped, ticks
+from opsviz.draw import (
+    PAGE_WIDTH,
+    Figure,
+    Picture,
+    add_title,
+    column,
+    headline,
+    row,
+    traffic_per_core,
+)
+from opsviz.draw.figure import SMALL_SIZE, Rect, outline
+from opsviz.draw.palette import NEUTRAL, core_colour
+from opsviz.words import counted
+
+if TYPE_CHECKING:
+    from opsviz.asc.trace import Trace
+
+CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 22, 32, 16, 256
+MAX_STRIPES, MAX_LANES = 4, 64
+
+
+def show_cells(trace: "Trace", names: Iterable[str]) -> Picture:
+    return Picture(_panels(trace, names), f"Which core of {trace.name} read and wrote which cells.")
+
+
+def show_overview(trace: "Trace") -> Picture:
+    title = f"{trace.name} on {counted(trace.cores, 'core')}: no fault"
+    traffic = traffic_per_core({"Bytes to and from GM": trace}, height=56)
+    figure = column(headline(title), _panels(trace, trace.arrays), traffic, gap=12)
+    return Picture(figure, f"{title}. Which core read and wrote which cells, and its traffic.")
+
+
+def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
+    touched = {}
+    for name in names:
+        for writes, verb in enumerate(("read", "written")):
+            runs = [trace.runs(name, bool(writes), core) for core in range(trace.cores)]
+            if any(map(len, runs)):
+                touched[name, verb] = runs
+    across = 1 if len(touched) == 1 else 2 if len(touched) in (2, 4) else 3
+    lines: list[list[Figure]] = []
+    for (name, verb), runs in touched.items():
+        shape = trace.arrays[name].shape
+        size = int(np.prod(shape))
+        columns = shape[-1] if len(shape) > 1 and shape[-1] <= MAX_COLUMNS else 0
+        if size <= columns * MAX_ROWS and trace.cores < 100:
+            panel = _grid(runs, size, columns)
+        elif size <= MAX_CELLS and trace.cores < 100:
+            panel = _grid(runs, size, MAX_COLUMNS)
+        else:
+            panel = _chart(runs, size, PAGE_WIDTH / across - 96)
+        add_title(panel, f"{clipped(name, 16)}, {verb}")
+        if not lines or sum(other.width + 22 for other in lines[-1]) + panel.width > PAGE_WIDTH:
+            lines.append([])
+        lines[-1].append(panel)
+    if not lines:
+        return headline("No core touched these arrays.")
+    return column(*(row(*line, gap=22) for line in lines), gap=8)
+
+
+def _grid(runs: list[np.ndarray], size: int, columns: int) -> Figure:
+    """A cell an element, with its core's number. A cell of several cores is striped."""
+    owners: list[set[int]] = [set() for _ in range(size)]
+    for core, own in enumerate(runs):
+        for start, stop in np.unique(own, axis=0).tolist():
+            for element in range(start, stop):
+                owners[element].add(core)
+    figure, labels, unused = Figure(), [], []
+    patches: dict[str, list[Rect]] = {}
+    for element, cores in enumerate(owners):
+        x, y = element % columns * CELL, element // columns * CELL
+        figure.cover(x, y, CELL, CELL)
+        if x == 0:
+            figure.text((-6, y + CELL / 2), str(element), "end", SMALL_SIZE, muted=True)
+        stripes = sorted(cores)[:MAX_STRIPES]
+        for place, core in enumerate(stripes):
+            height = (CELL - 2) / len(stripes)
+            stripe = (x + 1, y + 1 + place * height, CELL - 2, height)
+            patches.setdefault(core_colour(core), []).append(stripe)
+        if not cores:
+            unused.append((x + 1, y + 1, CELL - 2, CELL - 2))
+        elif len(cores) < 10:
+            text = str(stripes[0]) if len(cores) == 1 else f"×{len(cores)}"
+            labels.append(((x + CELL / 2, y + CELL / 2), text))
+    figure.path(outline(unused), NEUTRAL, 0.12)
+    for colour, rects in patches.items():
+        figure.path(outline(rects), colour, 0.5)
+    figure.labels(labels, SMALL_SIZE)
+    key = "number: the core" + "; stripes: several cores" * any(len(cores) > 1 for cores in owners)
+    figure.text((0, figure.bottom + 9), key, size=SMALL_SIZE, muted=True)
+    figure.cover(-30, 0)
+    return figure
+
+
+def _chart(runs: list[np.ndarray], size: int, width: float) -> Figure:
+    """A lane a core, marked at each pixel that holds an element which the core touched."""
+    group = -(-len(runs) // MAX_LANES)
+    lanes = [np.concatenate(runs[at : at + group]) for at in range(0, len(runs), group)]
+    pitch, pixels = max(3, min(16, 144 // len(lanes))), int(width)
+    height = pitch * len(lanes)
+    figure = Figure()
+    figure.rect((0, 0, pixels, height), NEUTRAL, 0.1, radius=0)
+    for lane, own in enumerate(lanes):
+        changes = np.zeros(pixels + 1, int)
+        np.add.at(changes, own[:, 0] * pixels // size, 1)
+        np.add.at(changes, -(-own[:, 1] * pixels // size), -1)
+        edges = np.flatnonzero(np.diff(changes.cumsum() > 0, prepend=False)).reshape(-1, 2)
+        marks = ((left, lane * pitch, right - left, pitch) for left, right in edges.tolist())
+        figure.path(outline(marks), core_colour(lane), 0.85)
+    for lane in range(0, len(lanes), 1 if pitch >= 14 else 4 if pitch >= 8 else 8):
+        figure.text((-6, (lane + 0.5) * pitch), f"core {lane * group}", "end", SMALL_SIZE)
+    ends = [(0, "0"), (pixels, f"{size:,}"), (size // 2 * pixels / size, f"{size // 2:,}")]
+    ticks(figure, ends, pixels, height + 2, "element")
+    return figure
