@@ -12,7 +12,10 @@ from opsviz.course.statements import parse
 
 PACKAGE = Path(__file__).parents[1]
 # A name that only moves needs no entry: it is looked for in the package.
-RENAMED = {"fold": "fold_chunks"}
+RENAMED = {
+    "opsviz.kernels.fold.fold": "opsviz.kernels.fold_chunks",
+    "opsviz.tiling.tiling_data": "opsviz.lessons.tiling_data.registry",
+}
 # These cells of the first release show a wrong result, which `kernels.run` now must be asked for.
 SHOW_WRONG_RESULTS = ("39898874", "8c31ce1e")
 _IMPORT = re.compile(r"^([ \t]*)((?:from|import) opsviz\b(?:[^\n(#;]*\([^)]*\)|[^\n#;]*))", re.M)
@@ -54,17 +57,28 @@ def _moved_imports(node: ast.stmt) -> Iterator[tuple[str, str]]:
     for alias in node.names:
         if isinstance(node, ast.Import):
             old = f"import {ast.unparse(alias)}"
-            yield old, old if _has(alias.name) else ""
-            continue
-        module, name = str(node.module), RENAMED.get(alias.name, alias.name)
-        old = f"from {module} import {ast.unparse(alias)}"
-        if _has(module, alias.name):
-            yield old, old
-        elif homes := difflib.get_close_matches(module, _homes(name), 1, 0):
-            known_as = alias.asname or alias.name
-            yield old, f"from {homes[0]} import {name}" + f" as {known_as}" * (known_as != name)
+            module, _, name = alias.name.rpartition(".")
+            if _has(alias.name):
+                yield old, old
+            else:
+                yield old, _new_import(module, name, alias.asname) if alias.asname else ""
         else:
-            yield old, ""
+            module, name = str(node.module), alias.name
+            old = f"from {module} import {ast.unparse(alias)}"
+            yield (
+                old,
+                old if _has(module, name) else _new_import(module, name, alias.asname or name),
+            )
+
+
+def _new_import(module: str, name: str, known_as: str) -> str:
+    if renamed := RENAMED.get(f"{module}.{name}"):
+        module, _, name = renamed.rpartition(".")
+    elif homes := difflib.get_close_matches(module, _homes(name), 1, 0):
+        module = homes[0]
+    else:
+        return ""
+    return f"from {module} import {name}" + f" as {known_as}" * (known_as != name)
 
 
 def _has(module: str, name: str = "*") -> bool:
@@ -80,7 +94,11 @@ def _homes(name: str) -> list[str]:
     definition = re.compile(
         rf"^(?:(?:def|class) {re.escape(name)}\b|{re.escape(name)}(?::| =))", re.M
     )
-    return [module for module, code in _modules().items() if definition.search(code)]
+    return [
+        module
+        for module, code in _modules().items()
+        if definition.search(code) or f"{module}.{name}" in _modules()
+    ]
 
 
 @functools.cache

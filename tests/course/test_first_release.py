@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from opsviz.course import refresh, source
+from opsviz.course import moved, refresh, source
 from opsviz.course.cli import main
 from opsviz.course.handout import first_release
 from opsviz.exercises import Result
@@ -80,6 +80,14 @@ def test_the_text_is_todays_and_the_answers_are_in_place(folder, name):
     for exercise in exercises_of(worked(name)):
         (place,) = (n for n, cell in enumerate(cells) if exercise in checked_names(cell))
         assert sources[place + 1] == f"My note on {exercise}."
+
+
+def test_every_import_still_works_but_those_known_to_be_gone():
+    cells = (cell for handout in first_release().values() for cell in handout.cells)
+    imports = [cell["source"] for cell in cells if "\nfrom opsviz" in f"\n{cell['source']}"]
+    assert set().union(*map(moved.lost_imports, imports)) == {"upstream_bytes"}
+    for old in imports:
+        exec(moved.modernised(old, first_release=True), {})
 
 
 @pytest.mark.slow

@@ -281,6 +281,7 @@ def test_nothing_changes_under_a_running_server(course, server, tmp_path, monkey
             "from opsviz.widgets.explorer import Explorer as E",
         ),
         ("from opsviz import (\n    ops,\n    vanished,\n)", "from opsviz import ops"),
+        ("import opsviz.old.splits as s", "from opsviz.tiling import splits as s"),
         ("if 1:\n    import opsviz.vanished", "if 1:\n    pass"),
         (
             "é = tiling.upsample_bilinear2d_grad(a, scales_h=2, scales_w=f(scales_w=3))",
