@@ -13,6 +13,7 @@ from opsviz.words import counted
 
 SAMPLE = np.array([0, 12, 4, 8, 16, 0, 8, 4])
 RULER = 30
+ROW = 19
 MODES = {False: "edges meet", True: "corners aligned"}
 
 
@@ -110,7 +111,7 @@ def _operand(values: np.ndarray, name: str, colour: str) -> Grid:
         colour=colour,
         shade=values if weights else None,
         label=_weight if weights else number,
-        cell=(44, 22),
+        cell=(44, ROW),
         ticks=False,
     )
 
@@ -127,7 +128,7 @@ def passes_picture(
     dx = a_h.T @ middle
 
     # Each product stands where a row of its left factor meets a column of its right factor.
-    low, high = dy_height * 22 + 36, -dy_width * 22 - 36
+    low, high = dy_height * ROW + 32, -dy_width * ROW - 32
     figure = Figure()
     for values, name, title, colour, x, y in (
         (a_w, "A_w", "A_w", palette.WEIGHT, 0, high),

@@ -1,12 +1,21 @@
 """Lesson 10: how much groups gain."""
 
+from opsviz import draw
 from opsviz.draw import Picture
 from opsviz.lessons.nearest_simt.pictures import two_curves
 from opsviz.ops import BilinearAxis
 from opsviz.tiling.bilinear.layout import STRIP, Pass
-from opsviz.tiling.splits import ceil_div
+from opsviz.tiling.splits import big_and_small, ceil_div
 
 ROWS = 480
+
+
+def whole_strips_only(strips: int, cores: int) -> Picture:
+    loads = big_and_small(strips, cores).loads() * STRIP * ROWS
+    bars = draw.load_bars(loads, title="Whole strips only")
+    return Picture(
+        bars, f"The busiest core has {loads.max():,} elements, the idlest {loads.min():,}."
+    )
 
 
 def use_of_cores(cores: int) -> Picture:

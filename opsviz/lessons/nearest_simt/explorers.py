@@ -31,8 +31,8 @@ def _channel(channel: int, deal: GridStride, now: int, images: int) -> Figure:
         NearestAxis(*sizes).ceiling_edges().tolist()
         for sizes in zip(TOY_DX[1:], TOY_DY, strict=True)
     )
-    dx = draw.Grid(height, width, PLANE_WIDTH / width, 28)
-    dys = [draw.Grid(*TOY_DY, PLANE_WIDTH / TOY_DY[1], 21) for _ in range(images)]
+    dx = draw.Grid(height, width, PLANE_WIDTH / width, 22)
+    dys = [draw.Grid(*TOY_DY, PLANE_WIDTH / TOY_DY[1], 17) for _ in range(images)]
     resting: dict[tuple[Figure, bool], list[Rect]] = defaultdict(list)
     for h, w in np.ndindex(height, width):
         item = (channel * height + h) * width + w
