@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 FOLDED = re.compile(r"</summary>.*?</details>", re.DOTALL)
+EXPLORER = re.compile(r"\b(?:explore|stepper)\(")
 MARKUP = re.compile(r"\]\([^)]*\)|</?[a-z]+[^>]*>")
 
 
@@ -39,7 +40,7 @@ def main_path(notebook):
     total, exercises, explorers = (
         sum(map(words, cells)),
         code.count(".check("),
-        code.count("explore("),
+        len(EXPLORER.findall(code)),
     )
     first = next((n for n, cell in enumerate(cells) if has_picture(cell)), len(cells))
     minutes = total / 50 + 5 * exercises + 4 * explorers

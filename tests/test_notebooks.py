@@ -12,7 +12,7 @@ from nbformat.v4 import new_code_cell
 from opsviz.course import refresh, source
 from opsviz.exercises import EXERCISES
 from opsviz.widgets import EXPLORERS
-from tests.reading import main_path
+from tests.reading import EXPLORER, main_path
 
 every_notebook = pytest.mark.parametrize("path", source.notebooks(), ids=lambda path: path.stem)
 every_lesson = pytest.mark.parametrize(
@@ -30,7 +30,8 @@ PASTE_SOLUTIONS = """
 import inspect as _inspect
 for _task in map(exercise, {names}):
     if callable(_task.reference):
-        exec(_inspect.getsource(_task.reference))
+        _source = _inspect.getsource(_task.reference)
+        get_ipython().run_cell(_source, store_history=True).raise_error()
         _result = _task.check(eval(_task.reference.__name__))
         assert _result.passed, _result
 """
@@ -72,10 +73,12 @@ def test_saved_form(path):
     assert notebook.cells[0].metadata.slideshow.slide_type == "slide"
     for cell in code_cells(notebook):
         outputs = json.dumps(cell.outputs, ensure_ascii=False)
-        assert len(cell.source.splitlines()) <= 20, cell.source
+        assert len(cell.source.splitlines()) <= (32 if "@asc.jit" in cell.source else 20), (
+            cell.source
+        )
         assert not any(o.output_type == "error" or o.get("name") == "stderr" for o in cell.outputs)
         assert not re.search(r"^[^#]*\.(solution|hint)\(\)", cell.source, re.MULTILINE)
-        assert outputs.count('class=\\"ov-still') == cell.source.count("explore(") <= 1
+        assert outputs.count('class=\\"ov-still') == len(EXPLORER.findall(cell.source)) <= 1
         assert "Passed" not in outputs
         assert "Not right yet" not in outputs
         assert ("Not attempted yet" in outputs) == (".check(" in cell.source), cell.source

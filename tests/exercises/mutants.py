@@ -3,7 +3,6 @@
 import ast
 import copy
 import inspect
-import linecache
 import textwrap
 
 SWAPS = {
@@ -102,12 +101,3 @@ def mutants(function):
                         f"{old.strip()}  # dropped" if new.strip() == "pass" else new.strip(),
                         source,
                     )
-
-
-def defined(source, function):
-    """The function in `source`, which sees the same globals as `function`."""
-    file = f"<mutant {hash(source)}>"
-    linecache.cache[file] = len(source), None, (source + "\n").splitlines(True), file
-    names = dict(inspect.unwrap(function).__globals__)
-    exec(compile(source, file, "exec"), names)
-    return names[function.__name__]

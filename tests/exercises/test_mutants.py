@@ -3,22 +3,35 @@
 import pytest
 
 from opsviz.exercises import EXERCISES, watchdog
+from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.parts import as_tuples
+from opsviz.exercises.slips import redefined
 from tests.exercises.lesson_tables import listed
-from tests.exercises.mutants import defined, mutants
+from tests.exercises.mutants import mutants
 
 
-@pytest.mark.parametrize("name", [name for name, each in EXERCISES.items() if each.cases])
+def passes(exercise, source):
+    try:
+        return exercise.check(redefined(exercise.reference, source)).passed
+    except ValueError:  # asc.jit refuses it
+        return False
+
+
+# A kernel has a hundred or so of them, and each is traced.
+FUNCTIONS = [
+    pytest.param(name, marks=[pytest.mark.slow] * isinstance(each, KernelPuzzle))
+    for name, each in EXERCISES.items()
+    if each.cases
+]
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_changed_line_is_refused_or_listed_as_equivalent(name, monkeypatch):
     exercise, equivalent = EXERCISES[name], listed("EQUIVALENT", name, {})
     assert exercise.check(exercise.reference).passed
     monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.5)
     monkeypatch.setattr(exercise, "mistakes", {})  # naming the mistake is most of a check's work
-    passing = {
-        line
-        for line, source in mutants(exercise.reference)
-        if exercise.check(defined(source, exercise.reference)).passed
-    }
+    passing = {line for line, source in mutants(exercise.reference) if passes(exercise, source)}
     assert sorted(passing) == sorted(equivalent)
     assert all(equivalent.values())
 
