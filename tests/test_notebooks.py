@@ -22,7 +22,7 @@ every_lesson = pytest.mark.parametrize(
 API = source.NOTEBOOKS.parent / "docs/api.md"
 PACKAGES = {
     name: f"opsviz.{name}"
-    for name in ("asc", "draw", "exercises", "kernels", "ops", "tiling", "widgets")
+    for name in ("asc", "draw", "dumps", "exercises", "kernels", "ops", "tiling", "widgets")
 } | {"splits": "opsviz.tiling.splits"}
 
 # A learner who pastes a solution has only the names that the notebook defines.
