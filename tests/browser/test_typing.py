@@ -30,7 +30,7 @@ def test_workbench(lab):
 
     bench.get_by_label("keep this plan as A").check()
     shape.fill("64×3×224×224")
-    expect(picture).to_contain_text("B · Template rar_split_core_r1", **WAIT)
+    expect(picture).to_contain_text("B · rar_split_core_r1", **WAIT)
     expect(message).to_have_text("", use_inner_text=True)
     bench.locator("pre:visible").click()
     selected = lab.page.evaluate("getSelection().toString()")
@@ -41,6 +41,11 @@ def test_workbench(lab):
     shape.fill("65×3×224×224")
     expect(picture).to_contain_text("on 33 of", **WAIT)
     expect(bench.get_by_text("usedCoreNums")).to_be_visible()
+
+    bench.get_by_label("paste").press_sequentially("Ascend950PR_9579", delay=20)
+    expect(picture).to_contain_text("of 56 vector cores", **WAIT)
+    expect(bench.get_by_label("vector_cores")).to_have_value("56")
+    expect(bench.get_by_label("chip").locator("option:checked")).to_have_text("Ascend950PR_9579")
 
     files = set(lab.folder.iterdir())
     with lab.page.expect_download() as saving:
@@ -56,5 +61,5 @@ def test_pasting_a_dump_in_16_tiling_data(lab):
     lab.run_all()
     reader = lab.find(".ov-live:has(textarea)")
     pasted = '"1 4 4294967297 "\n    "8589934595 17179869188 4611686019501129728 ";\n'
-    reader.locator("textarea").first.fill(pasted)
+    reader.get_by_label("dump", exact=True).fill(pasted)
     expect(reader.locator(".ov-canvas svg")).to_contain_text("dimHin3dimWin2", **WAIT)

@@ -90,6 +90,7 @@ def test_a_length_never_chooses_the_struct():
         ("struct B { int a; }; struct S : public B { int b; };", "ii", [1, 2]),
         ("#pragma pack(push, 1)\nstruct S { int a; long b; };\n#pragma pack(pop)", "iq", [1, 2]),
         ("#pragma pack(1)\n#pragma pack()\nstruct S { int a; long b; };", "i4xq", [1, 2]),
+        ("#pragma pack(push, 1)\n#pragma pack(pop)\nstruct S { int a; long b; };", "i4xq", [1, 2]),
         ("#pragma pack(2)\nstruct S { char a; int b; short c; };", "bxih", [1, 2, 3]),
         ("struct S { int a; long b; } __attribute__((packed));", "iq", [1, 2]),
         ("struct alignas(8) In { int x; }; struct S { int a; In b; };", "i4xi4x", [1, {"x": 2}]),
@@ -99,6 +100,11 @@ def test_the_forms_of_a_plain_struct(text, code, expected):
     count = len(struct.unpack(f"<{code}", bytes(struct.calcsize(f"<{code}"))))
     dump = words(struct.pack(f"<{code}", *range(1, count + 1)))
     assert list(read_dump(dump, text).values()) == expected
+
+
+def test_a_fields_type_decides_its_sign():
+    text = "struct S { unsigned a; int b; };"
+    assert read_dump("-1 4294967295", text) == {"a": 2**32 - 1, "b": -1}
 
 
 def test_the_macros_start_and_end_a_struct_on_eight_bytes():
@@ -127,15 +133,15 @@ def test_no_beginning_of_a_dump_is_taken_for_the_whole():
                 read_dump(SMALL[:stop] + end, NEAREST)
     with pytest.raises(ValueError, match="looks cut short, or is of another struct"):
         read_dump("1 2 3 4 5 6", NEAREST)
-    wide, dump = "struct S { int64_t a[23]; };", words(np.arange(1, 24).tobytes()).split()
-    for text, whole in (
-        (wide, dump),
-        (NEAREST, ["1", "0", "4", "0", "1", "1", "2", "2", "4", "4", "0", "0"]),
-    ):
-        read_dump(" ".join(whole), text)
+    with pytest.raises(ValueError, match="looks cut short"):
+        read_dump(words(struct.pack("<f", -1.0))[:-2], "struct S { float a; };")
+    wide = np.arange(1, 24).view(np.int32).tolist()
+    mixed = [1, 0, 4, 0, 1, 1, 2, 2, 4, 4, 0, 0]
+    for text, whole in (("struct S { int64_t a[23]; };", wide), (NEAREST, mixed)):
+        read_dump(whole, text)
         for stop in range(1, len(whole)):
             with pytest.raises(ValueError, match="cut short"):
-                read_dump(" ".join(whole[:stop]), text)
+                read_dump(whole[:stop], text)
 
 
 def test_a_dump_that_only_looks_cut_can_be_read():

@@ -230,6 +230,12 @@ def test_the_map_names_each_cores_own_tiles():
     )
 
 
+@pytest.mark.parametrize(("images", "share"), [(63, "channel 1."), (64, "row 1.")])
+def test_the_map_of_batch_norm_names_the_axis_that_is_split(images, share):
+    bench = explore("workbench", operator="batch_norm_grad", shape=(images, 3, 224, 224))
+    assert bench.set(show="core map").picture.notes["A", 1].startswith(f"Core 1: {share}")
+
+
 def test_the_first_picture_is_light():
     svg = explore("workbench").svg
     assert len(svg) < 40_000

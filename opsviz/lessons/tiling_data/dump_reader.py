@@ -1,6 +1,6 @@
 """Lesson 16 and the workbench: a pasted dump as named fields, beside the one that was expected."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -152,11 +152,12 @@ class DumpReader(Explorer):
         )
         for box in boxes.values():
             box.rows = 2
+        leaving: dict[str, Callable[..., None]] = dict.fromkeys(boxes, self._leave_example)
         self.fields_box = ipywidgets.HTML()
         super().__init__(
             lambda example, **settings: dump_picture(**settings),
             {"example": menu, **boxes, "name": name, "whole": whole},
-            on_change={"example": self._load, **dict.fromkeys(boxes, self._leave_example)},
+            on_change={"example": self._load, **leaving},
             rows=[[menu, name, whole], *([box] for box in boxes.values())],
             below=[
                 ipywidgets.Accordion([self.fields_box], titles=["All fields"]).add_class("ov-below")

@@ -79,7 +79,7 @@ def _cores(plans: Sequence[Plan]) -> Figure:
     def own_map(at: int, width: float) -> Figure:
         plan, loads = plans[at], kernels.workload(plans[at])
         stages = "\n".join(
-            f"{name}: {counted(np.count_nonzero(own), 'core')} at work; "
+            f"{name}: {counted(int(np.count_nonzero(own)), 'core')} at work; "
             f"the busiest has {counted(int(own.max(initial=0)), 'element')}"
             for name, own in loads.items()
         )
