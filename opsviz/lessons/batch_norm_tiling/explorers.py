@@ -24,7 +24,7 @@ CHANNELS = (1, 3, 16, 17, 64, 256, 1024, 2048)
 KINDS = {
     "full": ("split A, full load", palette.WEIGHT),
     "twice": ("split A, recompute", palette.NEUTRAL),
-    "split": ("split R", palette.SCRATCH),
+    "split": ("R is split, and cores meet", palette.SCRATCH),
 }
 
 
