@@ -1,6 +1,6 @@
 """Where pooling windows lie along one axis, and sums through them in both directions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,11 @@ class Windows:
                 f"padding {self.pads} is too much for a window of {self.size:,}: "
                 "on average, a side may have half a window at most"
             )
+
+    def __repr__(self) -> str:
+        plain = isinstance(self.padding, str) and not (self.ceil_mode or self.count_include_pad)
+        shown = fields(self)[:4] if plain else fields(self)
+        return f"Windows({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in shown)})"
 
     @cached_property
     def pads(self) -> tuple[int, int]:

@@ -85,3 +85,8 @@ def test_the_frameworks_questions():
     assert explorer.set(padding=1).picture.alt.endswith("it counts the padding")
     assert explorer.set(count_include_pad=False).picture.alt == "This PyTorch layer equals SAME"
     assert explorer.set(size=2, stride=1).picture.alt.endswith("no setting equals SAME")
+
+
+def test_the_example_of_exercise_1():
+    windows = Windows(10, 4, 3)
+    assert (windows.count, windows.cells(2).stop) == (3, 10)

@@ -125,3 +125,9 @@ def test_too_much_work_is_refused():
     for width, size in [(10**6, 10**6), (2**22, 1)]:
         with pytest.raises(ValueError, match="limits"):
             ops.avg_pool(np.broadcast_to(1.0, (1, width, 1)), (1, size), 1, "SAME")
+
+
+def test_windows_print_as_the_call_that_makes_them():
+    assert repr(Windows(5, 3, 2, "same")) == "Windows(length=5, size=3, stride=2, padding='SAME')"
+    for rules in [(1,), ((0, 1), True, False), ("SAME", False, True), ("VALID", True)]:
+        assert eval(repr(Windows(5, 3, 2, *rules))) == Windows(5, 3, 2, *rules)

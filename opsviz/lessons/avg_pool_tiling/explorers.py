@@ -157,9 +157,9 @@ def pool_core_map() -> Explorer:
         core_map_picture,
         {
             "images": controls.scale("images", 130, (1, 2, 4, 9, 63, 64, 65, 128, 129, 130, 192)),
-            "side": controls.scale("height = width", 8, (8, 12, 16)),
-            "window": controls.choice("window", "2, stride 2", list(WINDOWS)),
+            "side": controls.scale("side", 8, (8, 12, 16)),
             "cores": controls.scale("cores", 64, CORE_COUNTS),
             "ub_bytes": controls.scale("UB in KiB", UB_SIZES["248"], UB_SIZES),
+            "window": controls.choice("window", "2, stride 2", list(WINDOWS)),
         },
     )

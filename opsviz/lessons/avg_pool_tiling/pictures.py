@@ -14,13 +14,18 @@ def two_batches_picture(chip: Chip) -> Picture:
     for images in (128, 130):
         plan = tiling.avg_pool_grad((images, 8, 8, 1), ksize=2, strides=2, chip=chip)
         loads = kernels.workload(plan)["dx"] // (8 * 8)
-        title = f"{images} images: {plan.block_dim} cores work, the busiest on {loads.max()} images"
-        charts.append(
-            draw.load_bars(
-                loads, chip.vector_cores, unit="images", title=title, top=4, even_share=False
-            )
+        title = f"{images} images: {plan.block_dim} cores work, and the busiest has {loads.max()} images"
+        chart = draw.load_bars(
+            loads,
+            chip.vector_cores,
+            unit="images",
+            title=title,
+            size=(600, 96),
+            top=4,
+            even_share=False,
         )
-        charts[-1].spots.clear()
+        chart.spots.clear()
+        charts.append(chart)
     return Picture(draw.column(*charts, align="origin"), "Two more images double the busiest load.")
 
 

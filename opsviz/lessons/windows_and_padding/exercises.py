@@ -118,7 +118,7 @@ def _zeros_not_counted(x: np.ndarray, size: int, stride: int, before: int) -> li
 def _rows(rng: np.random.Generator) -> Iterator[Case]:
     for length, size, stride in [(4, 3, 1), (4, 2, 2), (5, 2, 2), (7, 5, 2), (3, 7, 1), (11, 4, 3)]:
         before = Windows(length, size, stride, "SAME").pads[0]
-        x = 6.0 * (rng.permutation(length) - 1)  # a real 0 and a negative value must count
+        x = 6.0 * (rng.permutation(length) - length // 5)  # 0 and negative values must count too
         yield {"x": x, "size": size, "stride": stride, "before": before}
 
 

@@ -5,16 +5,16 @@ import numpy as np
 from opsviz import draw, ops
 from opsviz.draw import Picture, palette
 
-SIDE, PIXELS = 24, 168
+SIDE = 16
 
 
 def shrinking_picture() -> Picture:
     """A noisy ring, pooled twice."""
     rows, columns = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
-    ring = abs(np.hypot(rows, columns) - 7.5) < 2.5
+    ring = abs(np.hypot(rows, columns) - 5.2) < 1.7
     x = 0.6 * ring + np.random.default_rng(1).uniform(0, 0.4, ring.shape)
     figures = []
-    for pools in range(3):
+    for pools, cell in enumerate((15, 20, 28)):
         side = len(x)
         image = draw.grid(
             x,
@@ -22,7 +22,7 @@ def shrinking_picture() -> Picture:
             colour=palette.Y if pools else palette.X,
             shade=x,
             label=None,
-            cell=PIXELS / side,
+            cell=cell,
             ticks=False,
         )
         figures += [draw.arrow("mean of", "each 2×2"), image]

@@ -46,12 +46,13 @@ def thread_reads(layout: SimtPool) -> np.ndarray:
     grid stride. So the threads' reads are a circular convolution, which the FFT does.
     """
     threads = layout.cells.stride
-    spectrum, step = np.ones(threads // 2 + 1), 1
-    for windows in reversed([axis for axis in axes_of(layout.problem) if axis.length > 1]):
+    axes = [axis for axis in axes_of(layout.problem) if axis.length > 1]
+    factors, step = np.zeros((len(axes), threads)), 1
+    for factor, windows in zip(factors, reversed(axes), strict=True):
         reads = _windows_of_cells(windows, min(windows.length, threads))
-        thread = np.arange(len(reads)) * step % threads
-        spectrum = spectrum * np.fft.rfft(np.bincount(thread, reads, threads))
+        np.add.at(factor, np.arange(len(reads)) * step % threads, reads)
         step = step * windows.length % threads
+    spectrum = np.fft.rfft(factors).prod(axis=0)
     cores = np.fft.irfft(spectrum, threads).reshape(layout.cells.count, -1)
     return np.array([round(reads) for reads in cores.sum(axis=1).tolist()], object)
 
