@@ -14,7 +14,7 @@ def two_batches_picture(chip: Chip) -> Picture:
     for images in (128, 130):
         plan = tiling.avg_pool_grad((images, 8, 8, 1), ksize=2, strides=2, chip=chip)
         loads = kernels.workload(plan)["dx"] // (8 * 8)
-        title = f"{images} images: {plan.block_dim} cores work, and the busiest has {loads.max()} images"
+        title = f"{images} images: {plan.block_dim} cores work, with up to {loads.max()} each"
         chart = draw.load_bars(
             loads,
             chip.vector_cores,

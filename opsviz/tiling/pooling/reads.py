@@ -64,9 +64,8 @@ def _windows_of_cells(windows: Windows, period: int) -> np.ndarray:
     starts = windows.start(cut_before), windows.count - cut_before
     stops = windows.start(0) + windows.size, min(whole_after, windows.count)
     changes = _marks(*starts, windows.stride, period) - _marks(*stops, windows.stride, period)
-    changes[0] += cut_before
     changes[windows.length % period] -= windows.count - stops[1]
-    heights = np.cumsum(changes)
+    heights = np.cumsum(changes)  # right but for a constant, which the total decides
     return heights + (windows_read(windows, 1, windows.length) - heights.sum()) / period
 
 
