@@ -25,7 +25,7 @@ from opsviz.tiling.scatter.layout import (
     SourceLines,
 )
 
-MAX_SCANNED = 2**32
+VALUES_A_STEP = 2**13
 Tile = tuple[range, range]
 """Some heads, and a range of each one's buckets."""
 
@@ -176,8 +176,6 @@ class ScatterMean(Program):
         }
 
     def load(self, src: ArrayLike, index: ArrayLike, out: ArrayLike | None = None) -> Tensors:
-        if sum(self.stages[0].loads().tolist()) > MAX_SCANNED:
-            raise ValueError(f"this plan reads more values than run's limit, {MAX_SCANNED:,}")
         args = self.plan.args
         src = planned_input("src", src, args["src_shape"], "float32")
         index = arguments.shaped("index", read_index(index), args["index_shape"], "as planned")
@@ -195,6 +193,11 @@ class ScatterMean(Program):
 
     def result(self, memory: Tensors) -> tuple[np.ndarray, np.ndarray]:
         return memory["sums"].reshape(self.out_shape), memory["counts"].reshape(self.count_shape)
+
+    @property
+    def steps(self) -> int:
+        """A task may scan a whole head, so the values that it reads count too."""
+        return super().steps + sum(self.stages[0].loads().tolist()) // VALUES_A_STEP
 
     @property
     def least_bytes(self) -> int:
