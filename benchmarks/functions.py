@@ -13,16 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from opsviz import Chip, kernels, ops, tiling
+from opsviz import kernels, ops, tiling
 from opsviz.chip import MAX_CORES
 from opsviz.exercises import EXERCISES
 from tests import recorded
 
 Calls = Iterator[tuple[str, Callable[[], Any]]]
 RNG = np.random.default_rng(5)
-SHAPES_TRIED = 2000
-# Of the resizings by a small fraction, this one keeps nearest's search for a defect busy longest.
-HARDEST_NEAREST = (1, 1, 8_388_606, 8_388_606), (13_981_010, 13_981_010)
+SHAPES_TRIED = 1000
 
 
 def milliseconds(call: Callable[[], Any], repeats: int = 5) -> float:
@@ -81,7 +79,16 @@ def calls(n: int) -> Calls:
 
 def plan_and_workload(case: dict[str, Any]) -> None:
     with contextlib.suppress(ValueError):
-        kernels.workload(getattr(tiling, case["op"])(**case["args"], chip=Chip(**case["chip"])))
+        kernels.workload(recorded.plan_of(case))
+
+
+def planning_and_traffic(case: dict[str, Any]) -> tuple[float, float]:
+    try:
+        plan = recorded.plan_of(case)
+        traffic = milliseconds(partial(kernels.traffic, plan), repeats=2)
+    except ValueError:
+        traffic = 0
+    return milliseconds(partial(plan_and_workload, case), repeats=2), traffic
 
 
 def enlarged(case: dict[str, Any]) -> dict[str, Any]:
@@ -105,22 +112,20 @@ def main() -> None:
         cells = (f"{milliseconds(call):.1f} | {peak_mebibytes(call):.1f}" for _, call in sizes)
         print(f"| `{sizes[0][0]}` | {' | '.join(cells)} |")
 
-    print("\n| Plan and workload | Recorded calls | Median ms | Slowest | Enlarged: slowest |")
+    print("\n| Slowest, ms | Plan and workload | enlarged | Traffic | enlarged |")
     print("|---" + "|--:" * 4 + "|")
     for path in sorted(recorded.CASES.glob("*.jsonl")):
         every = (case.values[0] for case in recorded.cases(path.stem))
         if cases := list(filter(recorded.has_plan, every)):
             usual, large = (
-                [milliseconds(partial(plan_and_workload, case)) for case in group]
+                np.max(list(map(planning_and_traffic, group)), axis=0)
                 for group in (cases, map(enlarged, RNG.choice(cases, SHAPES_TRIED)))
             )
-            cells = f"{len(cases)} | {np.median(usual):.2f} | {max(usual):.2f} | {max(large):.1f}"
+            cells = " | ".join(f"{ms:.1f}" for ms in (usual[0], large[0], usual[1], large[1]))
             print(f"| `{path.stem}` | {cells} |")
 
-    hardest = partial(tiling.upsample_nearest2d_grad, *HARDEST_NEAREST)
-    print(f"\nNearest's hardest: {milliseconds(lambda: kernels.workload(hardest())):.1f} ms")
     points = data(10**6, 3), RNG.integers(0, 50_000, 10**6)
-    print(f"A million points: {milliseconds(partial(ops.scatter_mean, *points)):.0f} ms")
+    print(f"\nA million points: {milliseconds(partial(ops.scatter_mean, *points)):.0f} ms")
 
     checks = {
         name: max(
