@@ -22,7 +22,8 @@ JUNK = 0xFF  # as a float it is NaN, and as an integer −1
 SOURCE = "__source__"  # the global that marks a frame as the learner's
 UNCLAIMED = 1
 
-P, T = ParamSpec("P"), TypeVar("T")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Halt(BaseException):
@@ -61,12 +62,12 @@ class Launch:
 class Core:
     def __init__(self, launch: Launch, index: int, log: Log, barrier: Callable[[], None]) -> None:
         self.launch, self.index, self.log, self.barrier = launch, index, log, barrier
-        self.ub = np.full(launch.chip.ub_bytes, JUNK, np.uint8)
+        self.ub = np.empty(0, np.uint8)  # only as far as the buffers reach
         # For each byte of UB: 0 once it holds a value, and until then a key of `origins`.
-        self.unwritten = np.full(launch.chip.ub_bytes, UNCLAIMED, np.uint8)
+        self.unwritten = np.empty(0, np.uint8)
         self.origins: dict[int, tuple[Step, str]] = {}
         self.origin_keys: dict[tuple, int] = {}
-        self.pipes = Pipes(launch.chip.ub_bytes)
+        self.pipes = Pipes()
         self.flags: defaultdict[tuple[HardEvent, int], deque[Clock]] = defaultdict(deque)
         self.live: Counter[TPosition] = Counter()
         self.atomic: DataType | None = None
@@ -77,6 +78,13 @@ class Core:
     @property
     def step(self) -> Step:
         return self.log.steps[-1]
+
+    def reach(self, size: int) -> None:
+        """Make UB at least this long, if the chip has that much."""
+        if (more := min(size, self.launch.chip.ub_bytes) - len(self.ub)) > 0:
+            self.ub = np.concatenate([self.ub, np.full(more, JUNK, np.uint8)])
+            self.unwritten = np.concatenate([self.unwritten, np.full(more, UNCLAIMED, np.uint8)])
+            self.pipes.reach(len(self.ub))
 
     def begin(self, call: str, pipe: str = "S", work: int = 0) -> None:
         """Start a step at the learner's current line."""

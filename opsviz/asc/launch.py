@@ -34,7 +34,7 @@ class Runner:
             self.state = "halted"
         except KernelFault:
             raise
-        except (ValueError, TypeError, AttributeError, ArithmeticError, LookupError) as error:
+        except Exception as error:
             raise ValueError(f"{_learners_line(error)}, on core {self.index}: {error}") from None
         finally:
             running.reset(token)

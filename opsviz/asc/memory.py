@@ -33,7 +33,8 @@ class View(NamedTuple):
     lease: Lease | None = None
 
     def moved(self, elements: int) -> "View":
-        return self._replace(start=self.start + elements * self.dtype.sizeof())
+        start = self.start + elements * self.dtype.sizeof()
+        return View(self.memory, self.dtype, start, self.low, self.high, self.lease)
 
     def first(self, elements: int) -> Span:
         return Span.rows(self.start, elements * self.dtype.sizeof())

@@ -22,11 +22,16 @@ class Clock(NamedTuple):
 
 
 class Pipes:
-    def __init__(self, ub_bytes: int) -> None:
+    def __init__(self) -> None:
         self.clocks = dict.fromkeys((*PIPES, "S"), Clock())
         # For each pipe and each block of UB, the last step that wrote it, or touched it at all.
-        self.written = np.full((len(PIPES), ub_bytes // BLOCK_BYTES + 1), -1, np.int32)
-        self.touched = self.written.copy()
+        self.written = self.touched = np.empty((len(PIPES), 0), np.int32)
+
+    def reach(self, ub_bytes: int) -> None:
+        more = ub_bytes // BLOCK_BYTES + 1 - self.written.shape[1]
+        never = np.full((len(PIPES), more), -1, np.int32)
+        self.written = np.concatenate([self.written, never], axis=1)
+        self.touched = np.concatenate([self.touched, never], axis=1)
 
     def issue(self, pipe: str, step: int, work: int) -> int:
         """Put a step on a pipe, and say where on the timeline it starts."""

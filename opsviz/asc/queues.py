@@ -149,7 +149,7 @@ class TPipe:
         core.begin("init_buffer")
         if isinstance(owner, TBuf) and num is not None and len is None:
             count, size = 1, whole("num", num, 2**32 - 1)
-        elif isinstance(que, TQue) and num is not None and len is not None:
+        elif isinstance(owner, TQue) and num is not None and len is not None:
             count, size = whole("num", num, 255), whole("len", len, 2**32 - 1)
         else:
             raise ValueError(

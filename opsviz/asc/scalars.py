@@ -29,6 +29,17 @@ def c_remainder(a: float, b: float) -> float:
     return a - c_divide(a, b) * b
 
 
+def _plain(value: Any) -> Any:
+    return value.value if isinstance(value, Scalar) else value
+
+
+def _drops_a_fraction(scalar: "Scalar") -> NoReturn:
+    raise ValueError(
+        f"pyasc works this out as an {scalar.dtype}, and would drop the fraction: "
+        "write n.cast(asc.float32) for the whole number n"
+    )
+
+
 def _shift(operation: Operation) -> Operation:
     def shift(a: int, b: int) -> int:
         if not 0 <= b < 64:
@@ -45,7 +56,11 @@ def _arithmetic(operation: Operation, floats: bool = True) -> tuple[Operation, O
         if scalar.dtype is truth or (not floats and scalar.dtype.is_float()):
             raise ValueError(f"pyasc cannot do this arithmetic on a {scalar.dtype}: cast it first")
         a, b = scalar.value, scalar.partner(other)
-        return Scalar(operation(b, a) if flipped else operation(a, b), scalar.dtype)
+        a, b = (b, a) if flipped else (a, b)
+        mixed = isinstance(a, int) and isinstance(_plain(other), float)
+        if operation is c_divide and mixed and c_remainder(a, b):
+            _drops_a_fraction(scalar)
+        return Scalar(operation(a, b), scalar.dtype)
 
     def flipped(scalar: "Scalar", other: Any) -> "Scalar":
         return apply(scalar, other, True)
@@ -78,12 +93,8 @@ class Scalar:
             raise ValueError(
                 f"pyasc cannot compute with a {self.dtype}: write value.cast(asc.int32) first"
             )
-        plain = other.value if isinstance(other, Scalar) else other
-        if isinstance(plain, float) and self.dtype.is_int():
-            raise ValueError(
-                f"pyasc would turn {plain} into an {self.dtype} here and drop any fraction: "
-                "write n.cast(asc.float32) for the whole number n"
-            )
+        if self.dtype.is_int() and isinstance(_plain(other), float) and _plain(other) % 1:
+            _drops_a_fraction(self)
         return number(other, self.dtype).value
 
     def cast(self, dtype: DataType) -> "Scalar":
@@ -167,7 +178,7 @@ def at_run_time(value: Any) -> Any:
 
 def whole(name: str, value: Any, most: int | None = None) -> int:
     """An offset, a count or a size. With `most`, it must lie from 0 to that."""
-    plain = value.value if isinstance(value, Scalar) else value
+    plain = _plain(value)
     if not isinstance(plain, int):
         raise ValueError(f"{name} must be a whole number, got {plain!r}")
     if most is not None and not 0 <= plain <= most:

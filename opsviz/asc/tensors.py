@@ -144,6 +144,7 @@ def claim(core: Core, *buffers: Buffer) -> None:
     core.log.buffers += buffers
     core.claimed.update(buffers)
     name, start, stop = buffers[0].name, buffers[0].address, buffers[-1].address + buffers[-1].size
+    core.reach(stop)
     unwritten = core.unwritten[start:stop]
     unwritten[unwritten == UNCLAIMED] = core.origin(f"the buffer {name}, made")
     if stop > len(core.ub):

@@ -79,6 +79,7 @@ REFUSED = {
     "a = f % 2": "cast",
     "a = n.cast(asc.float16)": "two casts",
     "a = n.cast(asc.uint32) > 0": "int32",
+    "gz.set_value(n.cast(asc.uint32) + 1, 1)": "int32",
     "a = gx if n > 0 else gz": "between numbers",
     "a = gx[0:8]": r"tensor\[start:\]",
     "gz[0] = 1": "set_value",
@@ -120,6 +121,7 @@ ACCEPTED = [
     "gz.set_value(0, f * math.pi + n)",
     "a = gx\nif n > 0:\n    a = gz\na.set_value(0, 1)",
     "takes(n)\ntakes(1)",
+    "gz.set_value(0, n * 2.0)",
     "for i in asc.range(1, n, 2):\n    gz[i].set_value(0, i)",
 ]
 

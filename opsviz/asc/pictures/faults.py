@@ -73,7 +73,7 @@ def _race(trace: "Trace", fault: Any) -> Figure:
         label = f"core {step.core} {VERBS[access.mode]}"
         rows.append((label, [(a, b, core_colour(step.core)) for a, b in runs]))
         cells.append(np.concatenate([np.arange(a, b) for a, b in runs]))
-    both = np.intersect1d(*cells)
+    both = np.intersect1d(cells[0], cells[1])
     first, last = int(both[0]), int(both[-1]) + 1
     reach = max(REACH // 2, last - first)
     view = range(max(first - reach, 0), min(last + reach, array.size // size))
