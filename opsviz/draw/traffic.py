@@ -105,7 +105,7 @@ def _core_chart(label: str, traffic: Traffic, size: tuple[float, float], most: f
         axis += f", the busiest of each {group}"
     figure.text((0, height + 12), axis, size=SMALL_SIZE, muted=True)
     figure.cover(0, -6)
-    return add_title(figure, label, _verdict(traffic))
+    return add_title(figure, label, f"in all {_verdict(traffic)}")
 
 
 def _inscribe(figure: Figure, text: str, start: float, stop: float, y: float, line: float) -> None:

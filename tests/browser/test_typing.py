@@ -30,8 +30,9 @@ def test_workbench(lab):
 
     bench.get_by_label("keep this plan as A").check()
     shape.fill("64×3×224×224")
-    expect(picture).to_contain_text("B · rar_split_core_r1", **WAIT)
+    expect(picture).to_contain_text("B · Template rar_split_core_r1", **WAIT)
     expect(message).to_have_text("", use_inner_text=True)
+    bench.get_by_text("The same in Python").click()
     bench.locator("pre:visible").click()
     selected = lab.page.evaluate("getSelection().toString()")
     assert "b = tiling.batch_norm_grad(shape=(64, 3, 224, 224)" in selected
@@ -43,7 +44,7 @@ def test_workbench(lab):
     expect(bench.get_by_text("usedCoreNums")).to_be_visible()
 
     bench.get_by_label("paste").press_sequentially("Ascend950PR_9579", delay=20)
-    expect(picture).to_contain_text("of 56 vector cores", **WAIT)
+    expect(picture).to_contain_text("of 56 cores", **WAIT)
     expect(bench.get_by_label("vector_cores")).to_have_value("56")
     expect(bench.get_by_label("chip").locator("option:checked")).to_have_text("Ascend950PR_9579")
 

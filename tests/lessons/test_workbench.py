@@ -179,7 +179,7 @@ def test_defects_come_first():
     text = words(bench.set(output_size="1,4").svg)
     (defect,) = bench.plans[0].defects
     assert text.index("1 upstream defect") < text.index("input_size")
-    assert cards.prose(defect.sentence) in bench.why_box.value
+    assert cards.prose(defect.sentence) in bench.defects_box.value
 
 
 def test_two_plans_side_by_side():

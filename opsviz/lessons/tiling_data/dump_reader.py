@@ -96,7 +96,8 @@ def _columns(values: Mapping[str, str], marked: Mapping[str, str]) -> tuple[Figu
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= MOST_LETTERS else text[: MOST_LETTERS - 1] + "…"
+    most = MOST_LETTERS // 2 if text.startswith("[") else MOST_LETTERS
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _holes(found: Reading) -> bytes:

@@ -23,8 +23,11 @@ class Workbench(Explorer):
         form = Form()
         self.plans: tuple[Plan, ...] = ()
         self._kept: tuple[Plan, ...] = ()
-        self.why_box, self.call_box, self.fields_box = (ipywidgets.HTML() for _ in range(3))
-        self._fold = ipywidgets.Accordion([self.fields_box])
+        self.defects_box = ipywidgets.HTML().add_class("ov-below")
+        self.why_box, self.call_box, self.fields_box = folded = [
+            ipywidgets.HTML() for _ in range(3)
+        ]
+        self._folds = ipywidgets.Accordion(folded).add_class("ov-below")
         show = controls.choice("show", "traffic", list(VIEWS))
         compare = controls.switch("keep this plan as A, and compare")
         self.save_button = ipywidgets.Button(description="Save as SVG")
@@ -34,7 +37,7 @@ class Workbench(Explorer):
             {**form.controls, "show": show, "compare": compare},
             on_change={**form.on_change, "compare": self._keep},
             rows=[*form.rows, [show, compare, self.save_button]],
-            below=[box.add_class("ov-below") for box in (self.why_box, self.call_box, self._fold)],
+            below=[self.defects_box, self._folds],
         )
 
     def set(self, **values: Any) -> Explorer:
@@ -63,9 +66,11 @@ class Workbench(Explorer):
     def _draw(self) -> Picture:
         picture = super()._draw()
         self.plans = cast(PlansPicture, picture).plans
+        self.defects_box.value = report.defects(self.plans)
         self.why_box.value = report.reasons(self.plans)
         title, self.fields_box.value = report.fields(self.plans)
-        self._fold.titles, self.call_box.value = (title,), cards.code(report.calls(self.plans))
+        self.call_box.value = cards.code(report.calls(self.plans))
+        self._folds.titles = "Why the tiler chose this", "The same in Python", title
         return picture
 
 

@@ -42,8 +42,8 @@ def _side_by_side(plans: Sequence[Plan], part: Callable[[int, float], Figure]) -
 
 def _point(plan: Plan) -> str:
     kind = OPERATORS[plan.op].core_kind
-    cores = counted(getattr(plan.chip, kind), kind.replace("_cores", " core"))
-    return f"{plan.template} on {plan.block_dim} of {cores}"
+    cores = counted(getattr(plan.chip, kind), "cube core" if kind == "cube_cores" else "core")
+    return f"Template {plan.template}, on {plan.block_dim} of {cores}"
 
 
 def _summary(plan: Plan, point: str, width: float) -> Figure:

@@ -1,6 +1,6 @@
-"""What stands under the picture as text: the reasons, the Python call and upstream's fields."""
+"""What stands under the picture as text: defects, reasons, the Python call and upstream's fields."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from opsviz.draw import cards
 from opsviz.lessons.tiling_data import registry as tiling_data
@@ -9,10 +9,16 @@ from opsviz.tiling.plan import Plan
 from opsviz.words import counted
 
 
+def defects(plans: Sequence[Plan]) -> str:
+    return "".join(
+        cards.alert(f"Upstream defect in {whose}", defect.sentence)
+        for plan, whose in _labelled(plans)
+        for defect in plan.defects
+    )
+
+
 def reasons(plans: Sequence[Plan]) -> str:
-    """HTML: each plan's defects, and why the tiler chose it."""
-    whose = [f"Why {letter}" for letter in LETTERS] if len(plans) > 1 else ["Why"]
-    return "".join(map(_reasons, plans, whose))
+    return "".join(_reasons(plan, f"Why {whose}") for plan, whose in _labelled(plans))
 
 
 def calls(plans: Sequence[Plan]) -> str:
@@ -44,12 +50,15 @@ def fields(plans: Sequence[Plan]) -> tuple[str, str]:
     return f"Upstream's fields ({counted(len(changed), 'differs', 'differ')})", tables + dumps
 
 
+def _labelled(plans: Sequence[Plan]) -> Iterator[tuple[Plan, str]]:
+    return zip(plans, LETTERS if len(plans) > 1 else ["this plan"], strict=True)
+
+
 def _reasons(plan: Plan, title: str) -> str:
     facts: dict[str, object] = {"template": plan.template, "key": plan.key}
     if plan.workspace_bytes is not None:
         facts["workspace bytes"] = f"{plan.workspace_bytes:,}"
-    defects = (cards.alert("Upstream defect", defect.sentence) for defect in plan.defects)
-    return cards.card(title, *defects, cards.facts(facts), cards.numbered(plan.why))
+    return cards.card(title, cards.facts(facts), cards.numbered(plan.why))
 
 
 def _table(plan: Plan) -> str:
