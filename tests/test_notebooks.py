@@ -43,7 +43,8 @@ def code_cells(notebook):
 
 def prose(path):
     cells = refresh.read(path).cells
-    return "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    return re.sub(r"`[^`]*`", "``", text)
 
 
 def named(call, notebook):
