@@ -11,7 +11,7 @@ SIDE = 16
 def shrinking_picture() -> Picture:
     """A noisy ring, pooled twice."""
     rows, columns = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
-    ring = abs(np.hypot(rows, columns) - 5.2) < 1.7
+    ring = abs(np.hypot(rows, columns) - 6.2) < 1.5
     x = 0.6 * ring + np.random.default_rng(1).uniform(0, 0.4, ring.shape)
     figures = []
     for pools, cell in enumerate((15, 20, 28)):
