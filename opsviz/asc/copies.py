@@ -75,7 +75,8 @@ def data_copy(dst: Tensor, src: Tensor, count: Any) -> None:
         )
         _unaligned(core, (dst if pipe == "MTE2" else src).view, wanted, sentence)
         if pipe != "MTE3":  # One fault is enough: do not report the dropped bytes again.
-            core.unwritten[Span.rows(dst.view.start, wanted).within(0, dst.view.high)[0]] = 0
+            blocks = Span.rows(dst.view.start, size + BLOCK_BYTES)
+            core.unwritten[blocks.within(dst.view.low, dst.view.high)[0]] = 0
     if size:
         data = read(core, src.view, Span.rows(src.view.start, size))
         write(core, dst.view, Span.rows(dst.view.start, size), data)

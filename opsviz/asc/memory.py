@@ -139,7 +139,8 @@ def _check_order(core: Core, access: Access, where: Index) -> None:
         if rival := next((rival for rival in other.accesses if _clash(access, rival)), None):
             doing = "writing" if rival.mode == "write" else "reading"
             sentence = (
-                f"{pipe} {access.mode}s {access.memory.name} while {other.pipe} may still be "
+                f"{pipe} {access.mode}s the buffer {access.memory.name} while "
+                f"{other.pipe} may still be "
                 f"{doing} it on line {other.line}: nothing makes {pipe} wait for {other.pipe}."
             )
             core.fault("missing_sync", sentence, access=access, other=other, other_access=rival)

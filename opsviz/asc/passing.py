@@ -6,7 +6,7 @@ import numpy as np
 
 from opsviz.arguments import brief, either
 from opsviz.asc.memory import View
-from opsviz.asc.names import DTYPES, int8
+from opsviz.asc.names import DTYPES, int8, int32, int64
 from opsviz.asc.queues import TBuf, TQue
 from opsviz.asc.records import Array
 from opsviz.asc.scalars import Scalar, at_run_time
@@ -80,6 +80,8 @@ def type_of(value: Any) -> str:
     """What pyasc specialises a helper for."""
     if is_constant(value):
         return repr(value)
+    if isinstance(value, Scalar):  # An int64 is often just NumPy's way to say int.
+        return "an int" if value.dtype in (int32, int64) else f"a {value.dtype}"
     if isinstance(value, TQue | TBuf):
         depth = f" and depth {value.depth}" if isinstance(value, TQue) else ""
         return f"a {type(value).__name__} of {value.pos.name}{depth}"

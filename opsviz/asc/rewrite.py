@@ -49,7 +49,7 @@ def chosen(*values: Any) -> Scalar:
                 f"in pyasc, a if test else b chooses between numbers, got {type_of(number)}: "
                 "choose an offset, or write an if statement"
             )
-        if number.dtype != numbers[0].dtype:
+        if type_of(number) != type_of(numbers[0]):
             raise ValueError(
                 f"pyasc needs one dtype on both sides of else, got {numbers[0].dtype} and "
                 f"{number.dtype}: write 0.0 for a float, or use value.cast(dtype)"

@@ -52,12 +52,12 @@ def pipe_barrier(pipe: PipeID) -> None:
 def sync_all(*, is_aiv_only: bool = True) -> None:
     core = current()
     core.begin("sync_all")
-    blocks, cores = core.launch.cores, core.launch.chip.vector_cores
-    if blocks > cores:
+    asked, cores = core.launch.cores, core.launch.chip.vector_cores
+    if asked > cores:
         core.halt(
             "deadlock",
-            f"{blocks:,} blocks were launched on {cores} cores, so the first {cores} wait here "
-            "for blocks that cannot start until they finish.",
+            f"The launch asks for {asked:,} cores and the chip has {cores}, so those wait here "
+            "for others that cannot start until they finish.",
             waiting=dict.fromkeys(range(cores), core.step),
         )
     core.drain()

@@ -119,8 +119,8 @@ def gather(dst: Local, src: Local, src_offset: Local, src_base: Any, count: Any)
     if count == 0:
         return
     offsets, unknown = _load(core, src_offset.view, count)
-    if unknown is not None:
-        offsets = np.where(unknown, offsets.min() * (not unknown.all()), offsets)
+    if unknown is not None:  # These fetch nothing, so let them repeat an offset that is known.
+        offsets = np.where(unknown, offsets[unknown.argmin()] * (not unknown.all()), offsets)
     size, base = source.dtype.sizeof(), whole("src_base", src_base, 2**32 - 1)
     span = Span(source.start + base + offsets.astype(np.int64), size)
     values, unwritten = _elements(read(core, source, span), source.dtype)

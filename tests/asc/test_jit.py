@@ -217,6 +217,12 @@ def test_bad_input(changes, words):
         kernels.trace(build(small("gz.set_value(0, 1)")), **given | changes)
 
 
+def test_a_numpy_integer_works_as_an_int():
+    (x, y, z, n, tile, buffers), cores = case(QUEUES, 1)
+    build(QUEUES)[cores](x, y, z, np.int64(n), tile, buffers)
+    np.testing.assert_array_equal(z, x + y)
+
+
 def test_launching():
     kernel, z = build(small("gz.set_value(n, T)")), np.zeros((2, 4), np.float32)
     kernel[np.int64(1), None](GOOD, z, np.int64(5), f=1.0, T=np.int64(3), always_compile=True)

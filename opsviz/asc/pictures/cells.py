@@ -13,6 +13,7 @@ from opsviz.draw import (
     add_title,
     column,
     headline,
+    paragraph,
     row,
     traffic_per_core,
 )
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 22, 32, 16, 256
 MAX_STRIPES, MAX_LANES = 4, 64
+KEY = "A cell is an element, and its number is the core. Stripes: several cores. Grey: none."
 
 
 def show_cells(trace: "Trace", names: Iterable[str]) -> Picture:
@@ -47,14 +49,15 @@ def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
                 touched[name, verb] = runs
     across = 1 if len(touched) == 1 else 2 if len(touched) in (2, 4) else 3
     lines: list[list[Figure]] = []
+    key = []
     for (name, verb), runs in touched.items():
         shape = trace.arrays[name].shape
         size = int(np.prod(shape))
         columns = shape[-1] if len(shape) > 1 and shape[-1] <= MAX_COLUMNS else 0
-        if size <= columns * MAX_ROWS and trace.cores < 100:
-            panel = _grid(runs, size, columns)
-        elif size <= MAX_CELLS and trace.cores < 100:
-            panel = _grid(runs, size, MAX_COLUMNS)
+        keeps_shape = size <= columns * MAX_ROWS
+        if (keeps_shape or size <= MAX_CELLS) and trace.cores <= 100:
+            panel = _grid(runs, size, columns if keeps_shape else MAX_COLUMNS)
+            key = [paragraph(KEY, size=SMALL_SIZE, muted=True)]
         else:
             panel = _chart(runs, size, PAGE_WIDTH / across - 96)
         add_title(panel, f"{clipped(name, 16)}, {verb}")
@@ -63,7 +66,7 @@ def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
         lines[-1].append(panel)
     if not lines:
         return headline("No core touched these arrays.")
-    return column(*(row(*line, gap=22) for line in lines), gap=8)
+    return column(*(row(*line, gap=22) for line in lines), *key, gap=8)
 
 
 def _grid(runs: list[np.ndarray], size: int, columns: int) -> Figure:
@@ -94,8 +97,6 @@ def _grid(runs: list[np.ndarray], size: int, columns: int) -> Figure:
     for colour, rects in patches.items():
         figure.path(outline(rects), colour, 0.5)
     figure.labels(labels, SMALL_SIZE)
-    key = "number: the core" + "; stripes: several cores" * any(len(cores) > 1 for cores in owners)
-    figure.text((0, figure.bottom + 9), key, size=SMALL_SIZE, muted=True)
     figure.cover(-30, 0)
     return figure
 

@@ -10,7 +10,7 @@ from opsviz.asc.records import Access, Fault
 from opsviz.chip import BLOCK_BYTES
 from opsviz.draw import Figure, Picture, add_title, callout, column, legend, paragraph
 from opsviz.draw.figure import SMALL_SIZE
-from opsviz.draw.palette import BAD, FOCUS, NEUTRAL, SCRATCH, X, Y, core_colour
+from opsviz.draw.palette import BAD, FOCUS, NEUTRAL, SCRATCH, X, core_colour
 from opsviz.words import counted
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _out_of_bounds(trace: "Trace", fault: Any) -> Figure:
         first, last = sorted(access.elements(int(at), int(at) + span.length))
         parts = (
             (first, min(last, low), BAD),
-            (max(first, low), min(last, high), Y),
+            (max(first, low), min(last, high), NEUTRAL),
             (max(first, high), last, BAD),
         )
         pieces += [part for part in parts if part[0] < part[1]]
@@ -60,7 +60,7 @@ def _out_of_bounds(trace: "Trace", fault: Any) -> Figure:
     rows = [(name, [(low, high, X)]), (f"this line {VERBS[access.mode]}", pieces)]
     figure = strips(rows, view, (high, low, stop, start), f"element of {name}")
     return column(
-        figure, legend({"the tensor": X, "within bounds": Y, "out of bounds": BAD}), gap=4
+        figure, legend({"the tensor": X, "within bounds": NEUTRAL, "out of bounds": BAD}), gap=4
     )
 
 
@@ -91,7 +91,7 @@ def _unaligned(trace: "Trace", fault: Any) -> Figure:
         start, stop, unit = span.start, span.stop, BLOCK_BYTES
     at_start = start % unit != 0
     edge = (start if at_start else stop) // unit * unit
-    view = range(max(edge - 3 * unit, 0), edge + 3 * unit)
+    view = range(max(edge - 2 * unit, 0), edge + 2 * unit)
     odd = (start, min(edge + unit, stop)) if at_start else (edge, stop)
     whole = (odd[1], stop) if at_start else (start, edge)
     ruler = "blocks of 32 bytes" if unit == BLOCK_BYTES else "elements"
@@ -99,15 +99,32 @@ def _unaligned(trace: "Trace", fault: Any) -> Figure:
         (ruler, [(view.start, view.stop, NEUTRAL)]),
         ("the operand", [(*odd, BAD), *[(*whole, X)] * (whole[0] < whole[1])]),
     ]
-    return strips(rows, view, (start if at_start else stop, *view[::unit]), "byte of UB", unit)
+    figure = strips(rows, view, view[::unit], "byte of UB", unit)
+    part = f"starts at byte {start:,}" if at_start else f"only {stop - edge} bytes of a block"
+    return column(figure, legend({part: BAD}), gap=4)
 
 
 def _queue(trace: "Trace", fault: Any) -> Figure:
+    """The three places where a buffer can be, and the calls that move it."""
     name, states = fault.queue
-    colours = {"free": NEUTRAL, "in use": SCRATCH, "queued": X}
-    boxes = _boxes([(f"buffer {i}", state, colours[state]) for i, state in enumerate(states)])
+    figure = Figure()
+    for place, (state, colour) in enumerate(
+        {"free": NEUTRAL, "in use": SCRATCH, "queued": X}.items()
+    ):
+        box = (state, counted(states.count(state), "buffer"), colour)
+        figure.place(_boxes([box]), place * 230, 0)
+    for place, calls in enumerate((("alloc_tensor", "free_tensor"), ("enque", "deque"))):
+        left, right = place * 230 + 96, place * 230 + 224
+        for call, y, ends in zip(calls, (14, 26), ((left, right), (right, left)), strict=True):
+            failed = call == fault.step.call
+            figure.arrow(
+                *((x, y) for x in ends), colour=BAD if failed else NEUTRAL, weight=1.5 + failed
+            )
+            figure.text(
+                ((left + right) / 2, 20 + (y - 20) * 2.8), call, "middle", SMALL_SIZE, bold=failed
+            )
     when = f" after line {fault.other.line}" if fault.other else ""
-    return add_title(boxes, f"{clipped(name, 40)}{when}: {counted(len(states), 'buffer')}")
+    return add_title(figure, f"{clipped(name, 40)}{when}: {counted(len(states), 'buffer')}")
 
 
 def _missing_sync(trace: "Trace", fault: Any) -> Figure:
@@ -143,7 +160,7 @@ def _deadlock(trace: "Trace", fault: Any) -> Figure:
     absent = "cannot start" if unstarted else "has ended"
     cores = [
         (
-            f"{'block' if unstarted else 'core'} {core}",
+            f"core {core}",
             *(("waits", BAD) if core in fault.waiting else (absent, NEUTRAL)),
         )
         for core in range(trace.cores)
