@@ -1,4 +1,4 @@
-"""What stands under the picture as text: defects, reasons, the Python call and upstream's fields."""
+"""The text under the picture: defects, reasons, the Python call and the fields."""
 
 from collections.abc import Iterator, Sequence
 
