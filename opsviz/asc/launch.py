@@ -121,16 +121,16 @@ def counting_turns(launch: Launch, body: Callable[[], None]) -> Callable[[], Non
     """With no source, a while loop cannot be made to count itself: watch for jumps back."""
 
     def on_call(frame: FrameType, event: str, _: Any) -> Any:
-        previous, frame.f_trace_opcodes, frame.f_trace_lines = -1, True, False
+        previous = -1
 
-        def on_instruction(frame: FrameType, event: str, _: Any) -> Any:
+        def on_line(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal previous
-            if event == "opcode" and frame.f_lasti <= previous:
+            if event == "line" and frame.f_lasti <= previous:
                 launch.count_step()
             previous = frame.f_lasti
-            return on_instruction
+            return on_line
 
-        return on_instruction if SOURCE in frame.f_globals else None
+        return on_line if SOURCE in frame.f_globals else None
 
     def watched() -> None:
         before = sys.gettrace()

@@ -65,6 +65,8 @@ def check_code(code: CodeType, defined: Mapping[str, Any], source: Source) -> No
         if name and hasattr(builtins, name) and name not in BUILTINS and name not in defined:
             refuse(source, line, name, INSTEAD.get(name, "write it out with operators and loops"))
     for line, instruction in _instructions(code):
+        if instruction.opname == "JUMP_BACKWARD" and instruction.argval == instruction.offset:
+            raise ValueError(f"{source.locate(line)}: this loop would pass any limit of steps")
         if instruction.opname == "MAKE_FUNCTION":
             refuse(source, line, "a nested function or a comprehension", USE_A_HELPER)
         if instruction.opname in ("IMPORT_NAME", "STORE_GLOBAL", "STORE_ATTR", "RETURN_GENERATOR"):

@@ -277,8 +277,9 @@ def test_a_kernel_with_no_source_runs_and_is_still_confined(monkeypatch):
     with pytest.raises(ValueError, match="min"):
         define("a = min(n, 1)")
     monkeypatch.setattr(core, "MAX_STEPS", 300)
-    with pytest.raises(ValueError, match="limit of 300"):
-        define("while True: pass")[1](z, z, 1, 1.0, 1)
+    for body in ("while True: pass", "while True:\n    pass", "while n: a = 1"):
+        with pytest.raises(ValueError, match="limit of"):
+            define(body)[1](z, z, 1, 1.0, 1)
     with pytest.raises(ValueError, match="no NumPy"):
         define("a = np.ones(3)")[1](z, z, 1, 1.0, 1)
 
