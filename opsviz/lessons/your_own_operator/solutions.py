@@ -1,0 +1,78 @@
+"""RMS norm whole: maths, tiler and kernel, with the helpers that the notebook defines."""
+
+import numpy as np
+
+from opsviz import asc
+from opsviz.lessons.your_first_kernel.helpers import copy_in, copy_out, in_gm, wait
+
+EPS = 1e-5
+
+
+def rms_norm(x: np.ndarray) -> np.ndarray:
+    mean_square = (x * x).mean(axis=1, keepdims=True)
+    return x / np.sqrt(mean_square + EPS)
+
+
+def rms_tiler(rows: int, width: int, cores: int, ub_bytes: int) -> tuple[int, int, int]:
+    share = -(-rows // cores)
+    block_dim = -(-rows // share)
+    blocks = min(-(-width // 8), ub_bytes // (3 * 32))
+    return block_dim, share, 8 * blocks
+
+
+@asc.jit
+def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> float:
+    asc.reduce_sum(work, values, work, count)
+    wait()
+    return work.get_value(0)
+
+
+@asc.jit
+def root_of(value: float, work: asc.LocalTensor) -> float:
+    asc.duplicate(work, value, 1)
+    asc.sqrt(work, work, 1)
+    wait()
+    return work.get_value(0)
+
+
+@asc.jit
+def one_row(x: asc.GlobalAddress, y: asc.GlobalAddress, width: int) -> None:
+    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 64)
+    squares = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 256, 64)
+    work = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 512, 64)
+    copy_in(x_ub, in_gm(x), width)
+    asc.mul(squares, x_ub, x_ub, width)
+    total = sum_of(squares, work, width)
+    scale = 1.0 / root_of(total / width + EPS, work)
+    asc.muls(x_ub, x_ub, scale, width)
+    copy_out(in_gm(y), x_ub, width)
+
+
+@asc.jit
+def rms_kernel(
+    x: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    rows: int,
+    width: int,
+    share: int,
+    tile: asc.ConstExpr[int],
+) -> None:
+    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
+    squares = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 4 * tile, tile)
+    work = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 8 * tile, tile)
+    first = asc.get_block_idx() * share
+    for row in range(first, first + share if first + share < rows else rows):
+        x_gm, y_gm = in_gm(x + row * width), in_gm(y + row * width)
+        total = asc.number(0, asc.float32)
+        for at in range(0, width, tile):
+            count = tile if at + tile < width else width - at
+            copy_in(x_ub, x_gm[at:], count)
+            asc.mul(squares, x_ub, x_ub, count)
+            total += sum_of(squares, work, count)
+        scale = 1.0 / root_of(total / width + EPS, work)
+        for at in range(0, width, tile):
+            count = tile if at + tile < width else width - at
+            if width > tile:
+                copy_in(x_ub, x_gm[at:], count)
+            asc.muls(x_ub, x_ub, scale, count)
+            copy_out(y_gm[at:], x_ub, count)

@@ -1,0 +1,94 @@
+"""One call of a row-wise operator: its tiler plans, its kernel runs, and its maths judges."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opsviz import Chip
+from opsviz.asc.kernel import Kernel
+from opsviz.asc.trace import Trace
+from opsviz.exercises.attempt import attempt, describe, has_gap
+from opsviz.exercises.compare import difference, shown
+from opsviz.exercises.kernel_puzzle import launch
+from opsviz.exercises.result import Fault
+
+TOLERANCE = 1e-4
+ROW_SCALES = (1, 0.003, 3, 0)
+
+
+class Call(NamedTuple):
+    rows: int
+    width: int
+    cores: int
+    ub_bytes: int
+
+
+def some_rows(rows: int, width: int) -> np.ndarray:
+    """The same for the same shape. The second row of each four is tiny, and the last is zero."""
+    values = np.random.default_rng(0).normal(0.5, 1, size=(rows, width))
+    return (values * np.resize(ROW_SCALES, (rows, 1))).astype(np.float32)
+
+
+def form_fault(plan: Any) -> Fault | None:
+    numbers = plan.tolist() if isinstance(plan, np.ndarray) else plan
+    is_triple = isinstance(numbers, tuple | list) and len(numbers) == 3
+    if is_triple and all(isinstance(number, Integral) and number > 0 for number in plan):
+        return None
+    return Fault(
+        f"The tiler returned `{shown(plan)}`. It must return `(block_dim, share, tile)`: "
+        "three integers, each at least 1."
+    )
+
+
+class Parts(NamedTuple):
+    maths: Callable[..., Any]
+    tiler: Callable[..., Any]
+    kernel: Kernel
+
+    def unfinished(self) -> list[str]:
+        if not (callable(self.maths) and callable(self.tiler) and isinstance(self.kernel, Kernel)):
+            raise ValueError("give the maths, the tiler and the @asc.jit kernel, with no brackets")
+        return [name for name, part in zip(self._fields, self, strict=True) if has_gap(part)]
+
+    def plan(self, call: Call) -> list[int] | Fault:
+        tried = attempt(self.tiler, call._asdict())
+        if tried.error:
+            return Fault(f"In the tiler: {describe(tried.error, self.tiler)}")
+        return form_fault(tried.value) or [int(number) for number in tried.value]
+
+    def run(self, call: Call) -> Trace | Fault:
+        """The trace of a right run, or what is wrong."""
+        x, plan = some_rows(call.rows, call.width), self.plan(call)
+        if isinstance(plan, Fault):
+            return plan
+        block_dim, share, tile = plan
+        told = f"The tiler chose block_dim {block_dim:,}, share {share:,} and tile {tile:,}."
+        if block_dim > call.cores:
+            return Fault(f"{told} That is more cores than the chip has.")
+        right = self._right(x)
+        if isinstance(right, Fault):
+            return right
+        arguments = {"x": x, "y": np.full_like(x, np.nan), "rows": call.rows, "width": call.width}
+        where = {"cores": block_dim, "chip": Chip(call.cores, 0, call.ub_bytes)}
+        run = launch(self.kernel, {**where, **arguments, "share": share, "tile": tile})
+        if run.trace is None:
+            return Fault(f"{told} {run.error}")
+        if run.trace.faults:
+            return Fault(f"{told} Fault `{run.trace.faults[0].kind}`.", run.trace.show_fault())
+        if wrong := difference(run.after["y"], right, TOLERANCE):
+            sentence = wrong.sentence.replace("The result", "`y`")
+            return Fault(f"{told} Kernel and maths disagree: {sentence}", wrong.picture)
+        return run.trace
+
+    def _right(self, x: np.ndarray) -> np.ndarray | Fault:
+        tried = attempt(lambda x: np.asarray(self.maths(x), float), {"x": x})
+        if tried.error:
+            return Fault(f"In the maths: {describe(tried.error, self.maths)}")
+        if tried.value.shape != x.shape or not np.isfinite(tried.value).all():
+            return Fault(
+                f"The maths returned `{shown(tried.value)}`. It must give a finite number for "
+                "each cell of `x`, also in a row of zeros."
+            )
+        return tried.value
