@@ -1,17 +1,13 @@
-import os
-
 import pytest
 
 from opsviz.course import source
-from tests.browser.lab import CHROMIUM, Lab, chromium
+from tests.browser.lab import CHROMIUM, Lab, chromium, require
 from tests.browser.lesson import SCREEN, Lesson
 
 
 @pytest.fixture(scope="package")
 def browser():
-    if not CHROMIUM:
-        reason = "no Chromium found: put it on PATH or set CHROMIUM"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    require(CHROMIUM, "no Chromium found: put it on PATH or set CHROMIUM")
     with chromium() as started:
         yield started
 

@@ -20,6 +20,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import psutil
+import pytest
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
@@ -45,6 +46,11 @@ SETTINGS = {
 OPSVIZ = (sys.executable, "-m", "opsviz")
 PANEL = "window.jupyterapp.shell.currentWidget"
 PROBE = (Path(__file__).parent / "probe.js").read_text(encoding="utf-8")
+
+
+def require(program, reason):
+    if not program:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def free_port():

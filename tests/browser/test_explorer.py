@@ -92,7 +92,11 @@ def test_keys_stay_in_the_controls_and_show_a_focus_ring(lab, main):
 
 
 def test_spots_take_clicks_and_arrows(lab, main):
-    main.node.locator('[data-spot="x,0"]').click()
+    spot = main.node.locator('[data-spot="x,0"]')
+    expect(spot.locator("+ .ov-glow")).to_be_hidden()
+    spot.hover()
+    expect(spot.locator("+ .ov-glow")).to_be_visible()
+    spot.click()
     lab.page.keyboard.press("ArrowRight")
     expect(main.node.locator(".ov-pinned")).to_have_attribute("data-spot", "x,1")
     expect(main.node.locator(".ov-pinned + .ov-glow")).to_be_visible()

@@ -41,8 +41,6 @@ def test_the_picture_shows_what_the_controls_say(lesson):
     keyboard = lesson.lab.page.keyboard
     for name, explorer in lesson.explorers():
         if (spots := explorer.node.locator(".ov-spot")).count():
-            spots.last.hover()
-            expect(spots.last.locator("+ .ov-glow")).to_be_visible()
             spots.last.click()
             keyboard.press("ArrowLeft")
             explorer.assert_truthful(f"a click and an arrow in {name}")

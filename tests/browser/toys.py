@@ -38,10 +38,10 @@ EXPLORERS = {
 AT_FIRST = "4 2 96 130 a p"
 
 
-def write(folder):
+def write(folder, name="toys.ipynb"):
     cells = [
-        nbformat.v4.new_code_cell(code, id=name, metadata={"slideshow": {"slide_type": "slide"}})
-        for name, code in {"set-up": SET_UP, **EXPLORERS}.items()
+        nbformat.v4.new_code_cell(code, id=cell, metadata={"slideshow": {"slide_type": "slide"}})
+        for cell, code in {"set-up": SET_UP, **EXPLORERS}.items()
     ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "toys.ipynb")
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / name)
