@@ -1,6 +1,5 @@
 // Shows the SVG that Python sends, and sends back clicks and key presses.
 // canvas.py puts ahead.js and controls.js before this file.
-const KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
 const PATIENCE_MS = 600;
 const WAITING = "Not live: the kernel has not answered. If no cell is running, run the cells again.";
 const RESTARTED = "Not live: the kernel was restarted. Run the cells again.";
@@ -58,7 +57,7 @@ function reportSpots(model, screen) {
     if (spot) send({ spot: spot.dataset.spot });
   });
   canvas.addEventListener("keydown", (event) => {
-    if (modified(event) || !KEYS.includes(event.key) || !canvas.querySelector("[data-spot]")) return;
+    if (!walksSpots(event)) return;
     consume(event);
     // A mouse resting on a cell would hide the cell that the keys have reached.
     canvas.classList.add("ov-keys");
@@ -109,7 +108,7 @@ function watchPanel(root, screen, controls, ahead, signal) {
   }
   mendSliders(listen, controlAt);
   yieldToClicker(listen);
-  root.addEventListener("keydown", (event) => event.target.closest(".ov-controls") && keepKeys(event), { signal });
+  keepKeys(root, signal);
 
   // ipywidgets marks the views of a kernel that has restarted.
   new MutationObserver(() => {

@@ -1,5 +1,7 @@
 // What ipywidgets' controls need in order to behave, in a notebook and on a slide.
 const modified = (event) => event.shiftKey || event.ctrlKey || event.metaKey || event.altKey;
+const SPOT_KEYS = ["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown", "Enter", " "];
+const walksSpots = (event) => !modified(event) && SPOT_KEYS.includes(event.key) && !!event.target.querySelector("[data-spot]");
 const presenting = () => document.body.dataset.jpDeckMode === "presenting";
 const typedNumber = (text) => parseFloat(text.normalize("NFKC").replace("−", "-").replace(/[,_\s]/g, ""));
 
@@ -96,10 +98,17 @@ function yieldToClicker(listen) {
   listen("change", "select", (event, menu) => byPointer && leave(menu));
 }
 
-// JupyterLab would read a control's keys as its own: ↓ leaves the cell, and "dd" deletes it.
-function keepKeys(event) {
-  const command = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
-  if (!command && event.key !== "Escape") event.stopPropagation();
+// The notebook would read a control's keys as its own: ↓ leaves the cell, and "dd" deletes it.
+// Notebook 7 looks at a key before the control does, so the mark is set earlier still.
+function keepKeys(root, signal) {
+  const mark = (event) => {
+    if (!root.contains(event.target)) return;
+    const command = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
+    const onPicture = event.target.matches(".ov-canvas");
+    const ours = onPicture ? walksSpots(event) : !command && event.key !== "Escape";
+    root.toggleAttribute("data-lm-suppress-shortcuts", ours);
+  };
+  addEventListener("keydown", mark, { capture: true, signal });
 }
 
 function consume(event) {

@@ -24,6 +24,7 @@ def test_a_pushed_slider_returns_to_where_it_was_put():
     for far, pushed in ((9, 8), (1, 2)):
         length.value = far
         assert mark.value == pushed
+        assert explorer._canvas.shown["settings"] == {"length": far, "mark": pushed}
         length.value = 4
         assert (mark.value, explorer.svg) == (4, first)
     length.value = 9
