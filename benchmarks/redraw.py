@@ -27,6 +27,8 @@ Moves = list[Callable[[], None]]
 Times = dict[str, np.ndarray]
 
 ROUNDS, TIMED_MOVES = 2, 3
+# From the pointer's arrival at a spot to the click.
+POINTING_MS = 150
 OURS, BASELINES = ("Step", "Jump", "Click", "Typing"), ("`interact`", "Blitted")
 REPOSITORY = Path(__file__).resolve().parents[1]
 SET_UP = f"""
@@ -77,7 +79,7 @@ def clicks(lab: Lab, output: Any) -> Moves:
 
     def click(box: dict[str, float]) -> None:
         lab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        lab.page.wait_for_timeout(40)
+        lab.page.wait_for_timeout(POINTING_MS)
         lab.page.mouse.down()
         lab.page.mouse.up()
 

@@ -1,5 +1,7 @@
 """The browser's side of drawing ahead, for tests that have no browser."""
 
+from opsviz.draw.picture import spot_name
+
 
 class Page:
     def __init__(self, explorer):
@@ -24,11 +26,21 @@ class Page:
         self.explorer.controls[name].value = value
         return at_once
 
+    def click(self, spot):
+        """Point at a spot, then click. Gives the markup shown before Python answers, if any."""
+        self.for_click = None
+        self.tell(spot=spot_name(spot), ahead_of_click=True)
+        self.tell(spot=spot_name(spot))
+        return self.for_click
+
     def _adopt(self, edition):
         if edition != self.edition:
             self.kept, self.edition = {}, edition
 
     def _receive(self, message):
+        if "click" in message:
+            self.for_click = message["click"]["markup"]
+            return
         self._adopt(message["edition"])
         self.kept.update(message["frames"])
         self.name, self.more = message["name"], message["more"]

@@ -1,4 +1,5 @@
-// Drawing ahead: keeps the pictures that ahead.py sends for the control in use.
+// Drawing ahead: keeps the pictures that ahead.py sends for the control in use, and for a click
+// on the spot under the pointer.
 const PAUSE_MS = 40;
 
 class Ahead {
@@ -7,11 +8,14 @@ class Ahead {
   #name;
   #inUse;
   #pause;
+  #click;
+  #rest;
 
   constructor(model, controls) {
     this.model = model;
     this.controls = controls;
-    model.on("msg:custom", ({ name, edition, frames, more }) => {
+    model.on("msg:custom", ({ name, edition, frames, more, click }) => {
+      if (click) this.#click = click;
       if (!frames || edition < this.#edition) return;
       this.#adopt(edition);
       this.#name = name;
@@ -32,12 +36,27 @@ class Ahead {
     this.model.send({ ahead: control.name });
   }
 
+  markupAfterClick(spot) {
+    clearTimeout(this.#rest);
+    return this.#click?.spot === spot ? this.#click.markup : undefined;
+  }
+
+  pointerMoved(findSpot) {
+    clearTimeout(this.#rest);
+    this.#rest = setTimeout(() => {
+      const spot = findSpot();
+      if (spot && spot !== this.#click?.spot) this.model.send({ spot, ahead_of_click: true });
+    }, PAUSE_MS);
+  }
+
   // Requests wait until Python has answered a move, so that they never delay the answer.
   moved() {
+    this.#click = undefined;
     clearTimeout(this.#pause);
   }
 
   answered(edition) {
+    this.#click = undefined;
     if (edition > this.#edition) this.#adopt(edition);
     this.#askSoon();
   }

@@ -1,16 +1,17 @@
-"""Drawing ahead: pictures for the other positions of the control in use, before it gets there.
+"""Drawing ahead: the pictures for the control in use nearby, and for a click where the pointer is.
 
-The browser (ahead.js) asks for them while the learner pauses, and shows one as soon as the control
-moves. Python then draws the picture as usual, so nothing depends on this but speed.
+The browser (ahead.js) asks for them while the learner pauses, and shows one as soon as it is
+due. Python then draws the picture as usual, so nothing depends on this but speed.
 """
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ipywidgets
 
+from opsviz.draw import Picture
 from opsviz.widgets.controls import option_values
 
 NEAREST = 24
@@ -24,8 +25,8 @@ SLOWEST_VIEW_SECONDS = 0.25
 class Ahead:
     """What the browser has been sent. It drops its pictures when the edition changes."""
 
-    def __init__(self, markup_with: Callable[[str, Any], str]) -> None:
-        self._markup_with = markup_with
+    def __init__(self, picture_with: Callable[[Mapping[str, Any]], Picture]) -> None:
+        self._picture_with = picture_with
         self.name, self.edition = "", 0
         self._sent: set[int] = set()
         self._too_slow = False
@@ -44,14 +45,21 @@ class Ahead:
         while missing and not self._too_slow:
             position, value = missing.pop(0)
             self._sent.add(position)
-            with contextlib.suppress(Exception):  # It is shown if the learner really goes there.
-                frames.append((position, self._markup_with(name, value)))
-            spent = time.thread_time() - start
-            self._too_slow = spent > SLOWEST_VIEW_SECONDS
-            if spent > SECONDS_A_REQUEST:
+            if markup := self.markup_with({name: value}):
+                frames.append((position, markup))
+            if time.thread_time() - start > SECONDS_A_REQUEST:
                 break
         more = bool(missing) and not self._too_slow
         return {"name": name, "edition": self.edition, "frames": frames, "more": more}
+
+    def markup_with(self, moves: Mapping[str, Any]) -> str | None:
+        """None for a slow view, and for a failure: that is shown if the learner goes there."""
+        markup, start = None, time.thread_time()
+        if not self._too_slow:
+            with contextlib.suppress(Exception):
+                markup = self._picture_with(moves).markup()
+            self._too_slow = time.thread_time() - start > SLOWEST_VIEW_SECONDS
+        return markup
 
 
 def nearby(control: ipywidgets.Widget) -> list[tuple[int, Any]]:

@@ -34,19 +34,19 @@ class Screen {
   }
 }
 
-// Spots may overlap on a dense map.
-function spotAt({ clientX: x, clientY: y, target }) {
-  const distance = (spot) => {
-    const box = spot.getBoundingClientRect();
-    return Math.hypot(box.x + box.width / 2 - x, box.y + box.height / 2 - y);
-  };
-  const top = target.closest("[data-spot]");
-  const area = (spot) => Math.round(spot.getBBox().width * spot.getBBox().height);
-  const alike = document.elementsFromPoint(x, y).filter((node) => top && node.dataset.spot && area(node) === area(top));
-  return alike.sort((one, other) => distance(one) - distance(other))[0] ?? top;
+// The name of the spot under the pointer. Where equal spots overlap, the nearest centre wins.
+function spotAt({ clientX: x, clientY: y }) {
+  const spots = document.elementsFromPoint(x, y).filter((node) => node.dataset.spot);
+  const measured = spots.map((spot) => {
+    const { left, top, width, height } = spot.getBoundingClientRect();
+    const distance = Math.hypot(left + width / 2 - x, top + height / 2 - y);
+    return { name: spot.dataset.spot, area: Math.round(width * height), distance };
+  });
+  const likeTheTop = measured.filter(({ area }) => area === measured[0].area);
+  return likeTheTop.sort((one, other) => one.distance - other.distance)[0]?.name;
 }
 
-function reportSpots(model, screen) {
+function reportSpots(model, screen, ahead) {
   const { canvas } = screen;
   const send = (message) => {
     screen.expectAnswer();
@@ -54,7 +54,10 @@ function reportSpots(model, screen) {
   };
   canvas.addEventListener("pointerdown", (event) => {
     const spot = event.button === 0 && spotAt(event);
-    if (spot) send({ spot: spot.dataset.spot });
+    if (!spot) return;
+    screen.show(ahead.markupAfterClick(spot));
+    canvas.focus({ preventScroll: true });
+    send({ spot });
   });
   canvas.addEventListener("keydown", (event) => {
     if (!walksSpots(event)) return;
@@ -65,6 +68,7 @@ function reportSpots(model, screen) {
   });
   canvas.addEventListener("pointermove", (event) => {
     if (event.movementX || event.movementY) canvas.classList.remove("ov-keys");
+    ahead.pointerMoved(() => spotAt(event));
   });
 }
 
@@ -139,7 +143,7 @@ async function render({ model, el, host, signal }) {
   }
   const ahead = new Ahead(model, controls);
   showPictures(model, screen, controls, ahead);
-  reportSpots(model, screen);
+  reportSpots(model, screen, ahead);
   hideStill(model, el, signal);
   // A view is put in its box only after it has been rendered.
   const whenPlaced = () => {

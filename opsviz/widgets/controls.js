@@ -106,7 +106,7 @@ function keepKeys(root, signal) {
     const command = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
     const onPicture = event.target.matches(".ov-canvas");
     const ours = onPicture ? walksSpots(event) : !command && event.key !== "Escape";
-    root.toggleAttribute("data-lm-suppress-shortcuts", ours);
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", ours);
   };
   addEventListener("keydown", mark, { capture: true, signal });
 }

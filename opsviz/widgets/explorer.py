@@ -76,7 +76,7 @@ class Explorer:
         self._wanted = {name: controls[name].value for name in self._limits}
         self._last_picked: Key | None = None
         self._updating = self._reacting = self._pushing = False
-        self._ahead = Ahead(lambda name, value: self._picture_with({name: value}).markup())
+        self._ahead = Ahead(self._picture_with)
         self._canvas = Canvas(self.controls)
         self._canvas.on_msg(self._receive)
         self._message = ipywidgets.HTML().add_class("ov-message")
@@ -174,23 +174,32 @@ class Explorer:
 
     def _select(self, spot: Key | None) -> None:
         self.selected = self._last_picked = spot
-        if spot:
-            for name, value in zip(self._picks.get(spot[0], ()), spot[1:], strict=False):
-                self.controls[name].value = value
-                self._remember(name)
+        for name, value in self._picked(spot).items():
+            self.controls[name].value = value
+            self._remember(name)
+
+    def _picked(self, spot: Key | None) -> dict[str, Any]:
+        """The values that picking a spot gives to sliders."""
+        return dict(zip(self._picks.get(spot[0], ()), spot[1:], strict=False)) if spot else {}
 
     def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
-        # What `on_change` would do cannot be known without doing it.
-        if (name := message.get("ahead", "")) in self.controls.keys() - self._on_change.keys():
-            canvas.send(self._ahead.answer(name, self.controls[name]))
-        if "key" in message:
+        """Nothing that calls `on_change` or `on_click` is drawn ahead: they have side effects."""
+        name = message.get("ahead", "")
+        spots = {spot_name(spot): spot for spot in self.picture.figure.spots}
+        spot = spots.get(message.get("spot", ""))
+        if "ahead" in message:
+            if name not in self._on_change:
+                canvas.send(self._ahead.answer(name, self.controls[name]))
+        elif "ahead_of_click" in message:
+            if spot and not (self._on_click or self._picked(spot).keys() & self._on_change.keys()):
+                markup = self._ahead.markup_with({"selected": spot, **self._picked(spot)})
+                canvas.send({"click": {"spot": message["spot"], "markup": markup}})
+        elif "key" in message:
             self.press(message["key"])
-        if "spot" in message:
-            spots = {spot_name(spot): spot for spot in self.picture.figure.spots}
-            if message["spot"] in spots:
-                self.click(spots[message["spot"]])
-            else:  # It is gone by now, but the browser waits for an answer.
-                self.set()
+        elif spot:
+            self.click(spot)
+        else:  # The spot is gone by now, but the browser waits for an answer.
+            self.set()
 
     def _update(self, change: Callable[[], None], keep_frames: bool = False) -> None:
         """The guard round every callback. Jupyter would hide a failure; we show it in place.
@@ -228,7 +237,7 @@ class Explorer:
         """The picture if these controls were moved, and the limits then had their way."""
         values = {**moves, **{name: value for name, (_, _, value) in self._ranges(moves).items()}}
         picture = self._call(self._view, values)
-        selected = self.selected
+        selected = moves.get("selected", self.selected)
         if selected and (names := self._picks.get(selected[0])):
             selected = (selected[0], *(values.get(n, self.controls[n].value) for n in names))
         if selected in picture.figure.spots:
@@ -254,13 +263,11 @@ class Explorer:
 
     def _call(self, function: Callable[..., Any], changes: Mapping[str, Any] | None = None) -> Any:
         values = {name: control.value for name, control in self.controls.items()}
-        values.update(changes or {})
+        values = {"selected": self.selected, **values, **(changes or {})}
         parameters = inspect.signature(function).parameters
         takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-        wanted = {name: v for name, v in values.items() if takes_all or name in parameters}
-        if "selected" in parameters:
-            wanted["selected"] = self.selected
-        return function(**wanted)
+        wanted = {*parameters, *(self.controls if takes_all else ())}
+        return function(**{name: value for name, value in values.items() if name in wanted})
 
     def _ipython_display_(self) -> None:
         lifetime.keep_with_cell(self)

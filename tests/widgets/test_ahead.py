@@ -37,10 +37,17 @@ def test_pictures_are_dropped_when_anything_else_changes(page):
     assert not page.kept
 
 
-def test_a_control_with_on_change_is_not_drawn_ahead():
-    page = Page(toy(on_change={"length": lambda: None}))
+def test_a_click_is_drawn_ahead_without_being_made(page):
+    page.tell(spot="x,1,2", ahead_of_click=True)
+    assert page.explorer.selected is None
+    assert page.click(("x", 1, 2)) == page.explorer.picture.markup()
+
+
+def test_nothing_with_a_callback_is_drawn_ahead():
+    page = Page(toy(on_change={"length": lambda: None}, on_click=lambda: None))
     page.approach("length")
     assert not page.kept
+    assert page.click(("x", 1, 2)) is None
 
 
 def test_a_slow_view_is_drawn_ahead_only_once(monkeypatch):
@@ -49,6 +56,7 @@ def test_a_slow_view_is_drawn_ahead_only_once(monkeypatch):
     for name in ("mark", "length"):
         page.approach(name)
         assert not page.more
+    assert page.click(("x", 0, 0)) is None
     assert not page.kept
 
 

@@ -47,7 +47,7 @@ def test_random_use_shows_what_the_controls_say(name, moves, monkeypatch):
         assert explorer.error is None, key
         assert at_once in (None, explorer.picture.markup()), key
         if (spots := list(explorer.picture.figure.spots)) and rng.random() < 0.4:
-            explorer.click(rng.choice(spots))
+            assert page.click(rng.choice(spots)) in (None, explorer.picture.markup())
             assert explorer.error is None
             explorer.press(rng.choice([*ARROWS, "Enter"]))
             assert explorer.error is None
