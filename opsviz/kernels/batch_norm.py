@@ -2,38 +2,24 @@
 
 So either a core owns whole channels (`FullLoad`, `Recompute`), or it owns some rows and the cores
 meet (`PartialSums`, `Combine`, `DxFromTotals`). A box is (rows, channels, run). The real kernel
-streams a large box through UB in chunks, which moves the same bytes.
+streams a large box through UB in chunks, which moves the same bytes. Names that begin with `ub_`
+are what a core keeps in UB from one tile to a later one.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from numpy.typing import ArrayLike
 
-from opsviz.arguments import DTYPES
-from opsviz.kernels.model import Boxes, Counts, Program, Stage, Tensor, Tensors, planned_input
+from opsviz.kernels.model import Boxes, Moved, Program, Stage, Tensor, Tensors
 from opsviz.kernels.summing import fold_chunks, fold_rows, tree_sum
 from opsviz.ops.batch_norm import per_channel, reciprocal_std
-from opsviz.tiling.batch_norm.layout import (
-    CHUNK_ROWS,
-    InferenceTiles,
-    NormLayout,
-    NormProblem,
-    SplitRows,
-    WholeChannels,
-    fold_width,
-)
+from opsviz.tiling.batch_norm.layout import InferenceTiles, NormLayout, SplitRows, WholeChannels
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import Box, Cut, ceil_div, round_up
+from opsviz.tiling.splits import Box, pieces_of, round_up
 
-INPUTS, STATISTICS, SUMS = ("dy", "x"), ("mean", "rstd"), ("dbias", "dweight")
-VECTORS = (*STATISTICS, "weight")
-KEPT_INPUTS = ("ub_dy", "ub_x")
 BOTH_SUMS = range(2)
-each = dict.fromkeys  # the same box, or the same count, for each of some tensors
 
 
 def terms_to_sum(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarray:
@@ -42,113 +28,84 @@ def terms_to_sum(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarr
     return np.stack([dy, (x - mean) * dy * rstd], axis=2)
 
 
-def dx_from(sums: ndarray, problem: NormProblem, dy: ndarray, x: ndarray, **vectors: Any) -> Any:
-    """dy without what comes back through the mean and the variance of the channel's M values."""
-    mean, rstd, weight = (vectors[name][:, None] for name in VECTORS)
+def dx_from(sums: ndarray, m: int, dy: ndarray, x: ndarray, **vectors: ndarray) -> ndarray:
+    """dy without what comes back through the mean and the variance of a channel's m values."""
+    mean, rstd, weight = (vectors[name][:, None] for name in ("mean", "rstd", "weight"))
     dbias, dweight = sums[:, :, None]
-    x_hat, one_over_m = (x - mean) * rstd, np.float32(1 / problem.values_per_channel)
-    return weight * rstd * (dy - (dbias + x_hat * dweight) * one_over_m)
+    x_hat = (x - mean) * rstd
+    return weight * rstd * (dy - (dbias + x_hat * dweight) * np.float32(1 / m))
 
 
-@dataclass
-class FullLoad(Stage):
+def vectors(channels: range, *names: str) -> Boxes:
+    """The same channels of some tensors that hold one number a channel."""
+    return dict.fromkeys(names, (channels,))
+
+
+class FullLoad(Stage[WholeChannels]):
     """A core's channels stay in UB between the sums and dx, so it reads them once."""
 
-    layout: WholeChannels
-    name = counted = "dx"
+    def tiles(self, core: int) -> Iterable[Box]:
+        return [self.layout.box(core)]
 
-    def tiles(self, core: int) -> Iterable[Any]:
-        rows, _, run = self.layout.problem.shape
-        return [(range(rows), self.layout.shares.piece(core), range(run))]
+    def copy_in(self, box: Box) -> Boxes:
+        return {"dy": box, "x": box} | vectors(box[1], "mean", "rstd", "weight")
 
-    def copy_in(self, box: Any) -> Boxes:
-        return each(INPUTS, box) | each(VECTORS, box[1:2])
-
-    def compute(self, box: Any, weight: ndarray, **inputs: ndarray) -> Tensors:
-        sums = tree_sum(tree_sum(terms_to_sum(**inputs)))
-        dx = dx_from(sums, self.layout.problem, weight=weight, **inputs)
+    def compute(self, box: Box, weight: ndarray, **reads: ndarray) -> Tensors:
+        sums = tree_sum(tree_sum(terms_to_sum(**reads)))
+        dx = dx_from(sums, self.layout.problem.values_per_channel, weight=weight, **reads)
         return {"dbias": sums[0], "dweight": sums[1], "dx": dx}
 
-    def copy_out(self, box: Any) -> Boxes:
-        return each(SUMS, box[1:2]) | {"dx": box}
-
-    def loads(self) -> ndarray:
-        return self.layout.shares.loads() * self.layout.problem.values_per_channel
-
-    def traffic(self) -> tuple[Counts, Counts]:
-        values, channels = self.loads(), self.layout.shares.loads()
-        return each(INPUTS, values) | each(VECTORS, channels), each(SUMS, channels) | {"dx": values}
+    def copy_out(self, box: Box) -> Boxes:
+        return vectors(box[1], "dbias", "dweight") | {"dx": box}
 
 
-class Recompute(FullLoad):
+class Recompute(Stage[WholeChannels]):
     """A channel does not fit in UB, so a core reads it twice: for the sums, then for dx."""
 
     def tiles(self, core: int) -> Iterable[tuple[str, Box]]:
-        (box,) = super().tiles(core)
-        return [("sums", box), ("dx", box)]
+        return [("sums", self.layout.box(core)), ("dx", self.layout.box(core))]
 
     def copy_in(self, tile: tuple[str, Box]) -> Boxes:
         goal, box = tile
+        reads = {"dy": box, "x": box} | vectors(box[1], "mean", "rstd")
         if goal == "sums":
-            return each(INPUTS, box) | each(STATISTICS, box[1:2])
-        return each(INPUTS, box) | each(VECTORS, box[1:2]) | {"ub_sums": (BOTH_SUMS, box[1])}
+            return reads
+        return reads | vectors(box[1], "weight") | {"ub_sums": (BOTH_SUMS, box[1])}
 
-    def compute(self, tile: tuple[str, Box], **reads: ndarray) -> Tensors:  # type: ignore[override]
+    def compute(self, tile: tuple[str, Box], **reads: ndarray) -> Tensors:
         if tile[0] == "sums":
             sums = tree_sum(tree_sum(terms_to_sum(**reads)))
             return {"dbias": sums[0], "dweight": sums[1], "ub_sums": sums}
-        return {"dx": dx_from(reads.pop("ub_sums"), self.layout.problem, **reads)}
+        sums = reads.pop("ub_sums")
+        return {"dx": dx_from(sums, self.layout.problem.values_per_channel, **reads)}
 
     def copy_out(self, tile: tuple[str, Box]) -> Boxes:
         goal, box = tile
         if goal == "sums":
-            return each(SUMS, box[1:2]) | {"ub_sums": (BOTH_SUMS, box[1])}
+            return vectors(box[1], "dbias", "dweight") | {"ub_sums": (BOTH_SUMS, box[1])}
         return {"dx": box}
 
-    def statistics_copies(self) -> dict[str, int]:
+    def moved(self, tile: tuple[str, Box]) -> Moved:
         """mean and rstd stay in UB if R0 > 1. Otherwise each step of the fold copies them again."""
-        rows, _, run = self.layout.problem.shape
-        if run > 1:
-            return {"sums": 1, "dx": 0}
-        return {"sums": fold_width(ceil_div(rows, CHUNK_ROWS)), "dx": 1}
-
-    def moved(self, tile: tuple[str, Box]) -> tuple[Counts, Counts]:
-        (goal, box), (reads, writes) = tile, super().moved(tile)
-        return {**reads, **each(STATISTICS, self.statistics_copies()[goal] * len(box[1]))}, writes
-
-    def traffic(self) -> tuple[Counts, Counts]:
-        reads, writes = super().traffic()
-        statistics = sum(self.statistics_copies().values()) * reads["mean"]
-        twice = 2 * self.loads().astype(object)
-        return {**reads, **each(INPUTS, twice), **each(STATISTICS, statistics)}, writes
+        (reads, writes), problem = super().moved(tile), self.layout.problem
+        if tile[0] == "sums":
+            copies = 1 if problem.run > 1 else problem.fold_steps
+        else:
+            copies = 0 if problem.run > 1 else 1
+        return reads | {name: copies * reads[name] for name in ("mean", "rstd")}, writes
 
 
-@dataclass
-class OwnRows(Stage):
-    """A stage in which a core goes over its own rows, `width` channels at a time."""
-
-    layout: SplitRows
-    width: int
-
-    def tiles(self, core: int) -> Iterable[Box]:
-        _, channels, run = self.layout.problem.shape
-        rows = self.layout.shares.piece(core)
-        return ((rows, some, range(run)) for some in Cut(channels, self.width).pieces())
-
-    def loads(self) -> ndarray:
-        return self.layout.shares.loads() * self.layout.problem.channels * self.layout.problem.run
-
-    def channels(self) -> ndarray:
-        return np.full(self.layout.shares.count, self.layout.problem.channels)
-
-
-class PartialSums(OwnRows):
+class PartialSums(Stage[SplitRows]):
     """Stage 0. A core folds its rows, and writes the sums to its own row of the workspace."""
 
     name, counted = "partial sums", "dy"
 
+    def tiles(self, core: int) -> Iterable[Box]:
+        rows, channels, run = self.layout.box(core)
+        return ((rows, some, run) for some in pieces_of(channels, self.layout.chunk.channels))
+
     def copy_in(self, box: Box) -> Boxes:
-        return each(INPUTS, box) | each(STATISTICS, box[1:2])
+        return {"dy": box, "x": box} | vectors(box[1], "mean", "rstd")
 
     def compute(self, box: Box, **reads: ndarray) -> Tensors:
         terms = terms_to_sum(**reads)
@@ -160,7 +117,7 @@ class PartialSums(OwnRows):
 
     def copy_out(self, box: Box) -> Boxes:
         core = self.layout.shares.owner(box[0].start)
-        kept = each(KEPT_INPUTS, box) if self.layout.fused else {}
+        kept = {"ub_dy": box, "ub_x": box} if self.layout.fused else {}
         return {"workspace": (BOTH_SUMS, range(core, core + 1), box[1]), **kept}
 
     def chunks(self, terms: ndarray) -> Iterable[ndarray]:
@@ -173,16 +130,13 @@ class PartialSums(OwnRows):
             for left in range(0, run, length):
                 yield padded[top : top + height, left : left + length].reshape(-1, *sums_shape)
 
-    def traffic(self) -> tuple[Counts, Counts]:
-        reads = each(INPUTS, self.loads()) | each(STATISTICS, self.channels())
-        return reads, {"workspace": 2 * self.channels()}
+    def merged(self, core: int) -> Iterable[Box]:
+        return [self.layout.box(core)]
 
 
-@dataclass
-class Combine(Stage):
+class Combine(Stage[SplitRows]):
     """Stage 1. The workspace's rows are added up, and the float32 totals replace row 0."""
 
-    layout: SplitRows
     name, counted = "combine", "dbias"
 
     def tiles(self, core: int) -> Iterable[range]:
@@ -196,150 +150,121 @@ class Combine(Stage):
         return {"dbias": sums[0], "dweight": sums[1], "workspace": sums[:, None]}
 
     def copy_out(self, channels: range) -> Boxes:
-        return {"workspace": (BOTH_SUMS, range(1), channels), **each(SUMS, (channels,))}
+        totals = BOTH_SUMS, range(1), channels
+        return {"workspace": totals} | vectors(channels, "dbias", "dweight")
 
-    def loads(self) -> ndarray:
-        return self.layout.combine.loads()
-
-    def traffic(self) -> tuple[Counts, Counts]:
-        row = 2 * self.loads()
-        writes = each(SUMS, self.loads()) | {"workspace": row}
-        return {"workspace": self.layout.shares.count * row}, writes
+    def traffic(self) -> Moved:
+        channels = self.layout.combine.loads()
+        writes = {"workspace": 2 * channels, "dbias": channels, "dweight": channels}
+        return {"workspace": 2 * channels * self.layout.shares.count}, writes
 
 
-class DxFromTotals(OwnRows):
+class DxFromTotals(Stage[SplitRows]):
     """Stage 2. A core reads the totals and its rows again, unless they are still in UB (fused)."""
 
-    name = counted = "dx"
-
-    def inputs(self) -> tuple[str, ...]:
-        return KEPT_INPUTS if self.layout.fused else INPUTS
+    def tiles(self, core: int) -> Iterable[Box]:
+        rows, channels, run = self.layout.box(core)
+        return ((rows, some, run) for some in pieces_of(channels, self.layout.dx_tile.channels))
 
     def copy_in(self, box: Box) -> Boxes:
+        inputs = {"ub_dy": box, "ub_x": box} if self.layout.fused else {"dy": box, "x": box}
         totals = BOTH_SUMS, range(1), box[1]
-        return each(self.inputs(), box) | each(VECTORS, box[1:2]) | {"workspace": totals}
+        return inputs | vectors(box[1], "mean", "rstd", "weight") | {"workspace": totals}
 
     def compute(self, box: Box, workspace: ndarray, **reads: ndarray) -> Tensors:
-        dy, x = map(reads.pop, self.inputs())
-        return {"dx": dx_from(workspace[:, 0], self.layout.problem, dy, x, **reads)}
+        reads = {name.removeprefix("ub_"): values for name, values in reads.items()}
+        return {"dx": dx_from(workspace[:, 0], self.layout.problem.values_per_channel, **reads)}
 
     def copy_out(self, box: Box) -> Boxes:
         return {"dx": box}
 
-    def copied(self, reads: Counts) -> Counts:
+    def moved(self, box: Box) -> Moved:
         """With a single tile of channels, a fused kernel still has mean and rstd in UB too."""
-        kept = self.layout.fused and self.width >= self.layout.problem.channels
-        return {name: count for name, count in reads.items() if not (kept and name in STATISTICS)}
+        (reads, writes), layout = super().moved(box), self.layout
+        kept = layout.fused and layout.dx_tile.channels >= layout.problem.channels
+        return reads | {"mean": 0, "rstd": 0} if kept else reads, writes
 
-    def moved(self, box: Box) -> tuple[Counts, Counts]:
-        reads, writes = super().moved(box)
-        return self.copied(reads), writes
-
-    def traffic(self) -> tuple[Counts, Counts]:
-        reads = each(self.inputs(), self.loads()) | each(VECTORS, self.channels())
-        return self.copied(reads | {"workspace": 2 * self.channels()}), {"dx": self.loads()}
+    def merged(self, core: int) -> Iterable[Box]:
+        return [self.layout.box(core)]
 
 
-@dataclass
-class Inference(Stage):
+class Inference(Stage[InferenceTiles]):
     """No sums are needed: dx is dy times one number a channel. A tile is known by its number."""
-
-    layout: InferenceTiles
-    name = counted = "dx"
 
     def tiles(self, core: int) -> range:
         return self.layout.shares.piece(core)
 
     def copy_in(self, number: int) -> Boxes:
-        box = self.layout.box(number)
-        return {"dy": box, "weight": box[1:2], "rstd": box[1:2]}
+        box = self.layout.tiles.box(number)
+        return {"dy": box} | vectors(box[1], "weight", "rstd")
 
     def compute(self, number: int, dy: ndarray, weight: ndarray, rstd: ndarray) -> Tensors:
         return {"dx": dy * (weight * rstd)[:, None]}
 
     def copy_out(self, number: int) -> Boxes:
-        return {"dx": self.layout.box(number)}
+        return {"dx": self.layout.tiles.box(number)}
 
-    def moved(self, number: int) -> tuple[Counts, Counts]:
+    def moved(self, number: int) -> Moved:
         """The vectors have two buffers, so only the first two tiles that need them copy them."""
         reads, writes = super().moved(number)
-        in_a_row = self.layout.tiles.count // self.layout.tiles.cuts[0].count
-        fresh = min(number % self.layout.shares.size, number % in_a_row) < 2
+        fresh = min(number % self.layout.shares.size, number % self.layout.tiles_a_group) < 2
         return reads if fresh else {"dy": reads["dy"]}, writes
 
-    def loads(self) -> ndarray:
-        return self.layout.tiles.loads(self.layout.shares)
+    def traffic(self) -> Moved:
+        layout, shares, groups = self.layout, self.layout.shares, self.layout.tiles.cuts[1]
 
-    def traffic(self) -> tuple[Counts, Counts]:
-        shares, channels = self.layout.shares, self.layout.tiles.cuts[0]
-        in_a_row = self.layout.tiles.count // channels.count
+        def copied_before(number: ndarray, copies: int) -> ndarray:
+            """The channels that earlier tiles copy, if the first `copies` of each group do."""
+            group, place = np.divmod(number, layout.tiles_a_group)
+            start, stop = groups.before(group), groups.before(group + 1)
+            return start * min(copies, layout.tiles_a_group) + (stop - start) * place.clip(
+                0, copies
+            )
+
+        # A core's first two tiles always copy. After them, only the first two of a group do.
         first = shares.size * np.arange(shares.count)
-        last = first + shares.loads() - 1
-        # Up to two copies for each group of channels: the core's first, those between, its last.
-        (head, skipped), (end, place) = np.divmod(first, in_a_row), np.divmod(last, in_a_row)
-        vectors = channels.size * np.where(head < end, np.minimum(2, in_a_row - skipped), 0)
-        vectors += channels.size * np.maximum(0, end - head - 1) * min(2, in_a_row)
-        width = np.minimum(channels.size, channels.items - end * channels.size)
-        vectors += width * np.minimum(2, np.minimum(place + 1, shares.loads()))
-        return {"dy": self.loads(), "weight": vectors, "rstd": vectors}, {"dx": self.loads()}
+        third, end = first + shares.loads().clip(0, 2), first + shares.loads()
+        channels = copied_before(third, layout.tiles_a_group) - copied_before(third, 2)
+        channels += copied_before(end, 2) - copied_before(first, layout.tiles_a_group)
+        values = layout.tiles.loads(shares)
+        return {"dy": values, "weight": channels, "rstd": channels}, {"dx": values}
 
 
-class BatchNormProgram(Program):
+class BatchNormGrad(Program):
     def __init__(self, plan: Plan[NormLayout]) -> None:
         self.plan, layout, problem = plan, plan.layout, plan.layout.problem
-        shape, vector = tuple(problem.shape), (problem.channels,)
-        tensors = {
-            "dy": Tensor(shape, problem.element_bytes, "input"),
-            "dx": Tensor(shape, problem.element_bytes, "output"),
-            "weight": Tensor(vector, problem.weight_bytes, "input"),
-            "rstd": Tensor(vector, 4, "input"),
-        }
-        if plan.args["training"]:
-            tensors |= {"x": tensors["dy"], "mean": tensors["rstd"]}
-            tensors |= each(SUMS, Tensor(vector, problem.weight_bytes, "output"))
+        dy = Tensor(plan.args["shape"], plan.args["dtype"], "input", problem.shape)
+        weight = Tensor((problem.channels,), plan.args["weight_dtype"], "input")
+        rstd, total = weight._replace(dtype="float32"), weight._replace(role="output")
+        self.tensors = {"dy": dy, "dx": dy._replace(role="output"), "weight": weight, "rstd": rstd}
         if isinstance(layout, InferenceTiles):
             self.stages = [Inference(layout)]
-        elif isinstance(layout, SplitRows):
-            tensors["workspace"] = Tensor((2, plan.block_dim, layout.table_width), 4, "workspace")
-            tensors |= each(KEPT_INPUTS if layout.fused else (), Tensor(shape, 4, "ub"))
-            self.stages = [
-                PartialSums(layout, layout.chunk.channels),
-                Combine(layout),
-                DxFromTotals(layout, layout.dx_tile.channels),
-            ]
+            return
+        self.tensors |= {"x": dy, "mean": rstd, "dweight": total, "dbias": total}
+        if isinstance(layout, SplitRows):
+            self.stages = [PartialSums(layout), Combine(layout), DxFromTotals(layout)]
+            tables = 2, plan.block_dim, layout.table_width
+            self.tensors["workspace"] = Tensor(tables, "float32", "workspace")
+            if layout.fused:
+                self.tensors["ub_dy"] = self.tensors["ub_x"] = dy._replace(role="ub")
         elif layout.passes == 2:
-            tensors["ub_sums"] = Tensor((2, problem.channels), 4, "ub")
             self.stages = [Recompute(layout)]
+            self.tensors["ub_sums"] = Tensor((2, problem.channels), "float32", "ub")
         else:
             self.stages = [FullLoad(layout)]
-        self.tensors = tensors
 
-    def load(
-        self,
-        dy: ArrayLike,
-        x: ArrayLike,
-        weight: ArrayLike,
-        mean: ArrayLike,
-        var: ArrayLike,
-        eps: float = 1e-5,
-    ) -> Tensors:
-        args = self.plan.args
+    def load(self, dy: Any, x: Any, weight: Any, mean: Any, var: Any, eps: float = 1e-5) -> Tensors:
+        def vector(name: str, values: Any, like: Tensor) -> ndarray:
+            return like.rounded(name, per_channel(name, values, *like.shape).ravel())
+
         return {
-            "dy": planned_input("dy", dy, args["shape"], args["dtype"]),
-            "x": planned_input("x", x, args["shape"], args["dtype"]),
-            "weight": self.vector("weight", weight, args["weight_dtype"]),
-            "mean": self.vector("mean", mean),
-            "rstd": reciprocal_std(self.vector("var", var), eps),
+            "dy": self.tensors["dy"].rounded("dy", dy),
+            "x": self.tensors["dy"].rounded("x", x),
+            "weight": vector("weight", weight, self.tensors["weight"]),
+            "mean": vector("mean", mean, self.tensors["rstd"]),
+            "rstd": reciprocal_std(vector("var", var, self.tensors["rstd"]), eps),
         }
 
-    def vector(self, name: str, values: ArrayLike, dtype: str = "float32") -> ndarray:
-        column = per_channel(name, values, self.plan.layout.problem.channels)
-        return planned_input(name, column, column.shape, dtype)
-
-    def result(self, memory: Tensors) -> tuple[ndarray, ndarray | None, ndarray | None]:
-        args = self.plan.args
-        dx = memory["dx"].reshape(args["shape"]).astype(DTYPES[args["dtype"]])
-        if not args["training"]:
-            return dx, None, None
-        dtype = DTYPES[args["weight_dtype"]]
-        return dx, memory["dweight"].astype(dtype), memory["dbias"].astype(dtype)
+    def result(self, memory: Tensors) -> Any:
+        outputs = super().result(memory)
+        return outputs if self.plan.args["training"] else (outputs, None, None)

@@ -7,9 +7,23 @@ from typing import Any
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels.model import Counts, Program, Stage, Task, volumes
+from opsviz.kernels.model import Boxes, Program, Stage, volumes
 from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
+
+
+@dataclass(frozen=True)
+class Task:
+    """One tile of one core's work. If `atomic`, a write box means "may add to"."""
+
+    stage: str
+    core: int
+    reads: Boxes
+    writes: Boxes
+    atomic: bool
+    elements: int
+    bytes_read: int
+    bytes_written: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,38 +58,34 @@ def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
 
 def workload(plan: Plan) -> dict[str, np.ndarray]:
     """Stage -> the elements of each of the `block_dim` cores. It never walks the tasks."""
-    return {
-        stage.name: _every_core(stage.loads(), plan.block_dim).astype(np.int64)
-        for stage in program(plan).stages
-    }
+    return {stage.name: _by_core(plan, [stage.loads()]) for stage in program(plan).stages}
 
 
 def traffic(plan: Plan) -> Traffic:
     """The bytes that upstream's kernel moves for this plan. It never walks the tasks."""
     kernel = program(plan)
-    totals = np.zeros((2, plan.block_dim), object)  # Python's integers, which cannot overflow
-    for stage in kernel.stages:
-        for total, counts in zip(totals, stage.traffic(), strict=True):
-            for name, elements in counts.items():
-                total += _every_core(elements, plan.block_dim) * kernel.gm_bytes(name)
-    if totals.max() > arguments.INT64_MAX:
-        raise ValueError("a core of this plan moves more than 2**63 - 1 bytes, the limit")
-    read, written = totals.astype(np.int64)
-    return Traffic(read, written, kernel.least_bytes)
+    reads, writes = zip(*(stage.traffic() for stage in kernel.stages), strict=True)
+    read, written = ([_bytes(kernel, counts) for counts in side] for side in (reads, writes))
+    return Traffic(_by_core(plan, read), _by_core(plan, written), kernel.least_bytes)
 
 
 def _task(kernel: Program, stage: Stage, core: int, tile: Any) -> Task:
     reads, writes = stage.copy_in(tile), stage.copy_out(tile)
-    elements = volumes({**reads, **writes}).get(stage.counted, 0)
+    elements = volumes(reads | writes).get(stage.counted, 0)
     read, written = (_bytes(kernel, counts) for counts in stage.moved(tile))
     return Task(stage.name, core, reads, writes, stage.atomic, elements, read, written)
 
 
-def _bytes(kernel: Program, counts: Counts) -> int:
-    return sum(int(elements) * kernel.gm_bytes(name) for name, elements in counts.items())
+def _bytes(kernel: Program, counts: dict[str, Any]) -> Any:
+    """As Python's integers, which cannot overflow."""
+    return sum(np.asarray(n, object) * kernel.gm_bytes(name) for name, n in counts.items())
 
 
-def _every_core(busy: np.ndarray, block_dim: int) -> np.ndarray:
-    counts = np.zeros(block_dim, object)
-    counts[: len(busy)] = busy
-    return counts
+def _by_core(plan: Plan, stages: list[np.ndarray]) -> np.ndarray:
+    """The total over some stages, each of which may leave the last cores idle."""
+    totals = np.zeros(plan.block_dim, object)
+    for counts in stages:
+        totals[: len(counts)] += counts
+    if totals.max() > arguments.INT64_MAX:
+        raise ValueError("a core of this plan moves more than 2**63 - 1 bytes, the limit")
+    return totals.astype(np.int64)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels.model import MAX_RUN_STEPS, Boxes, Program, Stage, Tensors
+from opsviz.kernels.model import MAX_RUN_STEPS, Boxes, Program, Stage, Tensors, seen_as
 from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
 
@@ -55,12 +55,9 @@ def _memory(kernel: Program, inputs: tuple[Any, ...], named: dict[str, Any]) -> 
     except TypeError as error:
         wanted = ", ".join(inspect.signature(kernel.load).parameters)
         raise ValueError(f"a plan for {kernel.plan.op} runs on ({wanted}): {error}") from None
-    given = kernel.load(*inputs, **named)
-    return {
-        # What no task writes stays NaN, so a gap in a plan cannot pass for a zero.
-        name: given[name].reshape(view) if name in given else np.full(view, np.nan, np.float32)
-        for name, view in kernel.views.items()
-    }
+    given, nothing = kernel.load(*inputs, **named), np.empty(0, np.float32)
+    # What no task writes stays NaN, so a gap in a plan cannot pass for a zero.
+    return {name: seen_as(given.get(name, nothing), view) for name, view in kernel.views.items()}
 
 
 def _views(memory: Tensors, core: int, boxes: Boxes) -> Tensors:
@@ -107,11 +104,10 @@ def _refuse_defects(plan: Plan, faulty: bool) -> None:
 
 def _refuse_large(kernel: Program) -> None:
     advice = "use smaller shapes, or workload(plan), which works at any size"
-    for name, view in kernel.views.items():
-        if math.prod(view) > MAX_RUN_ELEMENTS:
+    for name, tensor in kernel.tensors.items():
+        if (size := max(math.prod(tensor.shape), math.prod(tensor.view))) > MAX_RUN_ELEMENTS:
             raise ValueError(
-                f"{name} has {math.prod(view):,} elements and run's limit is "
-                f"{MAX_RUN_ELEMENTS:,}; {advice}"
+                f"{name} has {size:,} elements and run's limit is {MAX_RUN_ELEMENTS:,}; {advice}"
             )
     if kernel.steps > MAX_RUN_STEPS:
-        raise ValueError(f"this plan has more tasks than run's limit, {MAX_RUN_STEPS:,}; {advice}")
+        raise ValueError(f"this plan has more steps than run's limit, {MAX_RUN_STEPS:,}; {advice}")

@@ -3,9 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,40 +16,23 @@ from opsviz.tiling.splits import Box
 
 MAX_RUN_STEPS = 500_000
 
-Boxes = Mapping[str, Box]
+Layout = TypeVar("Layout", bound=Any)
+Boxes = dict[str, Box]
 Tensors = dict[str, np.ndarray]
-Counts = Mapping[str, Any]
-"""Tensor name -> elements moved: one number, or an array with one entry a core."""
+Moved = tuple[dict[str, Any], dict[str, Any]]
+"""The elements read and written, by tensor: numbers, or arrays with one entry a core."""
 
 
-class Tensor(NamedTuple):
-    view: Shape
-    """The shape in which boxes see it."""
-    element_bytes: int
-    role: Literal["input", "output", "workspace", "ub"]
-
-
-@dataclass(frozen=True)
-class Task:
-    """One tile of one core's work. If `atomic`, a write box means "may add to"."""
-
-    stage: str
-    core: int
-    reads: Boxes
-    writes: Boxes
-    atomic: bool
-    elements: int
-    bytes_read: int
-    bytes_written: int
-
-
-class Stage(ABC):
+class Stage(ABC, Generic[Layout]):
     """Work that all cores do at once. A barrier lies between one stage and the next."""
 
-    name: str
-    counted: str
+    name = "dx"
+    counted = "dx"
     """The tensor whose box is a task's `elements`: the box written, else the box read."""
     atomic = False
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
 
     @abstractmethod
     def tiles(self, core: int) -> Iterable[Any]:
@@ -70,36 +52,69 @@ class Stage(ABC):
     def copy_out(self, tile: Any) -> Boxes:
         """The box of each tensor that a tile writes."""
 
-    def moved(self, tile: Any) -> tuple[Counts, Counts]:
+    def moved(self, tile: Any) -> Moved:
         """The elements that a tile reads and writes: by default, each box once."""
         return volumes(self.copy_in(tile)), volumes(self.copy_out(tile))
 
-    @abstractmethod
+    def merged(self, core: int) -> Iterable[Any]:
+        """For the default `traffic`: a few tiles that move as much as all of this core's."""
+        return self.tiles(core)
+
+    def traffic(self) -> Moved:
+        """Each core's sum of `moved`, at any size. By default, equal shares move the same."""
+        shares = self.layout.shares.loads()
+        totals: Moved = {}, {}
+        for size, core in zip(*np.unique(shares, return_index=True), strict=True):
+            alike = (shares == size).astype(object)  # Python's integers, which cannot overflow
+            for tile in self.merged(int(core)):
+                for total, counts in zip(totals, self.moved(tile), strict=True):
+                    total |= {name: total.get(name, 0) + alike * n for name, n in counts.items()}
+        return totals
+
     def loads(self) -> np.ndarray:
-        """Each core's `elements`, without walking its tiles. Cores past the end have none."""
-
-    @abstractmethod
-    def traffic(self) -> tuple[Counts, Counts]:
-        """Each core's sum of `moved`, likewise."""
+        """Each core's `elements`. Cores past the end have none."""
+        reads, writes = self.traffic()
+        return (reads | writes)[self.counted]
 
 
-class Program(ABC):
+class Tensor(NamedTuple):
+    shape: Shape
+    dtype: str
+    role: Literal["input", "output", "workspace", "ub"]
+    view: Shape = ()
+    """The shape in which boxes see it, if that is another."""
+
+    def rounded(self, name: str, value: ArrayLike) -> np.ndarray:
+        """An input as a core computes with it: rounded to the dtype, then made float32."""
+        tensor = arguments.shaped(name, arguments.floats(name, value), self.shape, "as planned")
+        return tensor.astype(self.dtype, copy=False).astype(np.float32, copy=False)
+
+
+class Program:
     """A plan's kernel. Building one allocates nothing, so it is quick for any size."""
 
     plan: Plan
-    tensors: Mapping[str, Tensor]
+    tensors: dict[str, Tensor]
     stages: Sequence[Stage]
 
-    load: Callable[..., Tensors]
+    def load_dy(self, dy: ArrayLike) -> Tensors:
+        return {"dy": self.tensors["dy"].rounded("dy", dy)}
+
+    load: Callable[..., Tensors] = load_dy
     """The caller's inputs -> the tensors that exist before the first stage."""
 
-    @abstractmethod
     def result(self, memory: Tensors) -> Any:
-        """What the caller gets once the last stage is done."""
+        """The output, or a tuple of several, in the caller's shapes and dtypes."""
+        outputs = tuple(
+            seen_as(memory[name], tensor.shape).astype(tensor.dtype, copy=False)
+            for name, tensor in self.tensors.items()
+            if tensor.role == "output"
+        )
+        return outputs if len(outputs) > 1 else outputs[0]
 
     @property
     def views(self) -> dict[str, Shape]:
-        return {name: tensor.view for name, tensor in self.tensors.items()}
+        return {name: tuple(tensor.view or tensor.shape) for name, tensor in self.tensors.items()}
 
     @property
     def steps(self) -> int:
@@ -111,13 +126,13 @@ class Program(ABC):
     @property
     def least_bytes(self) -> int:
         """Each input read once, and each output written once."""
-        ends = (tensor for tensor in self.tensors.values() if tensor.role in ("input", "output"))
-        return sum(math.prod(tensor.view) * tensor.element_bytes for tensor in ends)
+        ends = (name for name, tensor in self.tensors.items() if tensor.role in ("input", "output"))
+        return sum(math.prod(self.views[name]) * self.gm_bytes(name) for name in ends)
 
     def gm_bytes(self, name: str) -> int:
         """The traffic with global memory for one element. What stays in UB causes none."""
         tensor = self.tensors[name]
-        return 0 if tensor.role == "ub" else tensor.element_bytes
+        return 0 if tensor.role == "ub" else np.dtype(tensor.dtype).itemsize
 
 
 def volume(box: Box) -> int:
@@ -128,18 +143,7 @@ def volumes(boxes: Boxes) -> dict[str, int]:
     return {name: volume(box) for name, box in boxes.items()}
 
 
-def enclosing_box(cells: range, shape: Shape) -> Box:
-    """The smallest box that holds a run of flat positions."""
-    box = []
-    for axis, length in enumerate(shape):
-        inner = math.prod(shape[axis + 1 :])
-        first, last = cells[0] // inner, cells[-1] // inner
-        wraps = first // length != last // length
-        box.append(range(length) if wraps else range(first % length, last % length + 1))
-    return tuple(box)
-
-
-def planned_input(name: str, value: ArrayLike, shape: Shape, dtype: str) -> np.ndarray:
-    """An input as a core computes with it: rounded to the plan's dtype, then made float32."""
-    tensor = arguments.shaped(name, arguments.floats(name, value), tuple(shape), "as planned")
-    return tensor.astype(arguments.DTYPES[dtype], copy=False).astype(np.float32, copy=False)
+def seen_as(tensor: np.ndarray, shape: Shape) -> np.ndarray:
+    """A copy of the same memory under another shape. What lies past its end is NaN."""
+    flat = tensor.ravel()[: math.prod(shape)]
+    return np.append(flat, np.full(math.prod(shape) - flat.size, np.nan, flat.dtype)).reshape(shape)

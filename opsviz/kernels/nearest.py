@@ -6,38 +6,24 @@ An item is one (channel, row, column), and its thread sums that box in every ima
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from opsviz.arguments import DTYPES, INT64_MAX
+from opsviz.arguments import INT64_MAX
 from opsviz.kernels.magic_division import MagicDivisor
-from opsviz.kernels.model import (
-    Boxes,
-    Counts,
-    Program,
-    Stage,
-    Tensor,
-    Tensors,
-    enclosing_box,
-    planned_input,
-)
+from opsviz.kernels.model import Boxes, Moved, Program, Stage, Tensor, Tensors
 from opsviz.tiling.nearest.defects import refuse_unlisted_rounding
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import Amount, Cut
+from opsviz.tiling.splits import Amount, Cut, enclosing_box
 
 MAX_TURNS_COUNTED = 2**16
 
 
-@dataclass
-class SumBoxes(Stage):
+class SumBoxes(Stage[SimtNearest]):
     """A tile is one turn of a core: a run of items, one for each of its threads."""
-
-    layout: SimtNearest
-    name = counted = "dx"
 
     def tiles(self, core: int) -> Iterator[range]:
         return self.layout.items.turns(core)
@@ -74,7 +60,7 @@ class SumBoxes(Stage):
         h = MagicDivisor(width, self.layout.index_bits).divide(rest)
         return c, h, rest - h * width
 
-    def moved(self, turn: range) -> tuple[Counts, Counts]:
+    def moved(self, turn: range) -> Moved:
         before, after = (self._cells_before(item) for item in (turn.start, turn.stop))
         images = self.layout.images
         return {"dy": images * (after - before)}, {"dx": images * len(turn)}
@@ -82,7 +68,7 @@ class SumBoxes(Stage):
     def loads(self) -> np.ndarray:
         return self.layout.images * self.layout.items.loads()
 
-    def traffic(self) -> tuple[Counts, Counts]:
+    def traffic(self) -> Moved:
         items = self.layout.items
         turns, total = Cut(items.items, items.threads), self._cells_before(items.items)
         if turns.count <= MAX_TURNS_COUNTED and total <= INT64_MAX:
@@ -105,22 +91,16 @@ class SumBoxes(Stage):
 
 class NearestGrad(Program):
     def __init__(self, plan: Plan[SimtNearest]) -> None:
-        self.plan, layout = plan, plan.layout
-        element_bytes = DTYPES[plan.args["dtype"]].itemsize
-        self.tensors = {
-            "dy": Tensor(layout.dy_shape, element_bytes, "input"),
-            "dx": Tensor((layout.images, layout.items.items), element_bytes, "output"),
-        }
+        self.plan, layout, dtype = plan, plan.layout, plan.args["dtype"]
         self.stages = [SumBoxes(layout)]
+        self.tensors = {
+            "dy": Tensor(layout.dy_shape, dtype, "input"),
+            "dx": Tensor(layout.dx_shape, dtype, "output", (layout.images, layout.items.items)),
+        }
 
     def load(self, dy: ArrayLike) -> Tensors:
         refuse_unlisted_rounding(self.plan)
-        return {"dy": planned_input("dy", dy, self.plan.layout.dy_shape, self.plan.args["dtype"])}
-
-    def result(self, memory: Tensors) -> np.ndarray:
-        return (
-            memory["dx"].reshape(self.plan.layout.dx_shape).astype(DTYPES[self.plan.args["dtype"]])
-        )
+        return self.load_dy(dy)
 
     @property
     def steps(self) -> int:

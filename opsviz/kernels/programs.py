@@ -11,7 +11,7 @@ PROGRAMS: dict[str, Callable[[Plan], Program]] = {
     "avg_pool_grad": pooling.AvgPoolGrad,
     "upsample_nearest2d_grad": nearest.NearestGrad,
     "upsample_bilinear2d_grad": bilinear.BilinearGrad,
-    "batch_norm_grad": batch_norm.BatchNormProgram,
+    "batch_norm_grad": batch_norm.BatchNormGrad,
     "scatter_mean": scatter.ScatterMean,
     "scatter_mean_div": scatter.ScatterMeanDiv,
 }

@@ -1,7 +1,7 @@
 """The ways to split work: equal shares with a tail, big and small cores, a grid stride, tiles."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ def ceil_div(amount: Amount, unit: int) -> Amount:
     return -(-amount // unit)
 
 
-def round_up(amount: int, unit: int) -> int:
+def round_up(amount: Amount, unit: int) -> Amount:
     return ceil_div(amount, unit) * unit
 
 
@@ -33,6 +33,11 @@ def largest(low: int, high: int, holds: Callable[[int], bool]) -> int:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if holds(middle) else (low, middle - 1)
     return low
+
+
+def pieces_of(items: range, size: int) -> Iterator[range]:
+    """A run of items, `size` at a time."""
+    return (range(at, min(at + size, items.stop)) for at in items[::size])
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,12 @@ class Cut:
     def piece(self, index: int) -> range:
         return range(min(index * self.size, self.items), min((index + 1) * self.size, self.items))
 
-    def pieces(self, start: int = 0) -> Iterator[range]:
-        """Every piece in order, with the first item numbered `start`."""
-        stop = start + self.items
-        return (range(at, min(at + self.size, stop)) for at in range(start, stop, self.size))
+    def pieces(self) -> Iterator[range]:
+        return pieces_of(range(self.items), self.size)
+
+    def before(self, pieces: Any) -> Any:
+        """The items in the first `pieces`. Arrays work too."""
+        return np.minimum(pieces * self.size, self.items)
 
     def owner(self, item: int) -> int:
         return item // self.size
@@ -144,12 +151,24 @@ def _work(items: int, cores: int) -> tuple[int, int]:
     return arguments.whole("items", items, 0), arguments.whole("cores", cores, 1, MAX_CORES)
 
 
+def enclosing_box(cells: range, shape: tuple[int, ...]) -> Box:
+    """The smallest box that holds a run of flat positions."""
+    box = []
+    for axis, length in enumerate(shape):
+        inner = math.prod(shape[axis + 1 :])
+        first, last = cells[0] // inner, cells[-1] // inner
+        wraps = first // length != last // length
+        box.append(range(length) if wraps else range(first % length, last % length + 1))
+    return tuple(box)
+
+
 @dataclass(frozen=True)
 class Tiles:
-    """A tensor cut into boxes, numbered with the last axis fastest."""
+    """A tensor cut into boxes. They are numbered with the last axis (of `order`) fastest."""
 
     shape: tuple[int, ...]
     tile: tuple[int, ...]
+    order: Sequence[int] = ()
 
     @cached_property
     def cuts(self) -> tuple[Cut, ...]:
@@ -159,28 +178,33 @@ class Tiles:
     def count(self) -> int:
         return math.prod(cut.count for cut in self.cuts)
 
+    def places(self, number: Any) -> Iterator[tuple[int, Any]]:
+        """Each axis and a tile's place along it, fastest first."""
+        for axis in reversed(self.order or range(len(self.shape))):
+            yield axis, number % self.cuts[axis].count
+            number = number // self.cuts[axis].count
+
     def box(self, number: int) -> Box:
-        sides = []
-        for cut in reversed(self.cuts):
-            number, index = divmod(number, cut.count)
-            sides.append(cut.piece(index))
-        return tuple(reversed(sides))
+        return tuple(self.cuts[axis].piece(place) for axis, place in sorted(self.places(number)))
 
     def number(self, cell: tuple[int, ...]) -> int:
         """The tile that holds a cell. The coordinates may be arrays."""
         number = 0
-        for cut, index in zip(self.cuts, cell, strict=True):
-            number = number * cut.count + cut.owner(index)
+        for axis in self.order or range(len(self.shape)):
+            number = number * self.cuts[axis].count + self.cuts[axis].owner(cell[axis])
         return number
 
-    def loads(self, shares: Cut) -> np.ndarray:
-        """The elements in each share of consecutive tiles, without visiting them."""
-        # `before` counts the elements ahead of each share's first tile, one axis at a time.
-        number = np.arange(shares.count) * shares.size
-        before, inner = np.zeros_like(number), 1
-        for cut in reversed(self.cuts):
-            number, index = np.divmod(number, cut.count)
-            start = index * cut.size
-            before = start * inner + np.minimum(cut.size, cut.items - start) * before
-            inner *= cut.items
-        return np.diff(before, append=inner)
+    def loads(self, shares: Cut, measures: Sequence[Callable[[Any], Any]] = ()) -> np.ndarray:
+        """The elements in each share of consecutive tiles, without visiting them.
+
+        To count something else, give for each axis how much of it the first n pieces hold.
+        """
+        measures = measures or [cut.before for cut in self.cuts]
+        # Count what lies ahead of each share's first tile, one axis at a time.
+        ahead, inner = 0, 1
+        for axis, place in self.places(np.arange(shares.count, dtype=object) * shares.size):
+            measure = measures[axis]
+            before, through = measure(place), measure(place + 1)
+            ahead = before * inner + (through - before) * ahead
+            inner *= measure(np.array([self.cuts[axis].count], object))
+        return np.diff(np.append(ahead, inner))

@@ -62,7 +62,7 @@ def _chip_map(layout: TiledPool, cores: int) -> Figure:
 def _image_map(layout: TiledPool, image: int, cell: float) -> Figure:
     problem, each = layout.problem, layout.tiles.count // layout.problem.images
     name, numbers = f"image {image}", range(image * each, (image + 1) * each)
-    boxes = [(layout.box(number), layout.shares.owner(number)) for number in numbers]
+    boxes = [(layout.tiles.box(number), layout.shares.owner(number)) for number in numbers]
     figure = draw.box_map(
         problem.shape[1:3],
         [(box[1], box[2], core) for box, core in boxes],
@@ -96,7 +96,7 @@ def _image_maps(layout: TiledPool, reads: np.ndarray) -> Figure:
             axes=("H", "W"),
         )
         return draw.row(_image_map(layout, 0, cell), counts, gap=48)
-    shown = sorted({0, max(1, layout.box(layout.shares.size)[0].start), images - 1})
+    shown = sorted({0, max(1, layout.tiles.box(layout.shares.size)[0].start), images - 1})
     return draw.row(*(_image_map(layout, image, 208 // side) for image in shown), gap=10)
 
 

@@ -42,7 +42,7 @@ class CoreMap:
 
     def tiles(self, layout: TiledPool | InferenceTiles) -> Figure:
         whose = f"of {layout.tile}, with dx seen as {layout.problem.shape}"
-        return self.shares(layout.shares.loads(), "tile", whose, layout.box)
+        return self.shares(layout.shares.loads(), "tile", whose, layout.tiles.box)
 
     def dealt(self, split: GridStride, unit: str, whose: str) -> Figure:
         turns = Cut(min(split.items, split.stride), split.threads).pieces()

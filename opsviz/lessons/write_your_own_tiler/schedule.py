@@ -15,7 +15,7 @@ from opsviz import arguments
 from opsviz.chip import Chip
 from opsviz.kernels import Traffic
 from opsviz.kernels.machine import MAX_RUN_ELEMENTS
-from opsviz.kernels.model import planned_input
+from opsviz.kernels.model import Tensor
 from opsviz.kernels.pooling import dy_box, scatter_tile
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.pooling.reads import axes_of, windows_read
@@ -116,7 +116,7 @@ class Schedule:
         problem = self.problem
         if math.prod(problem.shape) > MAX_RUN_ELEMENTS:
             raise ValueError(f"dx is {problem.shape}; run's limit is {MAX_RUN_ELEMENTS:,} elements")
-        values = planned_input("dy", dy, problem.dy_shape, "float32")
+        values = Tensor(problem.dy_shape, "float32", "input").rounded("dy", dy)
         dx = np.full(problem.shape, np.nan, np.float32)
         for box in map(self.tiles.box, np.concatenate(self.shares).tolist()):
             dx[_slices(box)] = scatter_tile(problem, box, values[_slices(dy_box(problem, box))])

@@ -1,11 +1,10 @@
 """A BatchNormGradV3 call as the tiler sees it, and the three ways its work is laid out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
-from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles
+from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles, ceil_div
 
 CHUNK_ROWS = 64
 """When R0 = 1, the kernels sum this many rows at a time."""
@@ -51,6 +50,11 @@ class NormProblem:
     def register(self) -> int:
         return REGISTER_BYTES // self.element_bytes
 
+    @property
+    def fold_steps(self) -> int:
+        """When R0 = 1 and one core sums all rows: each step takes one chunk, or two."""
+        return fold_width(ceil_div(self.rows, CHUNK_ROWS))
+
 
 @dataclass(frozen=True)
 class WholeChannels:
@@ -62,9 +66,8 @@ class WholeChannels:
     passes: int
     """How often a core reads dy and x: 1 if they stay in UB between the sums and dx, else 2."""
 
-    def owner(self, cell: tuple[int, ...]) -> int:
-        """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
-        return self.shares.owner(cell[1])
+    def box(self, core: int) -> Box:
+        return range(self.problem.rows), self.shares.piece(core), range(self.problem.run)
 
 
 @dataclass(frozen=True)
@@ -93,14 +96,13 @@ class SplitRows:
     def table_bytes(self) -> int:
         return 4 * self.shares.count * self.table_width
 
+    def box(self, core: int) -> Box:
+        return self.shares.piece(core), range(self.problem.channels), range(self.problem.run)
+
     def chunk_count(self, core: int) -> int:
         """The chunks that one core folds into each of its partial sums."""
         own = len(self.shares.piece(core)), self.problem.run
         return Tiles(own, (self.chunk.rows, self.chunk.run)).count
-
-    def owner(self, cell: tuple[int, ...]) -> int:
-        """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
-        return self.shares.owner(cell[0])
 
 
 @dataclass(frozen=True)
@@ -108,23 +110,19 @@ class InferenceTiles:
     """Inference has no sums, so any core can take any tile. One channel is seen as (1, 1, M)."""
 
     problem: NormProblem
-    tile: Sides
+    tiles: Tiles
     shares: Cut
     """The tile numbers of each core."""
     passes: int = 1
 
-    @cached_property
-    def tiles(self) -> Tiles:
-        """Upstream numbers tiles in the order (A, R1, R0)."""
-        return Tiles(_swapped(self.problem.shape), _swapped(self.tile))
+    @property
+    def tile(self) -> Sides:
+        return Sides(*self.tiles.tile)
 
-    def box(self, number: int) -> Box:
-        channels, rows, run = self.tiles.box(number)
-        return rows, channels, run
-
-    def owner(self, cell: tuple[int, ...]) -> int:
-        """The core that writes dx at (r1, a, r0). The coordinates may be arrays."""
-        return self.shares.owner(self.tiles.number(_swapped(cell)))
+    @property
+    def tiles_a_group(self) -> int:
+        """This many tiles in a row have the same channels."""
+        return self.tiles.count // self.tiles.cuts[1].count
 
 
 NormLayout = WholeChannels | SplitRows | InferenceTiles
@@ -138,8 +136,3 @@ def power_of_two_below(count: int) -> int:
 def fold_width(chunks: int) -> int:
     """The values left after the fold has added the later chunks onto the earlier ones."""
     return max(1, power_of_two_below(chunks))
-
-
-def _swapped(sides: tuple[int, ...]) -> tuple[int, ...]:
-    rows, channels, run = sides
-    return channels, rows, run

@@ -234,5 +234,5 @@ def _registers_of_dy(problem: NormProblem, chip: Chip) -> int:
 
 
 def _dealt(problem: NormProblem, tile: Sides, chip: Chip) -> InferenceTiles:
-    shares = equal_shares(Tiles(problem.shape, tile).count, chip.vector_cores)
-    return InferenceTiles(problem, tile, shares)
+    tiles = Tiles(problem.shape, tile, order=(1, 0, 2))  # channels are slowest
+    return InferenceTiles(problem, tiles, equal_shares(tiles.count, chip.vector_cores))

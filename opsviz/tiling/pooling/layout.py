@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES, Chip
 from opsviz.ops.windows import Windows
-from opsviz.tiling.splits import Box, Cut, GridStride, Tiles, ceil_div, round_up
+from opsviz.tiling.splits import Cut, GridStride, Tiles, ceil_div, round_up
 
 TEMPLATE_PRIORITY = {"nchw": 0, "nhwc": 3, "simt": 100}
 INDEX_TABLE_BYTES = 3072
@@ -137,16 +137,11 @@ class TiledPool:
     @cached_property
     def tiles(self) -> Tiles:
         """Upstream numbers tiles in the order (images, channels, height, width)."""
-        return Tiles(channels_first(self.problem.shape), channels_first(self.tile))
-
-    def box(self, number: int) -> Box:
-        """One tile, as ranges over (B, H, W, C)."""
-        images, channels, rows, columns = self.tiles.box(number)
-        return images, rows, columns, channels
+        return Tiles(self.problem.shape, self.tile, order=(0, 3, 1, 2))
 
     def owner(self, cell: tuple[int, ...]) -> int:
         """The core that writes dx at (b, h, w, c). The coordinates may be arrays."""
-        return self.shares.owner(self.tiles.number(channels_first(cell)))
+        return self.shares.owner(self.tiles.number(cell))
 
 
 @dataclass(frozen=True)
@@ -163,8 +158,3 @@ class SimtPool:
 
 
 PoolLayout = TiledPool | SimtPool
-
-
-def channels_first(sides: tuple[Any, ...]) -> tuple[Any, ...]:
-    images, height, width, channels = sides
-    return images, channels, height, width

@@ -1,11 +1,12 @@
 """How many values of dy each core reads, found without visiting its tiles or threads."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from opsviz.ops.windows import Windows
-from opsviz.tiling.pooling.layout import PoolProblem, SimtPool, TiledPool, channels_first
+from opsviz.tiling.pooling.layout import PoolProblem, SimtPool, TiledPool
 from opsviz.tiling.splits import ceil_div
 
 
@@ -27,16 +28,8 @@ def windows_read(windows: Windows, side: int, pieces: Any) -> Any:
 
 
 def tile_reads(layout: TiledPool) -> np.ndarray:
-    """As `Tiles.loads` does, count what lies ahead of each core's first tile, axis by axis."""
-    number = np.arange(layout.shares.count, dtype=object) * layout.shares.size
-    ahead, inner = 0, 1
-    axes = zip(channels_first(axes_of(layout.problem)), layout.tiles.cuts, strict=True)
-    for windows, cut in reversed(list(axes)):
-        number, piece = number // cut.count, number % cut.count
-        before, through = (windows_read(windows, cut.size, piece + more) for more in (0, 1))
-        ahead = before * inner + (through - before) * ahead
-        inner *= windows_read(windows, cut.size, cut.count)
-    return np.diff(np.append(ahead, inner))
+    axes = zip(axes_of(layout.problem), layout.tile, strict=True)
+    return layout.tiles.loads(layout.shares, [partial(windows_read, *axis) for axis in axes])
 
 
 def thread_reads(layout: SimtPool) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from opsviz.arguments import Shape
 from opsviz.chip import BLOCK_BYTES
-from opsviz.tiling.splits import BigAndSmall, Cut, ceil_div, round_up
+from opsviz.tiling.splits import BigAndSmall, Cut, ceil_div, pieces_of, round_up
 
 VALUE_BYTES = 4
 BLOCK = BLOCK_BYTES // VALUE_BYTES
@@ -69,7 +69,7 @@ class Lines:
 
     def tasks(self, core: int) -> Iterator[range]:
         """The lines of each of a core's tasks."""
-        return _pieces(self.shares.piece(core), MAX_TASK_LINES)
+        return pieces_of(self.shares.piece(core), MAX_TASK_LINES)
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,8 @@ class OwnedBuckets:
     def tasks(self, core: int) -> Iterator[tuple[range, range]]:
         """The (heads, buckets) of each of a core's tasks."""
         team, member = divmod(core, self.ranges.count)
-        for heads in _pieces(self.shares.piece(team), self.heads_per_task):
-            for buckets in _pieces(self.ranges.piece(member), self.capacity):
+        for heads in pieces_of(self.shares.piece(team), self.heads_per_task):
+            for buckets in pieces_of(self.ranges.piece(member), self.capacity):
                 yield heads, buckets
 
     def scans(self) -> np.ndarray:
@@ -151,10 +151,6 @@ class PackedHeads(WholeHeads):
 
 
 ScatterLayout = SourceLines | OwnedBuckets
-
-
-def _pieces(items: range, size: int) -> Iterator[range]:
-    return Cut(len(items), size).pieces(items.start)
 
 
 def _bytes(values: int, unit: int = BLOCK) -> int:
