@@ -229,3 +229,61 @@ def test_a_second_buffer_lets_copies_overlap_compute():
 
     assert overlaps(1) == (8 * 768 + 256, False)
     assert overlaps(2) == (8 * 512 + 512, True)
+
+
+LOCAL = "a = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, 64)\n"
+TBUF = "pipe = asc.TPipe()\nb = asc.TBuf(asc.TPosition.VECCALC)\npipe.init_buffer(buf=b, num=256)\n"
+ONE = "asc.DataCopyExtParams(1, 4)"
+FINE_POINTS = {
+    "sync_all also orders the pipes": (
+        LOCAL + "asc.data_copy(a, gx, 8)\nasc.sync_all()\nasc.data_copy(gz[8 * me:], a, 8)",
+        [],
+    ),
+    "a write waits for an earlier read": (
+        LOCAL + f"a.set_value(0, 1)\nasc.data_copy_pad(gz[me:], a, {ONE})\nasc.duplicate(a, 0, 8)",
+        ["missing_sync"],
+    ),
+    "two pipes may use different bytes of one block": (
+        LOCAL + "asc.duplicate(a[8:], 1, 8)\na.set_value(0, 1)\n"
+        f"asc.data_copy_pad(gz[me:], a, {ONE})\nasc.reduce_sum(a[1:], a[8:], a[16:], 8)",
+        [],
+    ),
+    "is_pad fills nothing unless there is padding": (
+        LOCAL + f"asc.data_copy_pad(a, gx, {ONE}, asc.DataCopyPadExtParams(x.dtype, True))\n"
+        "b = a.get_value(1)",
+        ["uninitialised"],
+    ),
+    "atomics end": (
+        LOCAL + "a.set_value(0, 1)\nasc.set_atomic_add(x.dtype)\nasc.set_atomic_none()\n"
+        f"asc.data_copy_pad(gz, a, {ONE})",
+        ["race"],
+    ),
+    "set_value is never atomic": ("asc.set_atomic_add(x.dtype)\ngz.set_value(0, 1)", ["race"]),
+    "get's len bounds the tensor": (
+        TBUF + "asc.duplicate(b.get(x.dtype, 8), 0, 9)",
+        ["out_of_bounds"],
+    ),
+    "a sized tensor has a start": (
+        "gx.set_global_buffer(x + 8, 8)\nb = gx.get_value(-1)",
+        ["out_of_bounds"],
+    ),
+    "a reduction needs room to work": (
+        LOCAL + "asc.duplicate(a, 1, 8)\nasc.reduce_sum(a, a, a[64:], 8)",
+        ["out_of_bounds"],
+    ),
+    "a buffer that comes round again holds nothing": (
+        "pipe = asc.TPipe()\nq = asc.TQue(asc.TPosition.VECIN, 1)\npipe.init_buffer(q, 1, 32)\n"
+        "a = q.alloc_tensor(x.dtype)\na.set_value(0, 1)\nq.free_tensor(a)\n"
+        "b = q.alloc_tensor(x.dtype).get_value(0)",
+        ["uninitialised"],
+    ),
+    "a core's own longer read does not hide another's": (
+        LOCAL + "asc.data_copy(a, gz, 32 - 16 * me)\nif me == 0:\n    gz.set_value(4, 1)",
+        ["race"],
+    ),
+}
+
+
+@pytest.mark.parametrize(("body", "expected"), FINE_POINTS.values(), ids=FINE_POINTS)
+def test_fine_points(body, expected):
+    assert kinds(run("me = asc.get_block_idx()\n" + body, cores=2)[1]) == expected
