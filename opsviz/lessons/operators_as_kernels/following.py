@@ -1,0 +1,113 @@
+"""Lesson 22: whether a trace follows a plan, core by core."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from opsviz import draw, kernels
+from opsviz.asc.trace import Trace
+from opsviz.draw import Figure, Picture
+from opsviz.exercises.result import Fault
+from opsviz.kernels.model import Task
+from opsviz.tiling.plan import Plan
+
+
+class Touch(NamedTuple):
+    """One array that a kernel reads or writes, and the tensor of the plan's tasks that it is."""
+
+    place: int
+    """Its place among the kernel's arrays. The learner may rename them."""
+    tensor: str
+    side: Literal["reads", "writes"]
+    axes: tuple[str, str]
+    """What the array's rows and columns are called in a picture."""
+    column_axes: int = 1
+    exact: bool = True
+    """False where the data decides which of a task's cells are touched."""
+
+    def name(self, trace: Trace) -> str:
+        return list(trace.arrays)[self.place]
+
+    def traced(self, trace: Trace) -> np.ndarray:
+        """For each core, which elements it touched."""
+        counts = getattr(trace, self.side)
+        return np.array([counts(self.name(trace), core) > 0 for core in range(trace.cores)])
+
+    def planned(self, plan: Plan[Any], shape: tuple[int, ...]) -> np.ndarray:
+        cells = np.zeros((plan.block_dim, *kernels.program(plan).views[self.tensor]), bool)
+        for task in tasks_to_follow(plan):
+            if box := getattr(task, self.side).get(self.tensor):
+                cells[task.core][np.ix_(*box)] = True
+        return cells.reshape(-1, *shape)
+
+    def map(self, cells: np.ndarray, title: str, width: float = 270) -> Figure:
+        """Each element in the colour of the last core that touches it."""
+        last = len(cells) - 1 - cells[::-1].argmax(0)
+        owners = np.where(cells.any(0), last, draw.NOBODY)
+        owners = owners.reshape(-1, math.prod(owners.shape[-self.column_axes :]))
+        return draw.box_map(
+            (len(owners), owners.shape[1]),
+            _boxes(owners),
+            title=title,
+            cell=(width, 30),
+            fit=(width, 190),
+            axes=self.axes,
+        )
+
+    def picture(self, trace: Trace) -> Picture:
+        title = f"Which core {self.side} {self.name(trace)}"
+        traffic = draw.traffic_per_core({"Bytes to and from GM": trace}, width=380)
+        return Picture(draw.row(self.map(self.traced(trace), title, 230), traffic, gap=24), title)
+
+
+def tasks_to_follow(plan: Plan[Any]) -> list[Task]:
+    """All of them, but batch norm's kernel stops when the sums are complete."""
+    left_out = "dx" if plan.op == "batch_norm_grad" else ""
+    return [task for task in kernels.tasks(plan) if task.stage != left_out]
+
+
+def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Fault | None:
+    """The first element at which a core does other than its tasks say."""
+    for touch in touches:
+        traced, name = touch.traced(trace), touch.name(trace)
+        planned = touch.planned(plan, traced.shape[1:])
+        strays = np.argwhere(traced & ~planned)
+        missed = np.argwhere(planned & ~traced & touch.exact)
+        for core, *element in [*strays[:1].tolist(), *missed[:1].tolist()]:
+            did = touch.side if len(strays) else f"never {touch.side}"
+            says = "is in none of its tasks" if len(strays) else "is in one of its tasks"
+            sentence = (
+                f"The values are right, but core {core} {did} `{name}{element}`, which {says}."
+            )
+            plan_map = touch.map(planned, f"The plan: which core {touch.side} {name}")
+            maps = draw.row(plan_map, touch.map(traced, "Your kernel"), gap=24)
+            return Fault(sentence, Picture(maps, sentence))
+    return None
+
+
+def _boxes(owners: np.ndarray) -> Iterator[tuple[range, range, int]]:
+    for rows in _runs(owners):
+        for columns in _runs(owners[rows.start, :, None]):
+            yield rows, columns, owners[rows.start, columns.start]
+
+
+def _runs(rows: np.ndarray) -> list[range]:
+    """The runs of equal rows."""
+    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(1)) + 1
+    return list(map(range, [0, *changes], [*changes, len(rows)]))
+
+
+DIVIDED = Touch(0, "sums", "writes", ("line", "value"), exact=False)
+SCATTERED = Touch(0, "src", "reads", ("line", "value"))
+BUCKET_SUMS = Touch(2, "sums", "writes", ("bucket", "value"), exact=False)
+BUCKET_COUNTS = Touch(3, "counts", "writes", ("head", "bucket"), exact=False)
+SUMMED = Touch(0, "dy", "reads", ("row", "channel"))
+NORM_WRITES = [
+    Touch(4, "workspace", "writes", ("row of both tables", "channel")),
+    Touch(5, "dbias", "writes", ("", "channel")),
+    Touch(6, "dweight", "writes", ("", "channel")),
+]
+POOLED = Touch(1, "dx", "writes", ("row", "column × channel"), column_axes=2)
+RESIZED = Touch(1, "dx", "writes", ("row, plane after plane", "column"))

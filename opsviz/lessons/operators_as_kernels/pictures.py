@@ -1,0 +1,143 @@
+"""Lesson 22: the still pictures, and the text of its helpers."""
+
+import inspect
+import re
+from typing import Any
+
+import numpy as np
+from IPython.display import Markdown
+
+from opsviz import draw, kernels, tiling
+from opsviz.asc.kernel import Kernel
+from opsviz.asc.trace import Trace
+from opsviz.draw import Picture, palette
+from opsviz.exercises.attempt import Case
+from opsviz.exercises.kernel_puzzle import launch
+from opsviz.lessons.operators_as_kernels import cases, solutions
+from opsviz.lessons.operators_as_kernels.cases import toy
+from opsviz.lessons.operators_as_kernels.exercises import IN_TURNS, POOL_SLIPS
+from opsviz.lessons.operators_as_kernels.following import POOLED
+from opsviz.tiling.plan import Plan
+
+
+def listing(helper: Kernel) -> Markdown:
+    """A helper's text, without annotations like the lesson's kernels."""
+    head = f"def {helper.fn.__name__}({', '.join(helper.signature.parameters)}):\n"
+    text = re.sub(r"def .*?:\n", head, inspect.getsource(helper.fn), count=1, flags=re.DOTALL)
+    return Markdown(f"```python\n{text}```")
+
+
+def plan_and_traces_picture() -> Picture:
+    shape = 1, 6, 9, 1
+    plan = tiling.avg_pool_grad(shape, 2, 1, "SAME", chip=toy(4, 4992))
+    case = cases.pool_case(plan, np.random.default_rng(0))
+    touch = POOLED._replace(axes=("row of dx", "column"))
+    owners = {
+        "The plan": touch.planned(plan, shape),
+        "A kernel that follows it": touch.traced(_trace(solutions.pool_grad, case)),
+        "One that does not": touch.traced(_trace(POOL_SLIPS[IN_TURNS], case)),
+    }
+    maps = draw.row(*(touch.map(cells, title, 171) for title, cells in owners.items()), gap=22)
+    point = "Which core writes each cell? Both kernels give the right values."
+    return Picture(draw.column(draw.headline(point), maps), point)
+
+
+def lines_picture(plan: Plan[Any]) -> Picture:
+    lines = plan.fields["countNum"]
+    width = plan.fields["tail"]
+    boxes = [(range(1), task.reads["counts"][0], task.core) for task in kernels.tasks(plan)]
+    big, big_cores = plan.fields["coreBigLine"], plan.fields["bigCoreNum"]
+    point = f"{lines} lines of {width} values: {big_cores} cores take {big}, the others {big - 1}"
+    return Picture(draw.box_map((1, lines), boxes, title=point, axes=("", "line")), point)
+
+
+def pitch_picture(rows: int = 3, count: int = 5, pitch: int = 8) -> Picture:
+    values = np.arange(rows * count).reshape(rows, count)
+    padded = np.pad(values + 1, ((0, 0), (0, pitch - count))).ravel() - 1
+    shade = 0.9 - 0.6 * (np.arange(rows) % 2)
+    in_gm = draw.grid(
+        values.ravel(),
+        title=f"GM: a row every {count} elements",
+        shade=shade.repeat(count),
+        cell=26,
+    )
+    in_ub = draw.grid(
+        padded,
+        title=f"UB: a row every {pitch}, so that each starts on a block",
+        shade=shade.repeat(pitch),
+        hatched=padded < 0,
+        cell=26,
+    )
+    point = f"rows_in(dst, src, rows={rows}, count={count}, gm_pitch={count}, pitch={pitch})"
+    return Picture(draw.column(draw.headline(point), in_gm, in_ub, align="origin"), point)
+
+
+def clipped_window_picture() -> Picture:
+    """A 3×3 window that lies across the corner of a tile."""
+    window, tile = np.zeros((2, 6, 9), bool)
+    window[1:4, 2:5], tile[2:5, 3:8] = True, True
+    cells = draw.grid(
+        np.where(window & tile, "1/9", ""),
+        shade=0.45 * tile + 0.55 * (window & tile),
+        hatched=window & ~tile,
+        label=str,
+        cell=30,
+        axes=("h", "w"),
+    )
+    cells.rect(cells.box(range(2, 5), range(3, 8)), "none", 0, palette.X, 2.5)
+    names = draw.table(
+        ["", "rows", "columns"],
+        [
+            ["tile", "top 2, bottom 5", "left 3, right 8"],
+            ["window", "up 1, down 4", "near 2, far 5"],
+            ["both", "2 and 3", "3 and 4"],
+        ],
+    )
+    key = draw.legend({"the tile": palette.X, "the window's cells in other tiles": draw.HATCH}, 320)
+    point = "The window divides by 9, but adds to only 4 cells of this tile"
+    figure = draw.row(cells, draw.column(names, key), gap=24)
+    return Picture(draw.column(draw.headline(point), figure), point)
+
+
+def traffic_picture() -> Picture:
+    """Each solution's bytes beside those of its plan."""
+    runs = {
+        "divide": (
+            solutions.divide_lines,
+            cases.divide_case,
+            tiling.scatter_mean_div((32, 16), (32,), chip=toy(4)),
+        ),
+        "scatter": (
+            solutions.scatter_lines,
+            cases.scatter_case,
+            tiling.scatter_mean((32, 16), (32,), (8, 16), chip=toy(4)),
+        ),
+        "batch norm": (
+            solutions.norm_sums,
+            cases.norm_case,
+            tiling.batch_norm_grad((100, 3, 1, 1), chip=toy(2)),
+        ),
+        "pooling": (
+            solutions.pool_grad,
+            cases.pool_case,
+            tiling.avg_pool_grad((1, 8, 4, 16), 2, 1, "SAME", chip=toy(4)),
+        ),
+    }
+    rows = []
+    for name, (kernel, case_of, plan) in runs.items():
+        trace = _trace(kernel, case_of(plan, np.random.default_rng(0)))
+        planned, traced = _bytes(kernels.traffic(plan)), _bytes(trace)
+        rows.append([name, plan.block_dim, planned, traced, traced - planned])
+    header = ["kernel", "cores", "kernels.traffic(plan)", "traced", "difference"]
+    point = "Bytes to and from GM"
+    return Picture(draw.column(draw.headline(point), draw.table(header, rows)), point)
+
+
+def _trace(kernel: Kernel, case: Case) -> Trace:
+    run = launch(kernel, case)
+    assert run.trace, run.error
+    return run.trace
+
+
+def _bytes(traffic: Any) -> int:
+    return int(traffic.bytes_read.sum() + traffic.bytes_written.sum())
