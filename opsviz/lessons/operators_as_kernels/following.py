@@ -10,7 +10,6 @@ from opsviz import draw, kernels
 from opsviz.asc.trace import Trace
 from opsviz.draw import Figure, Picture
 from opsviz.exercises.result import Fault
-from opsviz.kernels.model import Task
 from opsviz.tiling.plan import Plan
 
 
@@ -62,7 +61,7 @@ class Touch(NamedTuple):
         return Picture(draw.row(self.map(self.traced(trace), title, 230), traffic, gap=24), title)
 
 
-def tasks_to_follow(plan: Plan[Any]) -> list[Task]:
+def tasks_to_follow(plan: Plan[Any]) -> list[kernels.Task]:
     """All of them, but batch norm's kernel stops when the sums are complete."""
     left_out = "dx" if plan.op == "batch_norm_grad" else ""
     return [task for task in kernels.tasks(plan) if task.stage != left_out]
