@@ -10,9 +10,7 @@ from tests.asc.pyasc import ascend_c
 from tests.lessons.kernel_lessons import KernelLesson, because, solved
 
 LESSON = KernelLesson("19_your_first_kernel")
-FULL_TAIL = because(
-    "where they are equal, n - at is tile", "count = tile if at + tile <= n else n - at"
-)
+FULL_TAIL = because("either will do when they are equal", "count = tile if left >= tile else left")
 EQUIVALENT = {
     "kernel_tail": FULL_TAIL,
     "kernel_any_length": FULL_TAIL,

@@ -10,24 +10,14 @@ from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.your_first_kernel import solutions
-from opsviz.lessons.your_first_kernel.arrays import blank, some
+from opsviz.lessons.your_first_kernel.cases import blank, one_tile, some, tiled
 
 Rng = np.random.Generator
-
-
-def _one_tile(rng: Rng) -> Iterator[Case]:
-    for n in (8, 16, 64):
-        yield {"cores": 1, "x": some(rng, n), "y": blank(n), "n": n}
 
 
 def _two_inputs(rng: Rng) -> Iterator[Case]:
     for n in (8, 32, 4096):
         yield {"cores": 1, "x": some(rng, n), "w": some(rng, n), "y": blank(n), "n": n}
-
-
-def _tiled(sizes: list[tuple[int, int]], rng: Rng) -> Iterator[Case]:
-    for n, tile in sizes:
-        yield {"cores": 1, "x": some(rng, n), "y": blank(n), "n": n, "tile": tile}
 
 
 def _tables(rng: Rng) -> Iterator[Case]:
@@ -51,7 +41,7 @@ register(
     KernelPuzzle(
         "kernel_add_ten",
         reference=solutions.add_ten,
-        cases=_one_tile,
+        cases=one_tile,
         expected=lambda x: {"y": x + 10},
         hints=[
             "Look at the `muls` line of `double`. `adds` takes the same four arguments.",
@@ -112,7 +102,7 @@ register(
     KernelPuzzle(
         "kernel_tiles",
         reference=solutions.in_tiles,
-        cases=partial(_tiled, [(16, 16), (48, 16), (96, 24), (65_536, 8192)]),
+        cases=partial(tiled, [(16, 16), (48, 16), (96, 24), (65_536, 8192)]),
         expected=lambda x: {"y": 2 * x},
         starter=edited(solutions.in_tiles, "    x_ub = ", "    tile = n\n    x_ub = "),
         picture=lambda trace: trace.show_timeline(),
@@ -149,28 +139,29 @@ register(
     KernelPuzzle(
         "kernel_tail",
         reference=solutions.with_tail,
-        cases=partial(_tiled, [(40, 16), (32, 16), (8, 32), (88, 32)]),
+        cases=partial(tiled, [(40, 16), (32, 16), (8, 32), (88, 32)]),
         expected=lambda x: {"y": 2 * x},
-        starter=edited(solutions.with_tail, " if at + tile < n else n - at", ""),
+        starter=edited(solutions.with_tail, " if left > tile else left", ""),
         picture=lambda trace: trace.show_timeline(),
         hints=[
-            "When a tile starts at `at`, how many elements are left?",
-            "`n - at` are left. Take `tile` if more than that are left, and otherwise all of them.",
+            "`left` is how many elements remain. In which round is it less than `tile`?",
+            "Take `tile` if more than that are left, and otherwise all that are left.",
         ],
         explanation=(
-            "This is `min(tile, n - at)`. A tensor in a kernel is only an address, so nothing "
+            "This is `min(tile, left)`. A tensor in a kernel is only an address, so nothing "
             "stops a copy at its end: on the chip, the extra values would land in whatever lies "
-            "after `y`."
+            "after `y`. Keep `left` on a line of its own: with `n - at` inside the conditional, "
+            "this kernel crashes pyasc 1.1.1."
         ),
         mistakes=Slips(
             solutions.with_tail,
             {
-                "`n % tile` is 0 when the last tile is full. Use what is left, `n - at`.": (
-                    "n - at",
-                    "n % tile",
+                "`n % tile` is 0 when the last tile is full. Use `left`.": (
+                    "else left",
+                    "else n % tile",
                 ),
-                "`n - at` is right only for the tail. Before that, it is more than a tile.": (
-                    "tile if at + tile < n else ",
+                "`left` is right only for the tail. Before that, it is more than a tile.": (
+                    "tile if left > tile else ",
                     "",
                 ),
             },
@@ -182,7 +173,7 @@ register(
     KernelPuzzle(
         "kernel_any_length",
         reference=solutions.any_length,
-        cases=partial(_tiled, [(28, 16), (1, 8), (32, 16), (33, 16), (75, 32)]),
+        cases=partial(tiled, [(28, 16), (1, 8), (32, 16), (33, 16), (75, 32)]),
         expected=lambda x: {"y": 2 * x},
         starter=solutions.with_tail,
         hints=[
@@ -304,7 +295,7 @@ register(
                     "mul(x_ub, x_ub, w_ub, count)\n        asc.add(total, total, x_ub, count)",
                     "mul(total, x_ub, w_ub, count)",
                 ),
-                "The tail is shorter than a tile.": (" if at + tile < n else n - at", ""),
+                "The tail is shorter than a tile.": (" if left > tile else left", ""),
             },
         ),
     )

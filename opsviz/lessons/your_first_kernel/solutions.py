@@ -46,7 +46,8 @@ def with_tail(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) -> 
     x_gm, y_gm = in_gm(x), in_gm(y)
     x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
     for at in range(0, n, tile):
-        count = tile if at + tile < n else n - at
+        left = n - at
+        count = tile if left > tile else left
         asc.data_copy(x_ub, x_gm[at:], count)
         wait()
         asc.muls(x_ub, x_ub, 2.0, count)
@@ -60,7 +61,8 @@ def any_length(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) ->
     x_gm, y_gm = in_gm(x), in_gm(y)
     x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
     for at in range(0, n, tile):
-        count = tile if at + tile < n else n - at
+        left = n - at
+        count = tile if left > tile else left
         size = asc.DataCopyExtParams(block_len=4 * count)
         asc.data_copy_pad(x_ub, x_gm[at:], size, asc.DataCopyPadExtParams(asc.float32))
         wait()
@@ -103,7 +105,8 @@ def dot(
     total = asc.LocalTensor(asc.float32, asc.TPosition.VECOUT, 2048, tile)
     asc.duplicate(total, 0.0, tile)
     for at in range(0, n, tile):
-        count = tile if at + tile < n else n - at
+        left = n - at
+        count = tile if left > tile else left
         copy_in(x_ub, x_gm[at:], count)
         copy_in(w_ub, w_gm[at:], count)
         asc.mul(x_ub, x_ub, w_ub, count)

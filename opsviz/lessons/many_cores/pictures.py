@@ -1,0 +1,21 @@
+"""Lesson 20's opening picture, from the traces of two of its kernels."""
+
+import numpy as np
+
+from opsviz import kernels
+from opsviz.draw import Picture, column, headline, row
+from opsviz.lessons.many_cores.solutions import atomic_sum, in_shares
+
+ROWS, WIDTH, CORES = 8, 7, 4
+
+
+def two_kernels() -> Picture:
+    x = np.ones((ROWS, WIDTH), np.float32)
+    doubled = kernels.trace(in_shares, x, np.empty_like(x), ROWS, WIDTH, cores=CORES)
+    summed = kernels.trace(atomic_sum, x, np.zeros(WIDTH, np.float32), ROWS, WIDTH, cores=CORES)
+    panels = (
+        column(headline("Doubling: a cell has one writer"), doubled.show_cells("y").figure),
+        column(headline("Adding up rows: all four want each cell"), summed.show_cells().figure),
+    )
+    alt = "Four cores double a table with one writer a cell, but all write the sum of its rows."
+    return Picture(row(*panels, gap=36), alt)

@@ -1,0 +1,56 @@
+"""Lesson 21's pictures. The timelines are traces of its own kernels."""
+
+import numpy as np
+
+from opsviz import kernels
+from opsviz.asc.pictures import show_timelines
+from opsviz.draw import Figure, Picture, column
+from opsviz.draw.figure import SMALL_SIZE
+from opsviz.draw.palette import NEUTRAL, SCRATCH, X
+from opsviz.lessons.three_pipes.solutions import double_buffered, vector_add
+from opsviz.lessons.your_first_kernel.solutions import in_tiles
+
+BOX, PITCH, HEIGHT = 112, 212, 52
+
+
+def before_and_after() -> Picture:
+    x = np.ones(192, np.float32)
+    waiting = kernels.trace(in_tiles, x, np.empty_like(x), len(x), 32, cores=1)
+    overlapping = kernels.trace(double_buffered, x, np.empty_like(x), len(x), 512, cores=1)
+    return show_timelines(
+        {"Six tiles, as in lesson 19": waiting, "The same, by the end of this lesson": overlapping}
+    )
+
+
+def a_buffers_circle() -> Picture:
+    states = (
+        ("free", "nobody's", NEUTRAL),
+        ("being filled", "MTE2 copies in", X),
+        ("queued", "ready", NEUTRAL),
+        ("being used", "V computes", SCRATCH),
+    )
+    figure, middle = Figure(), HEIGHT / 2
+    for place, (state, who, colour) in enumerate(states):
+        figure.rect((place * PITCH, 0, BOX, HEIGHT), colour, 0.35, radius=8)
+        figure.text((place * PITCH + BOX / 2, middle - 9), state, "middle", bold=True)
+        figure.text((place * PITCH + BOX / 2, middle + 10), who, "middle", SMALL_SIZE)
+    calls = (("alloc_tensor", "MTE2 waits"), ("enque", "MTE2 sets a flag"), ("deque", "V waits"))
+    for place, (call, flag) in enumerate(calls):
+        start, stop = place * PITCH + BOX, (place + 1) * PITCH
+        figure.arrow((start + 4, middle), (stop - 4, middle))
+        figure.text(((start + stop) / 2, middle - 13), call, "middle", SMALL_SIZE, mono=True)
+        figure.text(((start + stop) / 2, middle + 15), flag, "middle", SMALL_SIZE, muted=True)
+    first, last, low = BOX / 2, 3 * PITCH + BOX / 2, HEIGHT + 36
+    figure.arrow((last, HEIGHT + 4), (last, low), (first, low), (first, HEIGHT + 4))
+    figure.text(((first + last) / 2, low - 13), "free_tensor", "middle", SMALL_SIZE, mono=True)
+    figure.text(((first + last) / 2, low + 15), "V sets a flag", "middle", SMALL_SIZE, muted=True)
+    return Picture(figure, "A buffer goes round: alloc_tensor, enque, deque and free_tensor.")
+
+
+def traced_add() -> Picture:
+    """The last puzzle's kernel in the middle of its run, above the cells that each core wrote."""
+    x = np.ones((8, 32), np.float32)
+    trace = kernels.trace(vector_add, x, x.copy(), np.empty_like(x), 250, 16, cores=3)
+    adds = [step.number for step in trace.steps() if step.call == "add"]
+    figure = column(trace.show_timeline(0, adds[3]).figure, trace.show_cells("y").figure, gap=8)
+    return Picture(figure, "A vector add: one core's three pipes, its source, and who wrote y.")
