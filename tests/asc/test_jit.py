@@ -141,7 +141,7 @@ def test_accepted(body):
 @pytest.mark.slow
 def test_pyasc_agrees():
     x = np.zeros(8, np.float32)
-    calls = [in_ub(call) for call in (*CALLS, *FLOAT_CALLS) if "reduce_max" not in call]
+    calls = [in_ub(call) for call in (*CALLS, *FLOAT_CALLS)]
     bodies = dict.fromkeys(REFUSED, False) | dict.fromkeys([*MISLEADING, *ACCEPTED, *calls], True)
     scripts = [pyasc.script(small(body, HELPERS), "kernel", x, x, 5, 1.5, 4) for body in bodies]
     answers = dict(zip(bodies, pyasc.translate(scripts), strict=True))
