@@ -39,7 +39,7 @@ def test_a_million_elements_on_48_cores():
     ):
         assert len(texts(picture)) < 100 and len(picture.svg) < 60_000
         assert picture.figure.height < 470
-    assert any(text.startswith("12.0 MiB") for text in texts(trace.show()))
+    assert any("12.0 MiB, the least" in text for text in texts(trace.show()))
     assert trace.least_bytes == 12 * 2**20
     assert "UB of core 0: 98,304 of 196,352 bytes, 98,048 free" in texts(trace.show_buffers())
     assert trace._repr_html_() == trace.show()._repr_html_()
