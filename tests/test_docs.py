@@ -86,7 +86,7 @@ def test_the_defect_list_equals_the_code():
     in_code = {
         (path.parent.name.split("_")[0].replace("pooling", "avg"), name)
         for path in Path(tiling.__file__).parent.rglob("*.py")
-        for name in re.findall(r'(?:\bDefect\(\s*|\bname, cause = \(?\s*|\bname = )"(\w+)"', path.read_text(encoding="utf-8"))
+        for name in re.findall(r'(?:\bDefect\(\s*|\bname(?:, cause)? = )"(\w+)"', path.read_text(encoding="utf-8"))
     }
     listed = {
         (re.match(r"(?:upsample_)?([a-z]+)", defect.values[0])[1], defect.id) for defect in DEFECTS

@@ -142,7 +142,8 @@ def launch(kernel: Kernel, case: Case) -> Run:
             f"The kernel did not run: {tried.error}" if plain else describe(tried.error, kernel.fn)
         )
         return Run(None, {}, error, tried.printed)
-    return Run(*tried.value, "", tried.printed)
+    trace, after = tried.value
+    return Run(trace, after, "", tried.printed)
 
 
 def _symptoms(run: Run) -> object:
