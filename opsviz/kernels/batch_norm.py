@@ -1,9 +1,13 @@
 """BatchNormGradV3 on the cores. No dx is known until its channel's two sums are complete.
 
 So either a core owns whole channels (`FullLoad`, `Recompute`), or it owns some rows and the cores
-meet (`PartialSums`, `Combine`, `DxFromTotals`). A box is (rows, channels, run). The real kernel
-streams a large box through UB in chunks, which moves the same bytes. Names that begin with `ub_`
-are what a core keeps in UB from one tile to a later one.
+meet (`PartialSums`, `Combine`, `DxFromTotals`). With x̂ = (x − mean)·rstd and m values a channel:
+
+    dbias = Σ dy;  dweight = Σ dy·x̂;  dx = weight·rstd·(dy − (dbias + x̂·dweight) / m)
+
+A box is (rows, channels, run): the axes before the channels, those, and the axes after them. The
+real kernel streams a large box through UB in chunks, which moves the same bytes. A name that begins
+with `ub_` stays in UB from one tile to a later one.
 """
 
 from collections.abc import Iterable
@@ -28,9 +32,9 @@ def terms_to_sum(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarr
     return np.stack([dy, (x - mean) * dy * rstd], axis=2)
 
 
-def dx_from(sums: ndarray, m: int, dy: ndarray, x: ndarray, **vectors: ndarray) -> ndarray:
+def dx_from(sums: ndarray, m: int, dy: ndarray, x: ndarray, **others: ndarray) -> ndarray:
     """dy without what comes back through the mean and the variance of a channel's m values."""
-    mean, rstd, weight = (vectors[name][:, None] for name in ("mean", "rstd", "weight"))
+    mean, rstd, weight = (others[name][:, None] for name in ("mean", "rstd", "weight"))
     dbias, dweight = sums[:, :, None]
     x_hat = (x - mean) * rstd
     return weight * rstd * (dy - (dbias + x_hat * dweight) * np.float32(1 / m))
@@ -86,12 +90,12 @@ class Recompute(Stage[WholeChannels]):
         return {"dx": box}
 
     def moved(self, tile: tuple[str, Box]) -> Moved:
-        """mean and rstd stay in UB if R0 > 1. Otherwise each step of the fold copies them again."""
+        """mean and rstd stay in UB, unless a run is one value: then every step copies them."""
         (reads, writes), problem = super().moved(tile), self.layout.problem
-        if tile[0] == "sums":
-            copies = 1 if problem.run > 1 else problem.fold_steps
+        if problem.run > 1:
+            copies = 1 if tile[0] == "sums" else 0
         else:
-            copies = 0 if problem.run > 1 else 1
+            copies = problem.fold_steps if tile[0] == "sums" else 1
         return reads | {name: copies * reads[name] for name in ("mean", "rstd")}, writes
 
 
@@ -205,28 +209,14 @@ class Inference(Stage[InferenceTiles]):
         return {"dx": self.layout.tiles.box(number)}
 
     def moved(self, number: int) -> Moved:
-        """The vectors have two buffers, so only the first two tiles that need them copy them."""
         reads, writes = super().moved(number)
-        fresh = min(number % self.layout.shares.size, number % self.layout.tiles_a_group) < 2
-        return reads if fresh else {"dy": reads["dy"]}, writes
+        return reads if self.layout.copies_vectors(number) else {"dy": reads["dy"]}, writes
+
+    def loads(self) -> ndarray:
+        return self.layout.tiles.loads(self.layout.shares)
 
     def traffic(self) -> Moved:
-        layout, shares, groups = self.layout, self.layout.shares, self.layout.tiles.cuts[1]
-
-        def copied_before(number: ndarray, copies: int) -> ndarray:
-            """The channels that earlier tiles copy, if the first `copies` of each group do."""
-            group, place = np.divmod(number, layout.tiles_a_group)
-            start, stop = groups.before(group), groups.before(group + 1)
-            return start * min(copies, layout.tiles_a_group) + (stop - start) * place.clip(
-                0, copies
-            )
-
-        # A core's first two tiles always copy. After them, only the first two of a group do.
-        first = shares.size * np.arange(shares.count)
-        third, end = first + shares.loads().clip(0, 2), first + shares.loads()
-        channels = copied_before(third, layout.tiles_a_group) - copied_before(third, 2)
-        channels += copied_before(end, 2) - copied_before(first, layout.tiles_a_group)
-        values = layout.tiles.loads(shares)
+        values, channels = self.loads(), self.layout.channels_copied()
         return {"dy": values, "weight": channels, "rstd": channels}, {"dx": values}
 
 

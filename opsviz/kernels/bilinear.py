@@ -80,7 +80,7 @@ class Multiply(Stage[Pass]):
     def traffic(self) -> Moved:
         layout, each = self.layout, self.layout.whole_each
         # On an axis with too many strips to look at, a sample of them stands for the others.
-        passes = 1 if (self.source, self.target) == ("dy", "dx") else 2
+        passes = 2 if "intermediate" in (self.source, self.target) else 1
         few = layout.strips.count * passes <= MAX_STRIPS_COUNTED
         seen = np.arange(0, each, 1 if few else ceil_div(layout.strips.count, STRIPS_SAMPLED))
         whole = self._sizes(np.arange(layout.cores_used)[:, None] * each + seen).sum(-1)

@@ -1,4 +1,7 @@
-"""The task model. A kernel is: for each tile of mine, copy in, compute, copy out."""
+"""The task model. A kernel is: for each tile of mine, copy in, compute, copy out.
+
+A stage's first four methods are the kernel. The others only count its work, without any data.
+"""
 
 import math
 from abc import ABC, abstractmethod

@@ -1,7 +1,8 @@
 """UpsampleNearest2dGrad on the cores: a gather, with one thread for each pixel of dx.
 
 Forward, each pixel of x was copied to a box of y. So its gradient is the sum of that box of dy.
-An item is one (channel, row, column), and its thread sums that box in every image.
+An item is one (channel, row, column), and its thread sums that box in every image. Pixel i's
+box runs from edge i up to edge i + 1, where edge i is ⌈i × outputs / inputs⌉.
 """
 
 import math
@@ -12,12 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz.arguments import INT64_MAX
-from opsviz.kernels.magic_division import MagicDivisor
 from opsviz.kernels.model import Boxes, Moved, Program, Stage, Tensor, Tensors
 from opsviz.tiling.nearest.defects import refuse_unlisted_rounding
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import Amount, Cut, enclosing_box
+from opsviz.tiling.splits import Cut, enclosing_box
 
 MAX_TURNS_COUNTED = 2**16
 
@@ -37,7 +37,7 @@ class SumBoxes(Stage[SimtNearest]):
 
     def compute(self, turn: range, dy: np.ndarray) -> Tensors:
         """All threads move together through their boxes, row by row and left to right."""
-        c, h, w = self.pixels_of(np.arange(turn.start, turn.stop))
+        c, h, w = np.unravel_index(np.arange(turn.start, turn.stop), self.layout.dx_shape[1:])
         top, bottom = self.layout.rows.ceiling_edges([h, h + 1])
         left, right = self.layout.columns.ceiling_edges([w, w + 1])
         _, channels, rows, columns = self.copy_in(turn)["dy"]
@@ -52,15 +52,8 @@ class SumBoxes(Stage[SimtNearest]):
     def copy_out(self, turn: range) -> Boxes:
         return {"dx": (range(self.layout.images), turn)}
 
-    def pixels_of(self, items: Amount) -> tuple[Amount, Amount, Amount]:
-        """Each item's (channel, row, column), by two magic divisions as a thread does it."""
-        _, _, height, width = self.layout.dx_shape
-        c = MagicDivisor(height * width, self.layout.index_bits).divide(items)
-        rest = items - c * height * width
-        h = MagicDivisor(width, self.layout.index_bits).divide(rest)
-        return c, h, rest - h * width
-
     def moved(self, turn: range) -> Moved:
+        """Threads read their own boxes, and not the rest of the hull."""
         before, after = (self._cells_before(item) for item in (turn.start, turn.stop))
         images = self.layout.images
         return {"dy": images * (after - before)}, {"dx": images * len(turn)}

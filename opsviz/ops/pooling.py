@@ -7,6 +7,7 @@ A window of an image is a window of rows times a window of columns, so we sum on
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,8 +33,8 @@ def avg_pool(
 ) -> np.ndarray:
     """y: the mean of each window. x has rank 4, or rank 3 for a single image."""
     x = arguments.floats("x", x, ranks=(3, 4))
-    rules = ceil_mode, count_include_pad
-    axis, rows, columns = _place_windows(x.shape, ksize, strides, padding, data_format, *rules)
+    rules = padding, ceil_mode, count_include_pad
+    axis, rows, columns = _read_windows(x.shape, data_format, ksize, strides, *rules)
 
     sums = columns.collect(rows.collect(arguments.widened(x), axis), axis + 1)
     y = divided(sums, axis, rows.divisors(), columns.divisors())
@@ -54,8 +55,8 @@ def avg_pool_grad(
     """dx: each window divides its dy (`input_grad`) into equal parts, one for each cell."""
     shape = arguments.shape("orig_input_shape", orig_input_shape, ranks=(3, 4), least=0)
     arguments.allocatable("orig_input_shape", shape)
-    rules = ceil_mode, count_include_pad
-    axis, rows, columns = _place_windows(shape, ksize, strides, padding, data_format, *rules)
+    rules = padding, ceil_mode, count_include_pad
+    axis, rows, columns = _read_windows(shape, data_format, ksize, strides, *rules)
     dy = arguments.floats("input_grad", input_grad)
     arguments.shaped("input_grad", dy, pooled_shape(shape, axis, rows, columns), "that of y")
 
@@ -78,13 +79,19 @@ def pooled_shape(shape: Shape, axis: int, rows: Windows, columns: Windows) -> Sh
     return (*shape[:axis], rows.count, columns.count, *shape[axis + 2 :])
 
 
-def height_and_width(name: str, values: Numbers, axis: int) -> tuple[int, int]:
-    """One number serves both axes, two are (height, width), and of four we take two from `axis`."""
-    numbers = arguments.wholes(name, values, lengths=(1, 2, 4))
-    pair = (numbers[axis], numbers[axis + 1]) if len(numbers) == 4 else (numbers[0], numbers[-1])
-    if min(pair) < 1:
-        raise ValueError(f"{name} needs a height and a width of at least 1, got {list(numbers)}")
-    return pair
+def place_windows(
+    image: Shape, ksize: Numbers, strides: Numbers, at: int, padding: str | Numbers, *rules: Any
+) -> tuple[Windows, Windows]:
+    """The windows down and across an image. Of four numbers, the height's is the one `at`."""
+    sizes, moves = _pair("ksize", ksize, at), _pair("strides", strides, at)
+    sides = zip(image, sizes, moves, _per_axis(padding), strict=True)
+    rows, columns = (Windows(*side, *rules) for side in sides)
+    if 0 in (rows.count, columns.count) and "SAME" not in str(rows.padding):
+        raise ValueError(
+            f"ksize {rows.size}×{columns.size} does not fit in the {rows.length}×{columns.length} "
+            "image with this padding; use a smaller window or SAME"
+        )
+    return rows, columns
 
 
 def pools_images_or_channels(numbers: Shape, data_format: str) -> bool:
@@ -96,27 +103,33 @@ def refuse_pooling_images_or_channels(name: str, numbers: Shape, data_format: st
         raise ValueError(f"{name} must be 1 at N and C of {data_format}, got {list(numbers)}")
 
 
-def _place_windows(
-    shape: Shape,
-    ksize: Numbers,
-    strides: Numbers,
-    padding: str | Numbers,
-    data_format: str,
-    ceil_mode: bool,
-    count_include_pad: bool | None,
+def _read_windows(
+    shape: Shape, data_format: str, ksize: Numbers, strides: Numbers, *rules: Any
 ) -> tuple[int, Windows, Windows]:
-    """The axis of the height, and the windows down and across the image."""
+    """The axis of the height, and the windows, if summing through them does not take too long."""
     data_format = arguments.keyword("data_format", data_format, DATA_FORMATS)
     for name, values in (("ksize", ksize), ("strides", strides)):
         refuse_pooling_images_or_channels(name, arguments.wholes(name, values), data_format)
-    axis = height_axis(len(shape), data_format)
-    sizes = height_and_width("ksize", ksize, data_format.index("H"))
-    moves = height_and_width("strides", strides, data_format.index("H"))
-    pads = _per_axis(padding)
-    rows = Windows(shape[axis], sizes[0], moves[0], pads[0], ceil_mode, count_include_pad)
-    columns = Windows(shape[axis + 1], sizes[1], moves[1], pads[1], ceil_mode, count_include_pad)
-    _refuse_misfit_or_slow(shape, rows, columns)
+    axis, at = height_axis(len(shape), data_format), data_format.index("H")
+    rows, columns = place_windows(shape[axis : axis + 2], ksize, strides, at, *rules)
+    for side in (rows, columns):
+        lines = math.prod(shape) // max(1, side.length)
+        additions = lines * side.count * min(side.size, side.length)
+        if additions > MAX_ADDITIONS or side.count > MAX_WINDOWS:
+            raise ValueError(
+                f"one axis takes {side.count:,} windows and {additions:,} additions; the limits "
+                f"are {MAX_WINDOWS:,} and {MAX_ADDITIONS:,}. Use a smaller ksize or tensor"
+            )
     return axis, rows, columns
+
+
+def _pair(name: str, values: Numbers, at: int) -> Shape:
+    """One number serves both axes, and two are (height, width)."""
+    numbers = arguments.wholes(name, values, lengths=(1, 2, 4))
+    pair = numbers[at : at + 2] if len(numbers) == 4 else (numbers[0], numbers[-1])
+    if min(pair) < 1:
+        raise ValueError(f"{name} needs a height and a width of at least 1, got {list(numbers)}")
+    return pair
 
 
 def _per_axis(padding: str | Numbers) -> tuple[str | Shape, str | Shape]:
@@ -125,19 +138,3 @@ def _per_axis(padding: str | Numbers) -> tuple[str | Shape, str | Shape]:
         return padding, padding
     numbers = arguments.wholes("padding", padding, lengths=(1, 2, 4), least=0)
     return numbers[0::2], numbers[1::2] or numbers
-
-
-def _refuse_misfit_or_slow(shape: Shape, rows: Windows, columns: Windows) -> None:
-    for side in (rows, columns):
-        if side.count == 0 and "SAME" not in str(side.padding):
-            raise ValueError(
-                f"ksize {rows.size}×{columns.size} does not fit in the {rows.length}×"
-                f"{columns.length} image with this padding; use a smaller window or SAME"
-            )
-        lines = math.prod(shape) // max(1, side.length)
-        additions = lines * side.count * min(side.size, side.length)
-        if additions > MAX_ADDITIONS or side.count > MAX_WINDOWS:
-            raise ValueError(
-                f"one axis takes {side.count:,} windows and {additions:,} additions; the limits "
-                f"are {MAX_WINDOWS:,} and {MAX_ADDITIONS:,}. Use a smaller ksize or tensor"
-            )

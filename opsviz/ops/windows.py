@@ -28,30 +28,6 @@ class Windows:
     count_include_pad: bool | None = None
     """Whether padding counts in the divisor. By default it does for numbers, not for words."""
 
-    def __post_init__(self) -> None:
-        word = isinstance(self.padding, str)
-        counts_pads = not word if self.count_include_pad is None else self.count_include_pad
-        vars(self).update(
-            length=arguments.whole("length", self.length, 0),
-            size=arguments.whole("size", self.size, 1),
-            stride=arguments.whole("stride", self.stride, 1),
-            padding=arguments.keyword("padding", self.padding, PADDINGS + ONNX_PADDINGS)
-            if word
-            else arguments.wholes("padding", self.padding, lengths=(1, 2), least=0),
-            ceil_mode=arguments.flag("ceil_mode", self.ceil_mode),
-            count_include_pad=arguments.flag("count_include_pad", counts_pads),
-        )
-        if sum(self.pads) > self.size or self.size in self.pads:
-            raise ValueError(
-                f"padding {self.pads} is too much for a window of {self.size:,}: "
-                "on average, a side may have half a window at most"
-            )
-
-    def __repr__(self) -> str:
-        plain = isinstance(self.padding, str) and not (self.ceil_mode or self.count_include_pad)
-        shown = fields(self)[:4] if plain else fields(self)
-        return f"Windows({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in shown)})"
-
     @cached_property
     def pads(self) -> tuple[int, int]:
         """Padding cells before and after the axis."""
@@ -126,3 +102,27 @@ class Windows:
             start = self.start(j) - cells.start
             dx[max(start, 0) : start + self.size] += value
         return dx.swapaxes(0, axis)
+
+    def __post_init__(self) -> None:
+        word = isinstance(self.padding, str)
+        counts_pads = not word if self.count_include_pad is None else self.count_include_pad
+        vars(self).update(
+            length=arguments.whole("length", self.length, 0),
+            size=arguments.whole("size", self.size, 1),
+            stride=arguments.whole("stride", self.stride, 1),
+            padding=arguments.keyword("padding", self.padding, PADDINGS + ONNX_PADDINGS)
+            if word
+            else arguments.wholes("padding", self.padding, lengths=(1, 2), least=0),
+            ceil_mode=arguments.flag("ceil_mode", self.ceil_mode),
+            count_include_pad=arguments.flag("count_include_pad", counts_pads),
+        )
+        if sum(self.pads) > self.size or self.size in self.pads:
+            raise ValueError(
+                f"padding {self.pads} is too much for a window of {self.size:,}: "
+                "on average, a side may have half a window at most"
+            )
+
+    def __repr__(self) -> str:
+        plain = isinstance(self.padding, str) and not (self.ceil_mode or self.count_include_pad)
+        shown = fields(self)[:4] if plain else fields(self)
+        return f"Windows({', '.join(f'{f.name}={getattr(self, f.name)!r}' for f in shown)})"

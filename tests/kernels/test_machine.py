@@ -69,7 +69,10 @@ def doubling(monkeypatch):
     def install(*owned):
         class Kernel(Program):
             plan, stages = PLAN, [Doubling(owned)]
-            tensors = {"dy": Tensor((6,), "float16", "input"), "dx": Tensor((6,), "float32", "output")}
+            tensors = {
+                "dy": Tensor((6,), "float16", "input"),
+                "dx": Tensor((6,), "float32", "output"),
+            }
 
             def load(self, dy):
                 return {"dy": dy}

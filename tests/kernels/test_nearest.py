@@ -4,7 +4,6 @@ import pytest
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.arguments import DEVICE_DTYPES, DTYPES
 from opsviz.kernels import nearest
-from opsviz.kernels.magic_division import MagicDivisor
 from tests import properties, recorded
 from tests.ops.test_nearest import random_call
 
@@ -60,16 +59,6 @@ def test_a_factor_at_odds_with_the_sizes(outputs, factor, defect, kernel, right)
     assert ops.upsample_nearest2d_grad(dy, shape, scales_w=factor).ravel().tolist() == right
 
 
-@pytest.mark.parametrize(("channels", "bits", "threads"), [(2**21 - 1, 32, 1024), (2**30, 64, 512)])
-def test_index_width(channels, bits, threads):
-    layout = tiling.upsample_nearest2d_grad((1, channels, 33, 31), 64).layout
-    assert (layout.index_bits, layout.items.threads) == (bits, threads)
-    pixels_of = nearest.SumBoxes(layout).pixels_of
-    assert pixels_of(layout.items.items - 1) == (channels - 1, 32, 30)
-    for item in np.random.default_rng(0).integers(layout.items.items, size=50).tolist():
-        assert pixels_of(item) == np.unravel_index(item, layout.dx_shape[1:])
-
-
 def test_sixteen_bit_sums_are_rounded_once():
     dy = np.ones((1, 1, 64, 64), np.float16)
     plan = tiling.upsample_nearest2d_grad((1, 1, 1, 1), 64, dtype=np.float16)
@@ -103,21 +92,3 @@ def test_past_the_limit_of_turns_the_total_is_still_exact(monkeypatch):
 def test_a_run_of_one_huge_box_is_refused():
     with pytest.raises(ValueError, match="limit"):
         kernels.run(tiling.upsample_nearest2d_grad((1, 1, 1, 1), 4096), [0.0])
-
-
-@pytest.mark.parametrize(("divisor", "shift", "magic"), [(1, 0, 1), (3, 2, 1431655766)])
-def test_magic_numbers(divisor, shift, magic):
-    assert (MagicDivisor(divisor).shift, MagicDivisor(divisor).magic) == (shift, magic)
-
-
-@pytest.mark.parametrize("bits", [8, 32, 64])
-def test_magic_division_is_right_in_the_lower_half_of_a_word(bits):
-    top = 2 ** (bits - 1) - 1
-    numbers = [top, *np.random.default_rng(bits).integers(top, size=200).tolist()]
-    for divisor in (1, 3, 7, 2 ** (bits - 2) + 1, top):
-        magic = MagicDivisor(divisor, bits)
-        assert [magic.divide(z) for z in numbers] == [z // divisor for z in numbers]
-
-
-def test_magic_division_fails_when_its_addition_wraps():
-    assert [MagicDivisor(3).divide(z) for z in (3 * 2**30 - 1, 3 * 2**30)] == [2**30 - 1, 0]

@@ -13,7 +13,6 @@ from opsviz import Chip, kernels, ops, tiling
 from opsviz.course import refresh, source
 from opsviz.exercises import exercise
 from opsviz.lessons.bug_hunt.explorers import SWEEPS
-from opsviz.tiling.batch_norm.defects import stage0_bytes
 from opsviz.widgets import explore
 
 PUZZLES = ["crash", "overrun", "bad_call", "smear", "flaky_test", "no_plan", "full_ub"]
@@ -222,7 +221,9 @@ def test_the_scatter_models_are_upstreams():
 def test_the_budget_is_upstreams():
     faulty, layout = models(), tiling.batch_norm_grad((1088, 2, 72, 88)).layout
     assert tuple(layout.chunk) == (1, faulty["channels_per_chunk"](6336, 5, 253952), 6336)
-    assert sum(faulty["kernel_buffers"](6336, 5, 2).values()) == stage0_bytes(layout) == 253952 + 64
+    assert (
+        sum(faulty["kernel_buffers"](6336, 5, 2).values()) == layout.stage0_bytes() == 253952 + 64
+    )
     pairs = list(product(range(8, 12001, 8), range(1, 17)))
     failing = sum(find("full_ub").judge(pair) is None for pair in pairs)
     assert (failing, len(pairs)) == (31, 24000)

@@ -1,11 +1,12 @@
 """Lesson 08: the numbers that its prose states but no cell shows."""
 
 import numpy as np
+import pytest
 
 from opsviz import Chip, tiling
 from opsviz.exercises import exercise
-from opsviz.kernels.magic_division import MagicDivisor
 from opsviz.lessons.nearest_simt.explorers import first_wrong
+from opsviz.lessons.nearest_simt.magic_division import MagicDivisor
 from opsviz.tiling.splits import GridStride
 from opsviz.widgets import explore
 
@@ -87,3 +88,33 @@ def test_a_core_that_is_not_started_is_still_shown():
 
 def test_a_wrong_quotient_is_told_from_the_true_one():
     assert "✗ We get 0, but 224 // 7 is 32." in explore("magic_division", number=224).svg
+
+
+@pytest.mark.parametrize(("channels", "bits", "threads"), [(2**21 - 1, 32, 1024), (2**30, 64, 512)])
+def test_index_width(channels, bits, threads):
+    layout = tiling.upsample_nearest2d_grad((1, channels, 33, 31), 64).layout
+    assert (layout.index_bits, layout.items.threads) == (bits, threads)
+    items = [
+        layout.items.items - 1,
+        *np.random.default_rng(0).integers(layout.items.items, size=50),
+    ]
+    for item in map(int, items):
+        assert MagicDivisor(33 * 31, layout.index_bits).divide(item) == item // (33 * 31)
+
+
+@pytest.mark.parametrize(("divisor", "shift", "magic"), [(1, 0, 1), (3, 2, 1431655766)])
+def test_shift_and_magic_by_hand(divisor, shift, magic):
+    assert (MagicDivisor(divisor).shift, MagicDivisor(divisor).magic) == (shift, magic)
+
+
+@pytest.mark.parametrize("bits", [8, 32, 64])
+def test_magic_division_is_right_in_the_lower_half_of_a_word(bits):
+    top = 2 ** (bits - 1) - 1
+    numbers = [top, *np.random.default_rng(bits).integers(top, size=200).tolist()]
+    for divisor in (1, 3, 7, 2 ** (bits - 2) + 1, top):
+        magic = MagicDivisor(divisor, bits)
+        assert [magic.divide(z) for z in numbers] == [z // divisor for z in numbers]
+
+
+def test_magic_division_fails_when_its_addition_wraps():
+    assert [MagicDivisor(3).divide(z) for z in (3 * 2**30 - 1, 3 * 2**30)] == [2**30 - 1, 0]

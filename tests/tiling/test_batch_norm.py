@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
-from opsviz.tiling.batch_norm.defects import stage0_bytes
 from tests import recorded
 
 X = np.array([1.0, 2, 6]).reshape(3, 1, 1, 1)
@@ -74,9 +73,9 @@ def test_defects_begin_exactly_at_their_limit(shape, chip, defects):
 
 def test_only_the_second_cache_overfills_ub():
     plan = tiling.batch_norm_grad((1088, 2, 72, 88))
-    assert stage0_bytes(plan.layout) == plan.chip.ub_bytes + 64
+    assert plan.layout.stage0_bytes() == plan.chip.ub_bytes + 64
     with pytest.raises(ValueError, match="out of bounds"):
         kernels.run(plan, X, X, [1], [0], [1])
     for plan in recorded.plans("batch_norm_grad"):
         if plan.key == 1000:
-            assert stage0_bytes(plan.layout, caches=1) <= plan.chip.ub_bytes
+            assert plan.layout.stage0_bytes(caches=1) <= plan.chip.ub_bytes

@@ -1,8 +1,10 @@
 """The parts that every operator shares: chips, splits and Plan."""
 
 import dataclasses
+import itertools
 import pickle
 
+import numpy as np
 import pytest
 
 from opsviz import CHIPS, Chip, tiling
@@ -39,6 +41,20 @@ def test_every_split_deals_each_item_once(items, cores):
         assert sorted(sum(dealt, [])) == list(range(items))
         assert split.loads().tolist() == list(map(len, dealt))
         assert all(split.owner(item) == core for core, own in enumerate(dealt) for item in own)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_tiles_are_numbered_and_counted_in_any_order_of_axes(order):
+    tiles, shares = splits.Tiles((5, 4, 7), (2, 3, 3), order), splits.Cut(18, 4)
+    boxes = [tiles.box(number) for number in range(tiles.count)]
+    corners = [tuple(side.start for side in box) for box in boxes]
+    assert corners == sorted(set(corners), key=lambda corner: [corner[axis] for axis in order])
+    assert [tiles.number(corner) for corner in corners] == list(range(18))
+    sides = np.array([list(map(len, box)) for box in boxes])
+    with_halo = [lambda pieces, cut=cut: cut.before(pieces) + pieces for cut in tiles.cuts]
+    for measures, halo in [((), 0), (with_halo, 1)]:
+        walked = [(sides[share] + halo).prod(axis=1).sum() for share in shares.pieces()]
+        assert tiles.loads(shares, measures).tolist() == walked
 
 
 def test_a_plan_is_frozen_and_repeatable():

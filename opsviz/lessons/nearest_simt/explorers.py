@@ -9,7 +9,7 @@ from opsviz import draw, tiling
 from opsviz.chip import CHIPS, Chip
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Rect, outline
-from opsviz.kernels.magic_division import MagicDivisor
+from opsviz.lessons.nearest_simt.magic_division import MagicDivisor
 from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.splits import Cut, GridStride, grid_stride
 from opsviz.widgets import controls

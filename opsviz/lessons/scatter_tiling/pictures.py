@@ -4,7 +4,7 @@ from opsviz import draw
 from opsviz.draw import Picture, palette
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.scatter.layout import ScatterLayout
-from opsviz.tiling.scatter.templates import RESERVED_BYTES
+from opsviz.tiling.scatter.tiler import RESERVED_BYTES
 
 COLOURS = {"values": palette.X, "sums": palette.Y}
 

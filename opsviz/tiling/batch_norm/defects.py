@@ -1,27 +1,15 @@
 """Where BatchNormGradV3's tiler and its kernels disagree about memory."""
 
-import math
 from collections.abc import Iterator
 
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES, Chip
-from opsviz.tiling.batch_norm.layout import (
-    CHUNK_BYTES,
-    FLOAT32_BLOCK,
-    NormProblem,
-    SplitRows,
-    WholeChannels,
-    fold_width,
-    power_of_two_below,
-)
-from opsviz.tiling.batch_norm.templates import Choice
+from opsviz.tiling.batch_norm.layout import NormLayout, NormProblem, SplitRows, power_of_two_below
 from opsviz.tiling.plan import Defect
-from opsviz.tiling.splits import round_up
 
 
-def norm_defects(choice: Choice, chip: Chip) -> Iterator[Defect]:
-    layout, problem = choice.layout, choice.layout.problem
-    ra_full_load = isinstance(layout, WholeChannels) and problem.run == 1 and layout.passes == 1
-    if ra_full_load and (need := _narrowest_tile_bytes(problem)) > chip.ub_bytes:
+def defects_of(template: str, layout: NormLayout, chip: Chip) -> Iterator[Defect]:
+    problem = layout.problem
+    if template == "ra_full_load" and (need := _narrowest_tile_bytes(problem)) > chip.ub_bytes:
         yield Defect(
             "zero_channel_tile",
             f"The limit on rows ignores the size of UB. The narrowest tile needs {need:,} bytes "
@@ -31,7 +19,7 @@ def norm_defects(choice: Choice, chip: Chip) -> Iterator[Defect]:
         )
     if not isinstance(layout, SplitRows) or problem.run == 1:
         return
-    if (need := stage0_bytes(layout)) > chip.ub_bytes:
+    if (need := layout.stage0_bytes()) > chip.ub_bytes:
         yield Defect(
             "second_cache_unbudgeted",
             f"The tiler budgets for one cache, but the kernel's source allocates two: {need:,} "
@@ -48,14 +36,6 @@ def norm_defects(choice: Choice, chip: Chip) -> Iterator[Defect]:
             "that are the operator's own.",
             "out_of_bounds",
         )
-
-
-def stage0_bytes(layout: SplitRows, caches: int = 2) -> int:
-    """The UB that stage 0 of rar_split_core_r1 allocates: a chunk, 8 vectors and the caches."""
-    slots = fold_width(layout.chunk_count(0)).bit_length()
-    vector = 4 * round_up(layout.chunk.channels, FLOAT32_BLOCK)
-    chunk = math.prod(layout.chunk) * CHUNK_BYTES[layout.problem.element_bytes]
-    return chunk + vector * (8 + caches * slots)
 
 
 def _narrowest_tile_bytes(problem: NormProblem) -> int:

@@ -12,7 +12,7 @@ from opsviz.tiling.batch_norm.layout import (
 from opsviz.tiling.splits import Cut, round_up
 
 
-def norm_fields(layout: NormLayout) -> dict[str, int]:
+def fields_of(layout: NormLayout) -> dict[str, int]:
     if not isinstance(layout, SplitRows):
         return {}
     return _ra_fields(layout) if layout.problem.run == 1 else _rar_fields(layout)

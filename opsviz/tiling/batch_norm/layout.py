@@ -1,10 +1,14 @@
 """A BatchNormGradV3 call as the tiler sees it, and the three ways its work is laid out."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
-from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles, ceil_div
+from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles, ceil_div, round_up
 
 CHUNK_ROWS = 64
 """When R0 = 1, the kernels sum this many rows at a time."""
@@ -104,25 +108,55 @@ class SplitRows:
         own = len(self.shares.piece(core)), self.problem.run
         return Tiles(own, (self.chunk.rows, self.chunk.run)).count
 
+    def stage0_bytes(self, caches: int = 2) -> int:
+        """When R0 > 1, the UB that stage 0 allocates: a chunk, 8 vectors and the caches."""
+        slots = fold_width(self.chunk_count(0)).bit_length()
+        vector = 4 * round_up(self.chunk.channels, FLOAT32_BLOCK)
+        chunk = math.prod(self.chunk) * CHUNK_BYTES[self.problem.element_bytes]
+        return chunk + vector * (8 + caches * slots)
+
 
 @dataclass(frozen=True)
 class InferenceTiles:
     """Inference has no sums, so any core can take any tile. One channel is seen as (1, 1, M)."""
 
     problem: NormProblem
-    tiles: Tiles
-    shares: Cut
-    """The tile numbers of each core."""
-    passes: int = 1
+    tile: Sides
+    cores: int
+    passes = 1
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        """Upstream numbers tiles in the order (A, R1, R0)."""
+        return Tiles(self.problem.shape, self.tile, order=(1, 0, 2))
+
+    @cached_property
+    def shares(self) -> Cut:
+        """The tile numbers of each core."""
+        return Cut(self.tiles.count, ceil_div(self.tiles.count, self.cores))
 
     @property
-    def tile(self) -> Sides:
-        return Sides(*self.tiles.tile)
-
-    @property
-    def tiles_a_group(self) -> int:
+    def group(self) -> int:
         """This many tiles in a row have the same channels."""
         return self.tiles.count // self.tiles.cuts[1].count
+
+    def copies_vectors(self, number: int) -> bool:
+        """They have two buffers, so the first two tiles of a core or of a group copy them."""
+        return min(number % self.shares.size, number % self.group) < 2
+
+    def channels_copied(self) -> np.ndarray:
+        """For each core, the channels of all its tiles that copy the vectors."""
+
+        def before(number: np.ndarray, copies: int) -> np.ndarray:
+            """The channels of all earlier tiles, but only of each group's first `copies`."""
+            start, stop = (self.tiles.cuts[1].before(number // self.group + n) for n in (0, 1))
+            place = number % self.group
+            return start * min(copies, self.group) + (stop - start) * np.minimum(place, copies)
+
+        first = np.arange(self.shares.count, dtype=object) * self.shares.size
+        third, end = first + np.minimum(2, self.shares.loads()), first + self.shares.loads()
+        first_two = before(third, self.group) - before(first, self.group)
+        return first_two + before(end, 2) - before(third, 2)
 
 
 NormLayout = WholeChannels | SplitRows | InferenceTiles

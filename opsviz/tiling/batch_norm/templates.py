@@ -20,15 +20,7 @@ from opsviz.tiling.batch_norm.layout import (
     fold_width,
     power_of_two_below,
 )
-from opsviz.tiling.splits import (
-    BigAndSmall,
-    Cut,
-    GridStride,
-    Tiles,
-    ceil_div,
-    equal_shares,
-    round_up,
-)
+from opsviz.tiling.splits import BigAndSmall, Cut, GridStride, ceil_div, equal_shares, round_up
 from opsviz.words import counted
 
 
@@ -145,7 +137,7 @@ def infer_channel_last(problem: NormProblem, chip: Chip) -> Choice | str:
     channel_bytes = 2 * (2 * rows * problem.element_bytes + problem.weight_bytes + 4)
     room = chip.ub_bytes // (problem.register * channel_bytes)
     across = max(1, min(problem.channels // problem.register, room))
-    layout = _dealt(problem, Sides(rows, across * problem.register, 1), chip)
+    layout = InferenceTiles(problem, Sides(rows, across * problem.register, 1), chip.vector_cores)
     return Choice(900000, layout, "R0 = 1, so it fills UB with rows first, then channels")
 
 
@@ -155,7 +147,7 @@ def infer(problem: NormProblem, chip: Chip) -> Choice:
     rows = min(room // along, problem.rows)
     tile = Sides(rows, min(room // along // rows, problem.channels), along * problem.register)
     reason = "it fills UB along R0 first, then rows, then channels"
-    return Choice(910000, _dealt(problem, tile, chip), reason)
+    return Choice(910000, InferenceTiles(problem, tile, chip.vector_cores), reason)
 
 
 def _fit(need: int, chip: Chip) -> str:
@@ -231,8 +223,3 @@ def _registers_of_dy(problem: NormProblem, chip: Chip) -> int:
     """How many fit in UB beside as many of dx, the weights and the variances, all twice."""
     vectors = (problem.weight_bytes + 4) * problem.register
     return (chip.ub_bytes // 2 - vectors) // (2 * REGISTER_BYTES)
-
-
-def _dealt(problem: NormProblem, tile: Sides, chip: Chip) -> InferenceTiles:
-    tiles = Tiles(problem.shape, tile, order=(1, 0, 2))  # channels are slowest
-    return InferenceTiles(problem, tiles, equal_shares(tiles.count, chip.vector_cores))

@@ -10,8 +10,8 @@ from opsviz.arguments import DTYPES, Numbers, Shape
 from opsviz.chip import Chip, read_chip
 from opsviz.ops.batch_norm import DATA_FORMATS, channel_view
 from opsviz.tiling.batch_norm import templates
-from opsviz.tiling.batch_norm.defects import norm_defects
-from opsviz.tiling.batch_norm.fields import norm_fields
+from opsviz.tiling.batch_norm.defects import defects_of
+from opsviz.tiling.batch_norm.fields import fields_of
 from opsviz.tiling.batch_norm.layout import InferenceTiles, NormLayout, NormProblem, SplitRows
 from opsviz.tiling.plan import Plan
 from opsviz.words import counted
@@ -77,9 +77,9 @@ def batch_norm_grad(
         block_dim=choice.layout.shares.count,
         workspace_bytes=choice.workspace_bytes,
         layout=choice.layout,
-        fields=norm_fields(choice.layout),
+        fields=fields_of(choice.layout),
         why=(*why, *_consequences(choice.layout, chip)),
-        defects=tuple(norm_defects(choice, chip)),
+        defects=tuple(defects_of(template.__name__, choice.layout, chip)),
     )
 
 

@@ -8,14 +8,8 @@ from numpy.typing import DTypeLike
 from opsviz import arguments, typed
 from opsviz.arguments import Numbers, Shape
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES, Chip, read_chip
-from opsviz.ops.pooling import (
-    DATA_FORMATS,
-    height_and_width,
-    height_axis,
-    pooled_shape,
-    refuse_pooling_images_or_channels,
-)
-from opsviz.ops.windows import PADDINGS, Windows
+from opsviz.ops import pooling
+from opsviz.ops.windows import PADDINGS
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling.defects import defects_of
 from opsviz.tiling.pooling.fields import fields_of, key_of, template_of
@@ -48,12 +42,17 @@ def avg_pool_grad(
             raise ValueError(f"{name} must be False. {UPSTREAMS_LIMIT}")
     shape = _not_empty("orig_input_shape", orig_input_shape)
     dtype = arguments.dtype_name("dtype", dtype)
-    data_format = arguments.keyword("data_format", data_format, DATA_FORMATS)
-    axis = height_axis(len(shape), data_format)
-    size = height_and_width("ksize", ksize, axis)
-    stride = height_and_width("strides", strides, axis)
-    rows, columns = (Windows(shape[axis + i], size[i], stride[i], padding) for i in (0, 1))
-    dy_shape = pooled_shape(shape, axis, rows, columns)
+    data_format = arguments.keyword("data_format", data_format, pooling.DATA_FORMATS)
+    axis = pooling.height_axis(len(shape), data_format)
+    rows, columns = pooling.place_windows(shape[axis : axis + 2], ksize, strides, axis, padding)
+    dy_shape = pooling.pooled_shape(shape, axis, rows, columns)
+    grad_shape = dy_shape if grad_shape is None else _not_empty("grad_shape", grad_shape)
+    if grad_shape[axis : axis + 2] != (rows.count, columns.count):
+        raise ValueError(
+            f"grad_shape {list(grad_shape)} must have height and width {rows.count}×"
+            f"{columns.count}, which ksize {rows.size}×{columns.size} with strides {rows.stride}×"
+            f"{columns.stride} gives on the {rows.length}×{columns.length} image"
+        )
     args = {
         "orig_input_shape": shape,
         "ksize": arguments.wholes("ksize", ksize),
@@ -61,7 +60,7 @@ def avg_pool_grad(
         "padding": padding,
         "data_format": data_format,
         "dtype": dtype,
-        "grad_shape": _checked_grad_shape(grad_shape, dy_shape, axis, rows, columns),
+        "grad_shape": grad_shape,
     }
     chip = read_chip(chip, "vector_cores", family=FAMILY)
 
@@ -98,15 +97,15 @@ def infer_avg_pool_grad(
     `orig_input_shape` is the content of a tensor, so it may not be known yet: pass `[None] * 4`
     when only its length is known, and `None` when not even that is.
     """
-    arguments.keyword("grad_format", grad_format, ("ND", *DATA_FORMATS))
+    arguments.keyword("grad_format", grad_format, ("ND", *pooling.DATA_FORMATS))
     _padding(padding)
     if not isinstance(data_format, str):
         raise ValueError(f"data_format must be text, got {arguments.brief(data_format)}")
     data_format = data_format.strip().upper()
     for name, values in (("ksize", ksize), ("strides", strides)):
         numbers = arguments.wholes(name, values, lengths=(4,))
-        if data_format in DATA_FORMATS:
-            refuse_pooling_images_or_channels(name, numbers, data_format)
+        if data_format in pooling.DATA_FORMATS:
+            pooling.refuse_pooling_images_or_channels(name, numbers, data_format)
     if orig_input_shape is None:
         raise ValueError("orig_input_shape must hold 3 or 4 numbers, but its length is unknown")
     if isinstance(orig_input_shape, list | tuple) and any(n is None for n in orig_input_shape):
@@ -128,21 +127,5 @@ def _not_empty(name: str, values: Numbers) -> Shape:
         raise ValueError(
             f"{name} {list(shape)} is empty; every size must be at least 1 "
             "(upstream refuses, plans 0 cores, divides by zero or never returns)"
-        )
-    return shape
-
-
-def _checked_grad_shape(
-    grad_shape: Numbers | None, dy_shape: Shape, axis: int, rows: Windows, columns: Windows
-) -> Shape:
-    window = f"ksize {rows.size}×{columns.size}"
-    image = f"the {rows.length}×{columns.length} image"
-    if 0 in dy_shape:
-        raise ValueError(f"{window} does not fit in {image} with VALID padding, so dy is empty")
-    shape = dy_shape if grad_shape is None else _not_empty("grad_shape", grad_shape)
-    if shape[axis : axis + 2] != (rows.count, columns.count):
-        raise ValueError(
-            f"grad_shape {list(shape)} must have height and width {rows.count}×{columns.count}, "
-            f"which {window} with strides {rows.stride}×{columns.stride} gives on {image}"
         )
     return shape

@@ -9,18 +9,27 @@ from opsviz.tiling.plan import Plan
 from opsviz.tiling.scatter.defects import NO_BROADCAST, defects_of, div_defects_of
 from opsviz.tiling.scatter.fields import div_fields_of, fields_of
 from opsviz.tiling.scatter.layout import (
+    BLOCK,
+    FEW_LINES,
+    VALUE_BYTES,
     BucketRanges,
-    Groups,
     Lines,
+    OwnedBuckets,
+    PackedHeads,
     ScatterLayout,
     SourceLines,
+    WholeHeads,
     group_axes,
 )
-from opsviz.tiling.scatter.templates import own_buckets, own_lines
+from opsviz.tiling.splits import BigAndSmall, Cut, ceil_div, equal_shares, round_down, round_up
 from opsviz.words import counted
 
 FAMILY = ("910B", "950")
 LARGEST_FLOAT32_COUNT = 2**24
+RESERVED_BYTES = 8192
+LEAST_LINES_PER_CORE = 4
+PROMISED_TO_A_LINE = 2048
+MAX_INPUTS_PER_PASS = 2048
 
 
 @typed.takes_text
@@ -46,7 +55,9 @@ def scatter_mean(
             )
     chip = read_chip(chip, "vector_cores", family=FAMILY)
 
-    groups = _upstream_groups(src, index, dim)
+    # Upstream drops the index's trailing 1s when it finds `tail`, but not for `body`.
+    rank = max((axis + 1 for axis, size in enumerate(index) if size != 1), default=0)
+    groups = group_axes(src, len(index), dim)._replace(tail=math.prod(src[rank:]))
     for name, seen in (("src", groups), ("out", groups._replace(length=out[dim]))):
         arguments.shape(f"{name} in upstream's four groups", [max(size, 1) for size in seen])
     why = [
@@ -57,10 +68,10 @@ def scatter_mean(
     if groups.tail == 1:
         _refuse_empty(shapes)
         inputs, outputs = _per_head(groups.head, index, out)
-        layout, reasons = own_buckets(groups.head, inputs, outputs, out[dim], chip)
+        layout, reasons = _own_buckets(groups.head, inputs, outputs, out[dim], chip)
         template, key = ("no_tail", 2) if type(layout) is BucketRanges else ("no_tail_multihead", 3)
     else:
-        lines, reasons = own_lines(groups.lines, groups.tail, chip)
+        lines, reasons = _own_lines(groups.lines, groups.tail, chip)
         layout = SourceLines(**vars(lines), groups=groups, buckets=out[dim])
         template, key = "normal", 1
         why.append(
@@ -94,7 +105,7 @@ def scatter_mean_div(
     shapes = {"src_shape": src, "count_shape": count}
     _refuse_empty(shapes)
     chip = read_chip(chip, "vector_cores", family=FAMILY)
-    layout, reasons = own_lines(math.prod(count), math.prod(src) // math.prod(count), chip)
+    layout, reasons = _own_lines(math.prod(count), math.prod(src) // math.prod(count), chip)
     why = (
         f"The sums are seen as {counted(math.prod(count), 'line')} of "
         f"{counted(layout.tail, 'value')}. Each is multiplied by 1/count, or skipped if that is 0."
@@ -114,10 +125,82 @@ def scatter_mean_div(
     )
 
 
-def _upstream_groups(src: Shape, index: Shape, dim: int) -> Groups:
-    """Upstream drops the index's trailing 1s when it finds `tail`, but not for `body`."""
-    rank = max((axis + 1 for axis, size in enumerate(index) if size != 1), default=0)
-    return group_axes(src, len(index), dim)._replace(tail=math.prod(src[rank:]))
+def _own_lines(lines: int, tail: int, chip: Chip) -> tuple[Lines, list[str]]:
+    if lines <= FEW_LINES:
+        big, shares = lines, BigAndSmall(lines, 1)
+        why = f"Up to {FEW_LINES} lines are not shared out, so one core takes them all."
+    else:
+        big = max(ceil_div(lines, chip.vector_cores), LEAST_LINES_PER_CORE)
+        shares = BigAndSmall(lines, ceil_div(lines, big))
+        why = (
+            f"Sharing {lines:,} lines at {big:,} to a core (this figure is never below "
+            f"{LEAST_LINES_PER_CORE}) needs {shares.count} of "
+            f"{counted(chip.vector_cores, 'core')}. Evened out, {_each(shares, 'line')}."
+        )
+    # The line is promised some room, the entries take what they want, and the line gets the rest.
+    promised = min(tail, PROMISED_TO_A_LINE)
+    room = _room(chip, promised + BLOCK)
+    entries = min(round_down(room - promised, BLOCK), big)
+    piece = min(round_down(room - entries, BLOCK), round_up(tail, BLOCK))
+    pieces = counted(ceil_div(tail, max(piece, 1)), "piece")
+    held = f"UB holds {piece:,} values of a line, so a line travels in {pieces}."
+    return Lines(shares, tail, big, entries, piece), [why, held]
+
+
+def _own_buckets(
+    heads: int, inputs: int, outputs: int, buckets: int, chip: Chip
+) -> tuple[OwnedBuckets, list[str]]:
+    cores = chip.vector_cores
+    facts = f"With lines of one value and {counted(heads, 'head')} for {counted(cores, 'core')}"
+    if heads <= cores:
+        kind: type[OwnedBuckets] = BucketRanges
+        shares, ranges = BigAndSmall(heads, heads), equal_shares(buckets, cores // heads)
+        why = [
+            f"{facts}, the template is no_tail: a core owns a range of one head's buckets.",
+            f"A head may have {counted(cores // heads, 'core')}. Ranges of "
+            f"{counted(ranges.size, 'bucket')} need {ranges.count}, so the plan uses "
+            f"{heads * ranges.count} of {counted(cores, 'core')}.",
+        ]
+    else:
+        kind, shares, ranges = WholeHeads, BigAndSmall(heads, cores), Cut(buckets, buckets)
+        why = [f"{facts}, the template is no_tail_multihead: {_each(shares, 'whole head')}."]
+        # An input takes two values of UB (index and value), and so does a bucket (sum and count).
+        fit = round_down(_room(chip, 0), BLOCK) // (2 * (inputs + outputs))
+        if packed := min(fit, shares.small + 1):
+            why.append(f"Heads fit in UB, up to {packed:,} to a task, so each input is read once.")
+            held = packed * inputs, packed * buckets
+            return PackedHeads(inputs, outputs, shares, ranges, *held, packed), why
+
+    entries = min(inputs, MAX_INPUTS_PER_PASS)
+    capacity = round_down(_room(chip, 2 * (entries + BLOCK)) // 2 - entries, BLOCK)
+    layout = kind(inputs, outputs, shares, ranges, entries, capacity)
+    why.append(
+        f"UB holds {counted(entries, 'input')} and a range of up to {capacity:,} buckets. Every "
+        f"such range scans its head's {counted(inputs, 'input')}, so each is read "
+        f"{counted(int(layout.scans().sum()) // heads, 'time')}."
+    )
+    return layout, why
+
+
+def _room(chip: Chip, needed: int) -> int:
+    """The values that fit in UB beside the reserved part."""
+    least = RESERVED_BYTES + VALUE_BYTES * needed
+    if chip.ub_bytes < least:
+        raise ValueError(
+            f"chip has ub_bytes = {chip.ub_bytes:,}, but these shapes need at least {least:,} "
+            f"({RESERVED_BYTES:,} are always set aside); with less, upstream's buffer sizes "
+            "reach 0 or wrap around"
+        )
+    return (chip.ub_bytes - RESERVED_BYTES) // VALUE_BYTES
+
+
+def _each(shares: BigAndSmall, noun: str) -> str:
+    if not shares.big_cores:
+        return f"each core takes {counted(shares.small, noun)}"
+    return (
+        f"{counted(shares.small + 1, noun)} each go to {counted(shares.big_cores, 'big core')}, "
+        f"and {shares.small:,} each to {counted(shares.count - shares.big_cores, 'small one')}"
+    )
 
 
 def _per_head(heads: int, index: Shape, out: Shape) -> tuple[int, int]:
