@@ -14,7 +14,10 @@ TRUTH = """
 def _truth(cell):
     from opsviz.widgets.lifetime import BY_CELL
     explorer = next(each for each in BY_CELL[cell] if each._canvas.still)
-    said = {n: getattr(c, "label", c.value) for n, c in explorer.controls.items()}
+    said = {
+        name: control._options_labels[control.index] if hasattr(control, "index") else control.value
+        for name, control in explorer.controls.items()
+    }
     markup = None if explorer.error else explorer._picture_with({}).markup()
     return {name: str(value) for name, value in said.items()}, markup
 """
