@@ -122,6 +122,12 @@ def _each_row_alone(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int
     return np.reshape([tensor_dx(a, b, weight, 0) for a, b in zip(*rows, strict=True)], x.shape)
 
 
+def _each_pixel_alone(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int) -> np.ndarray:
+    view = (int(np.prod(x.shape[:axis])), -1)
+    weights = np.repeat(weight, int(np.prod(x.shape[axis + 1 :])))
+    return tensor_dx(dy.reshape(view), x.reshape(view), weights, 1).reshape(x.shape)
+
+
 def _channels_first(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int) -> np.ndarray:
     view = (len(weight), -1)
     return tensor_dx(dy.reshape(view), x.reshape(view), weight, 0).reshape(x.shape)
@@ -160,6 +166,7 @@ register(
             "Each row is normalised alone. A channel's means run over R1 as well as R0.": (
                 _each_row_alone
             ),
+            "Your means run over R1 alone. They must run over R0 too.": _each_pixel_alone,
             "Reshaping to (A, M) mixes the channels, because a reshape moves no value. Keep R1 "
             "in front.": _channels_first,
             "The factor in front is weight × rstd, and the weight is missing.": (

@@ -14,8 +14,8 @@ WIDTH, HEIGHT = 96, 28
 
 def two_splits_picture() -> Picture:
     panels = [
-        _split(1, "Split A: whole channels", "Nobody waits, but some cores may have no work."),
-        _split(0, "Split R: some rows of every channel", "The cores must meet to add the sums."),
+        _split(1, "Splitting A: whole channels", "Nobody waits, but some cores may have no work."),
+        _split(0, "Splitting R: rows of every channel", "The cores must meet to add the sums."),
     ]
     point = "One tensor, six cores, two ways to cut it. A channel's sums run down its column."
     return Picture(draw.column(draw.headline(point), draw.row(*panels, gap=50), gap=14), point)

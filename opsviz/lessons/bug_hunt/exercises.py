@@ -73,8 +73,8 @@ register(
             "Or let Python search: call the model in a loop over widths, until it raises.",
         ],
         explanation=(
-            "That width makes a multiple of 24 strips, so `left` is 0. It is the smallest if one "
-            "column fewer makes only 23 strips."
+            "That width makes a multiple of 24 strips, so `left` is 0. The smallest such width "
+            "is one column more than 23 strips hold."
         ),
         mistakes={"24 columns are only 2 strips. The cores share out strips, not columns.": 24},
     )

@@ -34,11 +34,11 @@ def fields(plans: Sequence[Plan]) -> tuple[str, str]:
     """(a title, HTML). The fields of two plans of one template share a table."""
     first, last = plans[0], plans[-1]
     if len(plans) == 1:
-        return f"Upstream's fields ({len(first.fields)})", _table(first) + _dump(first, "the plan")
+        return f"Upstream's fields ({_count(first)})", _table(first) + _dump(first, "the plan")
     dumps = "".join(map(_dump, plans, LETTERS))
     if not first.fields or first.fields.keys() != last.fields.keys():
         tables = "".join(map(cards.card, LETTERS, map(_table, plans)))
-        return f"Upstream's fields ({len(first.fields)} and {len(last.fields)})", tables + dumps
+        return f"Upstream's fields (A: {_count(first)}, B: {_count(last)})", tables + dumps
     same = {name: value for name, value in first.fields.items() if value == last.fields[name]}
     changed = {
         name: f"{value} → {last.fields[name]}"
@@ -59,6 +59,10 @@ def _reasons(plan: Plan, title: str) -> str:
     if plan.workspace_bytes is not None:
         facts["workspace bytes"] = f"{plan.workspace_bytes:,}"
     return cards.card(title, cards.facts(facts), cards.numbered(plan.why))
+
+
+def _count(plan: Plan) -> str:
+    return str(len(plan.fields)) if plan.fields else "not modelled"
 
 
 def _table(plan: Plan) -> str:

@@ -182,6 +182,8 @@ register(
             "That is one tile. How many does the busiest core have?": 200,
             "That is core 2. Is it the busiest?": 400,
             "That is a count of values. Each takes 4 bytes.": 150,
+            "That is only dx. A core also reads dy.": 216,
+            "That is only dy. A core also writes dx.": 384,
             "A tile needs more of dy than its own pixels: the windows of its halo count too.": 432,
             "5 × 5 windows would touch a tile in the middle of an image. These are corners.": 816,
             "That is all three cores together. The score is the busiest one.": 1600,
