@@ -109,3 +109,15 @@ def test_a_wrong_result_must_be_asked_for():
     with pytest.raises(ValueError, match="'slip'.*It slips.*faulty=True"):
         kernels.run(plan, DY)
     assert kernels.run(plan, DY, faulty=True).shape == (1, 5, 5, 1)
+
+
+def test_an_input_is_rounded_to_the_plans_dtype_before_any_sum():
+    plan = tiling.upsample_nearest2d_grad((1, 1, 1, 1), (1, 2), dtype="float16")
+    assert kernels.run(plan, [[[[2049, -2048]]]]).item() == 0
+
+
+def test_a_result_is_too_large_even_if_the_tasks_write_little_of_it():
+    plan = tiling.upsample_bilinear2d_grad((1, 1, 2**25, 4), (2, 8), step_h=1)
+    assert kernels.program(plan).views["dx"] == (1, 2, 4)
+    with pytest.raises(ValueError, match="dx has 134,217,728 elements.*limit"):
+        kernels.run(plan, np.ones((1, 1, 2, 8)), faulty=True)

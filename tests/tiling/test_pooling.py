@@ -121,3 +121,10 @@ def test_shape_inference_refusals(change):
     call = {"orig_input_shape": (1, 4, 4, 1), "ksize": (1, 2, 2, 1), "strides": (1, 2, 2, 1)}
     with pytest.raises(ValueError, match=next(iter(change))):
         tiling.infer_avg_pool_grad(**call | change)
+
+
+def test_tiles_are_numbered_with_channels_slower_than_pixels():
+    tiles = tiling.avg_pool_grad((1, 4, 4, 2048), 2, 2).layout.tiles
+    assert tiles.tile[1:3] == (2, 2) and tiles.tile[3] < 2048
+    corners = [[side.start for side in tiles.box(number)[1:]] for number in range(5)]
+    assert corners == [[0, 0, 0], [0, 2, 0], [2, 0, 0], [2, 2, 0], [0, 0, tiles.tile[3]]]
