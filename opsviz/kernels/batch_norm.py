@@ -6,8 +6,8 @@ meet (`PartialSums`, `Combine`, `DxFromTotals`). With x̂ = (x − mean)·rstd a
     dbias = Σ dy;  dweight = Σ dy·x̂;  dx = weight·rstd·(dy − (dbias + x̂·dweight) / m)
 
 A box is (rows, channels, run): the axes before the channels, those, and the axes after them. The
-real kernel streams a large box through UB in chunks, which moves the same bytes. A name that begins
-with `ub_` stays in UB from one tile to a later one.
+real kernel streams a large box in chunks through UB, a core's small private memory, which moves the
+same bytes. A name that begins with `ub_` stays there from one tile to a later one.
 """
 
 from collections.abc import Iterable
@@ -90,7 +90,7 @@ class Recompute(Stage[WholeChannels]):
         return {"dx": box}
 
     def moved(self, tile: tuple[str, Box]) -> Moved:
-        """mean and rstd stay in UB, unless a run is one value: then every step copies them."""
+        """mean and rstd stay in UB, unless a run is one value: then each fold step copies them."""
         (reads, writes), problem = super().moved(tile), self.layout.problem
         if problem.run > 1:
             copies = 1 if tile[0] == "sums" else 0
@@ -112,6 +112,7 @@ class PartialSums(Stage[SplitRows]):
         return {"dy": box, "x": box} | vectors(box[1], "mean", "rstd")
 
     def compute(self, box: Box, **reads: ndarray) -> Tensors:
+        """Plain sums, taken in the real kernel's order so that they round alike."""
         terms = terms_to_sum(**reads)
         if self.layout.problem.run == 1:
             sums = fold_rows(terms[:, 0])

@@ -2,7 +2,8 @@
 
 A holds the weights with which each output blends its two neighbours, so it is zero outside a
 band. Each pass cuts its result into strips of 16 pixels, and a strip multiplies only its reach:
-the run of outputs that give it any gradient.
+the run of outputs that give it any gradient. Each cell of a result has one owner, and all cores
+finish the width before any begins the height. A plane is one channel of one image.
 """
 
 from collections.abc import Iterator
@@ -65,7 +66,7 @@ class Multiply(Stage[Pass]):
         axis = self.layout.axis
         samples = np.minimum(axis.position(reach).astype(float), axis.inputs - 1)
         weights = np.maximum(0, 1 - abs(samples[:, None] - np.array(strip)))
-        # The cube unit sums in float32, but its operands and its result are in the dtype.
+        # The cube, which multiplies matrices, sums in float32 but holds operands in the dtype.
         return weights.astype(self.dtype).astype(np.float32)
 
     def loads(self) -> np.ndarray:
@@ -78,6 +79,7 @@ class Multiply(Stage[Pass]):
         return self._moved_by(sizes, planes * rows if self.name == "width" else planes)
 
     def traffic(self) -> Moved:
+        """Each core has the same number of whole strips, and groups of cores share the rest."""
         layout, each = self.layout, self.layout.whole_each
         # On an axis with too many strips to look at, a sample of them stands for the others.
         passes = 2 if "intermediate" in (self.source, self.target) else 1
@@ -102,7 +104,7 @@ class Multiply(Stage[Pass]):
         return np.array([length, depth, length * depth, lines * round_up(line, block)])
 
     def _moved_by(self, sizes: np.ndarray, units: Any) -> Moved:
-        """The cube unit reads from global memory, so the weights go there, once for a strip."""
+        """The cube reads from global memory, so the weights go there, once for a strip."""
         length, depth, weights, stored = sizes
         lines, products = (units, 1) if self.name == "width" else (units * self.width, units)
         read = {self.source: depth * lines, "weights": weights * products}

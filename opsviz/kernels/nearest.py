@@ -1,7 +1,7 @@
 """UpsampleNearest2dGrad on the cores: a gather, with one thread for each pixel of dx.
 
 Forward, each pixel of x was copied to a box of y. So its gradient is the sum of that box of dy.
-An item is one (channel, row, column), and its thread sums that box in every image. Pixel i's
+An item is one (channel, row, column), and its thread sums that box once an image. Pixel i's
 box runs from edge i up to edge i + 1, where edge i is ⌈i × outputs / inputs⌉.
 """
 
@@ -78,6 +78,7 @@ class SumBoxes(Stage[SimtNearest]):
         c, h = divmod(line, rows.inputs)
         top, bottom = rows.ceiling_edges(h), rows.ceiling_edges(h + 1)
         height, width = rows.ceiling_edges(rows.inputs), columns.ceiling_edges(columns.inputs)
+        # Whole rows of boxes above the item, and then the boxes to its left.
         in_plane = top * width + (bottom - top) * columns.ceiling_edges(w)
         return c * int(height * width) + (in_plane if in_plane.ndim else int(in_plane))
 
@@ -92,6 +93,7 @@ class NearestGrad(Program):
         }
 
     def load(self, dy: ArrayLike) -> Tensors:
+        # The plan only sampled a long axis for edges that rounding has moved.
         refuse_unlisted_rounding(self.plan)
         return self.load_dy(dy)
 

@@ -1,7 +1,7 @@
 """AvgPoolGrad on the cores. Each cell of dx has one owner, so no core waits for another.
 
 Tensors are seen as (images, height, width, channels). The tiled kernel scatters each window's dy
-into a box of dx. The SIMT kernel gives each cell of dx to a thread, which gathers its windows.
+into a box of dx. The kernel of many threads (SIMT) gives each cell to one, which gathers its windows.
 """
 
 import math
@@ -68,7 +68,7 @@ class GatherByThreads(Stage[SimtPool]):
         return self.layout.cells.turns(core)
 
     def copy_in(self, tile: range) -> Boxes:
-        """Threads read straight from GM, somewhere in this box."""
+        """Threads read straight from global memory, somewhere in this box."""
         return {"dy": dy_box(self.layout.problem, enclosing_box(tile, self.layout.problem.shape))}
 
     def compute(self, tile: range, dy: np.ndarray) -> Tensors:

@@ -1,9 +1,12 @@
-"""Scatter-mean on the cores: ScatterMean makes sums and counts, and ScatterMeanDiv divides.
+"""Scatter-mean, forward, on the cores: ScatterMean sums and counts, and ScatterMeanDiv divides.
 
 Any input may name any bucket, so either a core owns inputs and adds atomically (`AddLines`), or
-it owns buckets and reads every input (`ScanInputs`). A line is the values that go with one index
-entry, and a head is one position before `dim`, with buckets of its own. `sums` and `counts` are
-flat, as in memory, so a plan for shapes that do not match makes the same mistakes as upstream.
+it owns buckets and reads every input (`ScanInputs`). A line is the `tail` values that go with one
+index entry. A head is one position before `dim`, with buckets of its own, and `body` counts the
+index's positions after `dim`.
+
+`sums` and `counts` are flat, as in memory, so a plan for shapes that do not match makes the same
+mistakes as upstream.
 """
 
 import math
@@ -36,6 +39,7 @@ class AddLines(Stage[SourceLines]):
         return {"src": (lines, range(self.layout.tail)), "index": (lines,)}
 
     def compute(self, lines: range, src: np.ndarray, index: np.ndarray) -> dict[str, tuple]:
+        """For each tensor: (positions in its box, what to add there)."""
         layout = self.layout
         targets = layout.groups.target(np.array(lines), index, layout.buckets)
         targets -= self.reachable(lines).start
@@ -90,7 +94,7 @@ class ScanInputs(Stage[OwnedBuckets]):
         return {"sums": owned, "counts": owned}
 
     def moved(self, tile: Tile) -> Moved:
-        """In no_tail, a core's short last tile loads as many old sums as its first."""
+        """With `BucketRanges`, a core's short last tile loads as many old sums as its first."""
         layout, (reads, writes) = self.layout, super().moved(tile)
         if isinstance(layout, BucketRanges):
             owned = layout.ranges.piece(layout.ranges.owner(tile[1].start))

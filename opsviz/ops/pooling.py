@@ -3,6 +3,7 @@
     y[j] = (the sum of x[i] over the cells i of window j) / divisor[j]
     dx[i] = the sum of dy[j] / divisor[j] over the windows j that hold cell i
 
+The divisor is the number of a window's real cells, or with `count_include_pad` its padding too.
 A window of an image is a window of rows times a window of columns, so we sum one axis at a time.
 """
 
