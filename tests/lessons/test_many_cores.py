@@ -21,8 +21,6 @@ EQUIVALENT = {
     "kernel_atomic_sum": because(
         "an idle core adds zeros, and misses the goal", "if core <= rows:"
     ),
-    "kernel_normalise": because(EITHER, "busy = cores if cores <= rows else rows")
-    | because("an idle core moves a row that nobody uses", "if core <= busy:"),
     "kernel_owner_sum": because(EITHER, "count = share if left >= share else left")
     | because("a count of 0 does nothing", "if left > -1:", "if left >= 0:"),
 }
@@ -39,8 +37,8 @@ def test_the_solution_meets_the_goal(puzzle):
 
 
 def test_the_notebook_shows_each_helper():
-    shown = helpers.in_gm, helpers.wait, helpers.copy_in, helpers.copy_out, solutions.add_rows
-    assert all(map(LESSON.shows, shown))
+    kept = helpers.in_gm, helpers.wait, helpers.copy_in, helpers.copy_out
+    assert all(map(LESSON.shows, (*kept, solutions.add_rows, solutions.divide_rows)))
 
 
 def test_ten_rows_on_four_cores():

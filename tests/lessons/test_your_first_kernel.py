@@ -13,7 +13,7 @@ LESSON = KernelLesson("19_your_first_kernel")
 FULL_TAIL = because("either will do when they are equal", "count = tile if left >= tile else left")
 EQUIVALENT = {
     "kernel_tail": FULL_TAIL,
-    "kernel_any_length": FULL_TAIL,
+    "kernel_pad": FULL_TAIL,
     "kernel_dot": FULL_TAIL,
     "kernel_neighbours": because(
         "one more element fits in the buffers, and is never copied out",

@@ -16,6 +16,8 @@ from opsviz.lessons.your_first_kernel.cases import blank, some
 Rng = np.random.Generator
 # cores, rows, width: even, one core, more cores than rows, the widest row, and a tail.
 SHAPES = ((2, 4, 8), (1, 3, 5), (4, 2, 8), (4, 5, 3), (2, 3, 256), (4, 10, 13))
+_BEFORE = "add_rows(total, x_gm", "copy_out(sums_gm"
+_AFTER = "add_rows(total, sums_gm", "divide_rows("
 
 
 def _a_row_each(rng: Rng) -> Iterator[Case]:
@@ -38,6 +40,11 @@ def _tables(rng: Rng, sums: bool = False, workspace: bool = False) -> Iterator[C
 
 def _zeroed_sums(rng: Rng) -> Iterator[Case]:
     return ({**case, "y": np.zeros_like(case["y"])} for case in _tables(rng, sums=True))
+
+
+def _only_with_rows(*calls: str) -> tuple[str, ...]:
+    """The edits that make a core with no rows skip these calls."""
+    return tuple(text for call in calls for text in (call, f"if core < rows: {call}"))
 
 
 def _balanced(trace: Trace, items: int, item_elems: int, what: str) -> Fault | None:
@@ -204,25 +211,26 @@ register(
         cases=lambda rng: _tables(rng, workspace=True),
         expected=lambda x: {"y": x / x.sum(axis=0)},
         scratch=("workspace",),
-        starter=edited(
-            solutions.normalise, "asc.sync_all()\n    if core < busy:", "    asc.sync_all()"
-        ),
+        starter=edited(solutions.normalise, *_only_with_rows(*_BEFORE, "asc.sync_all", *_AFTER)),
         demand=_two_passes,
-        goal=lambda cores, rows, width: (
-            4 * width * (3 * rows + min(cores, rows) + min(cores, rows) ** 2)
-        ),
+        goal=lambda cores, rows, width: 4 * width * (3 * rows + cores + cores**2),
         picture=lambda trace: trace.show_cells(),
         hints=[
             "Which cores never reach `sync_all`, when there are fewer rows than cores?",
-            "An idle core may skip the work, but not the barrier. Cut the `if` in two.",
+            "An idle core must reach the barrier. The others also read its workspace row.",
+            "For an idle core, `add_rows` gives harmless zeros. Is the `if` needed at all?",
         ],
         explanation=(
             "A barrier counts every core that was started, with work or without. So it may never "
-            "stand under a test, or in a loop, that differs between cores."
+            "stand under a test, or in a loop, that differs between cores. Here an idle core "
+            "simply contributes zeros."
         ),
         mistakes=Slips(
             solutions.normalise,
             {
+                "All reach the barrier now. But an idle core's row of the workspace is empty.": (
+                    _only_with_rows(*_BEFORE, *_AFTER)
+                ),
                 "The barrier is needed: without it, a core reads sums that are not written yet.": (
                     "    asc.sync_all()\n",
                     "",

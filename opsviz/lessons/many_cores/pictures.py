@@ -3,10 +3,10 @@
 import numpy as np
 
 from opsviz import kernels
-from opsviz.draw import Picture, column, headline, row
+from opsviz.draw import Picture, column, headline
 from opsviz.lessons.many_cores.solutions import atomic_sum, in_shares
 
-ROWS, WIDTH, CORES = 8, 7, 4
+ROWS, WIDTH, CORES = 6, 13, 3
 
 
 def two_kernels() -> Picture:
@@ -14,8 +14,10 @@ def two_kernels() -> Picture:
     doubled = kernels.trace(in_shares, x, np.empty_like(x), ROWS, WIDTH, cores=CORES)
     summed = kernels.trace(atomic_sum, x, np.zeros(WIDTH, np.float32), ROWS, WIDTH, cores=CORES)
     panels = (
-        column(headline("Doubling: a cell has one writer"), doubled.show_cells("y").figure),
-        column(headline("Adding up rows: all four want each cell"), summed.show_cells().figure),
+        column(headline("Doubling: each cell has one writer"), doubled.show_cells().figure),
+        column(
+            headline("Adding up rows: all three cores want each cell"), summed.show_cells().figure
+        ),
     )
-    alt = "Four cores double a table with one writer a cell, but all write the sum of its rows."
-    return Picture(row(*panels, gap=36), alt)
+    alt = "Three cores double a table with one writer a cell, but all write the sum of its rows."
+    return Picture(column(*panels, gap=20), alt)

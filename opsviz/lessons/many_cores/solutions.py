@@ -67,24 +67,28 @@ def workspace_sum(
 
 
 @asc.jit
+def divide_rows(
+    dst: asc.GlobalTensor, src: asc.GlobalTensor, total: asc.LocalTensor, rows: int, width: int
+) -> None:
+    row_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, width)
+    for row in range(asc.get_block_idx(), rows, asc.get_block_num()):
+        copy_in(row_ub, src[row * width :], width)
+        asc.div(row_ub, row_ub, total, width)
+        copy_out(dst[row * width :], row_ub, width)
+
+
+@asc.jit
 def normalise(
     x: asc.GlobalAddress, y: asc.GlobalAddress, workspace: asc.GlobalAddress, rows: int, width: int
 ) -> None:
     x_gm, y_gm, sums_gm = in_gm(x), in_gm(y), in_gm(workspace)
-    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 2048, width)
     total = asc.LocalTensor(asc.float32, asc.TPosition.VECOUT, 1024, width)
     core, cores = asc.get_block_idx(), asc.get_block_num()
-    busy = cores if cores < rows else rows
-    if core < busy:
-        add_rows(total, x_gm, width, core, rows, cores)
-        copy_out(sums_gm[core * width :], total, width)
+    add_rows(total, x_gm, width, core, rows, cores)
+    copy_out(sums_gm[core * width :], total, width)
     asc.sync_all()
-    if core < busy:
-        add_rows(total, sums_gm, width, 0, busy, 1)
-        for row in range(core, rows, cores):
-            copy_in(x_ub, x_gm[row * width :], width)
-            asc.div(x_ub, x_ub, total, width)
-            copy_out(y_gm[row * width :], x_ub, width)
+    add_rows(total, sums_gm, width, 0, cores, 1)
+    divide_rows(y_gm, x_gm, total, rows, width)
 
 
 @asc.jit

@@ -75,11 +75,12 @@ register(
         "kernel_flag_back",
         reference=solutions.flags_in_a_loop,
         cases=_whole_tiles,
-        starter=edited(solutions.flags_in_a_loop, _flag("MTE3_MTE2", 8), ""),
+        starter=edited(solutions.flags_in_a_loop, _flag("V_MTE2", 8) + _flag("MTE3_V", 8), ""),
         demand=demands.only_flags,
         hints=[
-            "The next tile is copied into `x_ub`. Which pipe is the last to use the old one?",
-            "MTE3 must finish before MTE2 starts again. Add that pair at the end of the loop.",
+            "The next tile is copied into `x_ub`. Which pipe may still be reading the old one?",
+            "MTE2 must wait for V. Add that pair of calls at the end of the loop.",
+            "Likewise, V may not write `y_ub` again until MTE3 has copied it out.",
         ],
         explanation=(
             'Flags go both ways. Forwards, they say "the data is ready". Backwards, they say '
@@ -88,12 +89,9 @@ register(
         mistakes=Slips(
             solutions.flags_in_a_loop,
             {
-                "In the first round, nothing has set that flag yet. Wait after the `set_flag`.": (
-                    *("        asc.wait_flag(asc.HardEvent.MTE3_MTE2)\n", ""),
-                    *("asc.data_copy(x", "asc.wait_flag(asc.HardEvent.MTE3_MTE2); asc.data_copy(x"),
-                ),
-                "`pipe_barrier` was lesson 19's way. Make only MTE2 wait, and only for MTE3.": (
-                    _flag("MTE3_MTE2", 8),
+                "`x_ub` is safe now. `y_ub` needs a backward flag too.": (_flag("MTE3_V", 8), ""),
+                "`pipe_barrier` was lesson 19's way. Use a flag for each buffer.": (
+                    _flag("MTE3_V", 8),
                     "        asc.pipe_barrier(asc.PipeID.PIPE_ALL)\n",
                 ),
             },
@@ -113,9 +111,8 @@ register(
             "The copy out is three lines: `deque`, `data_copy` to `y_gm[at:]`, `free_tensor`.",
         ],
         explanation=(
-            "There are four flags in here, a forward and a backward one for each queue, and you "
-            "named none of them. With two buffers in play, a copy in can already run beside the "
-            "previous copy out."
+            "The four flags of puzzle 2 are all still here, a forward and a backward one for each "
+            "queue. But you named none of them, so you cannot forget one."
         ),
         mistakes=Slips(
             solutions.with_queues,

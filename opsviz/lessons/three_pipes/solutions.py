@@ -8,29 +8,33 @@ from opsviz.lessons.your_first_kernel.helpers import in_gm
 def with_flags(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int) -> None:
     x_gm, y_gm = in_gm(x), in_gm(y)
     x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, n)
+    y_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECOUT, 4 * n, n)
     asc.data_copy(x_ub, x_gm, n)
     asc.set_flag(asc.HardEvent.MTE2_V)
     asc.wait_flag(asc.HardEvent.MTE2_V)
-    asc.muls(x_ub, x_ub, 2.0, n)
+    asc.muls(y_ub, x_ub, 2.0, n)
     asc.set_flag(asc.HardEvent.V_MTE3)
     asc.wait_flag(asc.HardEvent.V_MTE3)
-    asc.data_copy(y_gm, x_ub, n)
+    asc.data_copy(y_gm, y_ub, n)
 
 
 @asc.jit
 def flags_in_a_loop(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) -> None:
     x_gm, y_gm = in_gm(x), in_gm(y)
     x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
+    y_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECOUT, 4 * tile, tile)
     for at in range(0, n, tile):
         asc.data_copy(x_ub, x_gm[at:], tile)
         asc.set_flag(asc.HardEvent.MTE2_V)
         asc.wait_flag(asc.HardEvent.MTE2_V)
-        asc.muls(x_ub, x_ub, 2.0, tile)
+        asc.muls(y_ub, x_ub, 2.0, tile)
         asc.set_flag(asc.HardEvent.V_MTE3)
         asc.wait_flag(asc.HardEvent.V_MTE3)
-        asc.data_copy(y_gm[at:], x_ub, tile)
-        asc.set_flag(asc.HardEvent.MTE3_MTE2)
-        asc.wait_flag(asc.HardEvent.MTE3_MTE2)
+        asc.data_copy(y_gm[at:], y_ub, tile)
+        asc.set_flag(asc.HardEvent.V_MTE2)
+        asc.wait_flag(asc.HardEvent.V_MTE2)
+        asc.set_flag(asc.HardEvent.MTE3_V)
+        asc.wait_flag(asc.HardEvent.MTE3_V)
 
 
 @asc.jit

@@ -140,7 +140,7 @@ register(
         "kernel_tail",
         reference=solutions.with_tail,
         cases=partial(tiled, [(40, 16), (32, 16), (8, 32), (88, 32)]),
-        expected=lambda x: {"y": 2 * x},
+        expected=lambda x: {"y": x},
         starter=edited(solutions.with_tail, " if left > tile else left", ""),
         picture=lambda trace: trace.show_timeline(),
         hints=[
@@ -171,10 +171,10 @@ register(
 
 register(
     KernelPuzzle(
-        "kernel_any_length",
+        "kernel_pad",
         reference=solutions.any_length,
         cases=partial(tiled, [(28, 16), (1, 8), (32, 16), (33, 16), (75, 32)]),
-        expected=lambda x: {"y": 2 * x},
+        expected=lambda x: {"y": x},
         starter=solutions.with_tail,
         hints=[
             "Replace both `data_copy` lines. They can use the same `size`.",
@@ -254,8 +254,7 @@ register(
         ],
         explanation=(
             "The copy does the shift, so both operands start on a block. The price is traffic: "
-            "nearly all of `x` is read twice. This is one reason why pooling likes NHWC, where a "
-            "neighbouring pixel is a whole run of channels away."
+            "nearly all of `x` is read twice. A shift by whole blocks would need no second copy."
         ),
         mistakes=Slips(
             solutions.differences,

@@ -50,8 +50,6 @@ def with_tail(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) -> 
         count = tile if left > tile else left
         asc.data_copy(x_ub, x_gm[at:], count)
         wait()
-        asc.muls(x_ub, x_ub, 2.0, count)
-        wait()
         asc.data_copy(y_gm[at:], x_ub, count)
         wait()
 
@@ -65,8 +63,6 @@ def any_length(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) ->
         count = tile if left > tile else left
         size = asc.DataCopyExtParams(block_len=4 * count)
         asc.data_copy_pad(x_ub, x_gm[at:], size, asc.DataCopyPadExtParams(asc.float32))
-        wait()
-        asc.muls(x_ub, x_ub, 2.0, count)
         wait()
         asc.data_copy_pad(y_gm[at:], x_ub, size)
         wait()
