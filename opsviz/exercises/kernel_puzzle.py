@@ -92,13 +92,19 @@ class KernelPuzzle(Exercise):
         result = Result(
             self.name, "failed", fault.sentence, inputs, fault.picture, "", runs(number).printed
         )
-        if self.starter and self._acts_like(runs, self.starter, number):
+        if self.starter and self._is_untouched(runs, number):
             symptom = f"The kernel still behaves as it was handed out. {fault.sentence}"
             return replace(result, status="not attempted yet", sentence=symptom)
         known = (
             why for why, wrong in self.mistakes.items() if self._acts_like(runs, wrong, number)
         )
         return replace(result, mistake=next(known, ""))
+
+    def _is_untouched(self, runs: Callable[[int], Run], failing: int) -> bool:
+        """A new call or a larger buffer is an attempt, even if the symptoms stay."""
+        handed_out = launch(self.starter, self._cases[failing])
+        same_calls = _doings(runs(failing)) == _doings(handed_out)
+        return same_calls and self._acts_like(runs, self.starter, failing)
 
     def _acts_like(self, runs: Callable[[int], Run], other: Any, failing: int) -> bool:
         # The failing case first: it tells most kernels apart.
@@ -126,7 +132,7 @@ class KernelPuzzle(Exercise):
         return Result(self.name, "passed", sentence, picture=picture, printed=run.printed)
 
 
-def launch(kernel: Kernel, case: Case) -> Run:
+def launch(kernel: Any, case: Case) -> Run:
     """Run a kernel on a copy of the case. Arguments go by position, so their names are free."""
 
     def traced(*values: Any) -> tuple[Trace, dict[str, Any]]:
@@ -152,6 +158,14 @@ def _symptoms(run: Run) -> object:
         return re.sub(r".*on core \d+: ", "", run.error)
     faults = {(fault.kind, fault.core, fault.step.call) for fault in run.trace.faults}
     return faults, run.trace.bytes_read.tolist(), run.trace.bytes_written.tolist()
+
+
+def _doings(run: Run) -> object:
+    trace = run.trace
+    return trace and (
+        [(step.call, step.start) for core in range(trace.cores) for step in trace.steps(core)],
+        [buffer.size for buffer in trace.buffers()],
+    )
 
 
 def _arrays(case: Case) -> list[str]:

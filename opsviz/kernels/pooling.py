@@ -1,7 +1,7 @@
 """AvgPoolGrad on the cores. Each cell of dx has one owner, so no core waits for another.
 
 Tensors are seen as (images, height, width, channels). The tiled kernel scatters each window's dy
-into a box of dx. The kernel of many threads (SIMT) gives each cell to one, which gathers its windows.
+into a box of dx. The threaded (SIMT) kernel gives each cell to a thread, which gathers its windows.
 """
 
 import math

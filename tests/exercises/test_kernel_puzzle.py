@@ -72,6 +72,7 @@ def test_a_fault_is_named_with_its_line_and_its_likely_cause():
         (("z: asc.GlobalAddress", "z: asc.GlobalAddress, n: int"), "failed", "takes (x, z, n)"),
         (("8 * asc.get_block_idx()", "..."), "not attempted yet", "Replace"),
         (("asc.pipe_barrier(asc.PipeID.PIPE_ALL)", "pass"), "not attempted yet", "missing_sync"),
+        (("PIPE_ALL", "PIPE_V"), "failed", "missing_sync"),
         (("@asc.jit\n", ""), "failed", "is not a kernel"),
     ],
 )
