@@ -189,15 +189,16 @@ register(
 
 
 def pool_cases(rng: np.random.Generator) -> Iterator[Case]:
-    for shape, window, strides, padding, chip in [
+    calls: list[tuple[Any, ...]] = [
         ((1, 3, 4, 2), 2, 1, "VALID", toy(2)),
         ((5, 3, 4, 2), 2, 2, "VALID", toy(2)),
         ((1, 2, 5, 70), 2, 2, "VALID", toy(5)),
         ((2, 3, 7, 9), (2, 3), (1, 2), "SAME", toy(3, 5120)),
         ((1, 5, 7, 3), (3, 2), (2, 1), "SAME", toy(3, 4608)),
         ((1, 7, 4, 3), 3, 1, "SAME", toy(3)),
-    ]:
-        yield cases.pool_case(tiling.avg_pool_grad(shape, window, strides, padding, chip=chip), rng)
+    ]
+    for *call, chip in calls:
+        yield cases.pool_case(tiling.avg_pool_grad(*call, chip=chip), rng)
 
 
 MY_TILES = "range(core * share, smaller((core + 1) * share, tiles))"
