@@ -1,7 +1,5 @@
 """Lesson 22: what its kernels call. Sizes and offsets count float32 elements."""
 
-from typing import Any
-
 from opsviz import asc
 
 # The notebook takes all its helpers from here, those of lesson 19 too.
@@ -24,10 +22,10 @@ def in_ub(at: int, count: int) -> asc.LocalTensor:
 
 
 @asc.jit
-def int_at(address: asc.GlobalAddress, at: int) -> Any:
+def int_at(address: asc.GlobalAddress, at: int) -> int:
     numbers = asc.GlobalTensor()
     numbers.set_global_buffer(address)
-    return numbers.get_value(at)
+    return numbers.get_value(at)  # type: ignore[return-value]
 
 
 @asc.jit
@@ -80,11 +78,11 @@ def job_at(jobs: asc.GlobalAddress, job: int) -> tuple[int, int, int, int]:
 
 
 @asc.jit
-def sample(j: int, step: float, height: int) -> tuple[Any, Any]:
+def sample(j: int, step: float, height: int) -> tuple[int, float]:
     """Output j samples between pixels i and i + 1: return i, and the weight of i + 1."""
     position = (asc.number(j, asc.float32) + 0.5) * step - 0.5
     last = asc.number(height - 1, asc.float32)
     position = position if position > 0.0 else 0.0
     position = position if position < last else last
     i = asc.number(position, asc.int32)
-    return i, position - i.cast(asc.float32)
+    return i, position - i.cast(asc.float32)  # type: ignore[return-value]
