@@ -24,7 +24,19 @@ def by_the_twin():
 
 
 SECOND_OPINIONS = {"read_the_host_tiler": by_the_twin}
-EQUIVALENT = {"kernel_mend_the_change": {}}
+QUEUES = (
+    "x_queue, y_queue = (asc.TQue(asc.TPosition.VECIN, {}), asc.TQue(asc.TPosition.VECOUT, {}))"
+)
+EQUIVALENT = {
+    "kernel_mend_the_change": {
+        QUEUES.format(2, 1): "A deeper queue is harmless.",
+        QUEUES.format(1, 2): "A deeper queue is harmless.",
+        "pipe.init_buffer(x_queue, 1, 4 * tile)": "One buffer is right too, with less overlap.",
+        "pipe.init_buffer(y_queue, 1, 4 * tile)": "One buffer is right too, with less overlap.",
+        "stop = first + share if first + share <= n else n": "Equal sides are the same.",
+        "count = tile if left >= tile else left": "Equal sides are the same.",
+    }
+}
 
 
 def plain(text):

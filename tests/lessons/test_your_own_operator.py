@@ -10,6 +10,7 @@ import pytest
 
 from opsviz import CHIPS
 from opsviz.course import refresh, source
+from opsviz.exercises import exercise
 from opsviz.exercises.slips import edited
 from opsviz.lessons.your_own_operator import pictures, solutions
 from opsviz.lessons.your_own_operator.score import score, score_to_beat
@@ -27,7 +28,19 @@ def row_by_row(x):
 
 
 SECOND_OPINIONS = {"rms_maths": row_by_row}
-EQUIVALENT = {"kernel_rms_one_row": {}, "kernel_rms_norm": {}}
+BUFFERS = [("x_ub", "VECIN", 0), ("squares", "VECCALC", 256), ("work", "VECCALC", 512)]
+EQUIVALENT = {
+    "kernel_rms_one_row": {
+        f"{name} = asc.LocalTensor(asc.float32, asc.TPosition.{role}, {address}, {length})": why
+        for name, role, address in BUFFERS
+        for length, why in ((63, "It is rounded up to blocks."), (65, "The extra is never used."))
+    },
+    "kernel_rms_norm": {
+        "stop = first + share if first + share <= rows else rows": "Equal sides are the same.",
+        "count = tile if left >= tile else left": "Equal sides are the same.",
+        "if width >= tile:": "It is right, and is told that it misses the goal in bytes.",
+    },
+}
 
 
 def changed(**edits):
@@ -43,7 +56,7 @@ def cells():
 def test_the_solution_passes_the_sweep():
     report = sweep(*RIGHT)
     assert report.title.startswith("✓")
-    assert "253,952" in report.pictures[0].svg
+    assert "253,952" in report.picture.svg
 
 
 @pytest.mark.parametrize(
@@ -65,9 +78,10 @@ def test_a_fault_shrinks_to_its_smallest_call(edits, smallest, words):
     report = sweep(*changed(**edits))
     assert report.failures[-1] == smallest
     assert words in report.sentence
-    assert "shrunk to" in report.pictures[0].svg
+    assert f"shrinks to {Call(*smallest)}" in report._repr_html_()
 
 
+@pytest.mark.slow
 def test_a_fault_that_needs_a_real_chip_is_found():
     parts = changed(tiler=("(3 * 32)", "(3 * 32) + (ub_bytes > 2000)"))
     first, *_, last = sweep(*parts).failures
@@ -90,6 +104,12 @@ def test_an_unfinished_part_is_named_and_a_wrong_one_has_no_score():
     assert "No score" in score(*pictures.faulty_operator()).title
 
 
+def test_reading_a_row_that_fits_twice_misses_the_goal():
+    check = exercise("kernel_rms_norm").check
+    assert "meets the goal" in check(RIGHT.kernel).sentence
+    assert "try next" in check(edited(RIGHT.kernel, "width > tile", "width >= tile")).sentence
+
+
 def test_the_numbers_in_the_prose():
     svg = pictures.reads_picture(16, 16, 17).svg
     assert re.findall(r"(\d+) bytes", svg) == ["128", "204"]
@@ -102,11 +122,13 @@ def test_both_ideas_beat_the_score_and_pass_the_sweep():
     small_work = ("8 * tile, tile)", "8 * tile, (tile + 511) // 512 * 8)")
     last_tile_first = (
         "        for at in range(0, width, tile):\n"
-        "            count = tile if at + tile < width else width - at\n"
+        "            left = width - at\n"
+        "            count = tile if left > tile else left\n"
         "            if width > tile:",
         "        for back in range(0, width, tile):\n"
         "            at = (width - 1) // tile * tile - back\n"
-        "            count = tile if at + tile < width else width - at\n"
+        "            left = width - at\n"
+        "            count = tile if left > tile else left\n"
         "            if back > 0:",
     )
     tiler = ("ub_bytes // (3 * 32)", "(ub_bytes - 32) // 65")
@@ -141,9 +163,10 @@ def test_the_last_lines_of_the_npu_file_are_right_on_the_model(capsys):
 
 
 @pytest.mark.slow
-def test_real_pyasc_accepts_the_npu_file():
+def test_real_pyasc_accepts_the_npu_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYASC_DUMP_PATH", str(tmp_path))
     start, ending = npu_file()
     launch = ending.partition('("NPU")')[2].replace("\n", "\n    ")
     ((text, refusal),) = translate([f"{start}\n\ndef launch():{launch}\n"])
     assert text, refusal
-    assert "ReduceSum" in text
+    assert "ReduceSum" in (tmp_path / "ascendc.cpp").read_text(encoding="utf-8")

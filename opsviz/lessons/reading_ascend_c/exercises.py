@@ -32,7 +32,7 @@ class Counterexample(Exercise):
 def _breaks_the_change(n: Any) -> Fault | None:
     if not isinstance(n, Real) or n not in range(1, LARGEST_N + 1):
         return Fault(f"Give one whole number from 1 to {LARGEST_N:,}.")
-    trace = review.trace_as_sent(round(n))
+    trace = review.trace_as_sent(int(float(n)))
     if trace.faults:
         return None
     sentence = f"With n = {n}, the twin has no fault and writes all of `y`."
@@ -42,7 +42,8 @@ def _breaks_the_change(n: Any) -> Fault | None:
 def _launches(rng: np.random.Generator) -> Iterator[Case]:
     for n, cores in ((10, 1), (9, 4), (8, 1), (12, 2), (30, 4), (100, 2), (75, 3)):
         yield review.launch_of(n, cores, tile=16)
-    yield review.launch_of(13, 1, tile=16) | {"chip": Chip(1, 0, ub_bytes=256)}
+    yield review.launch_of(70, 2, tile=32)
+    yield {**review.launch_of(13, 1, tile=16), "chip": Chip(1, 0, ub_bytes=256)}
 
 
 def _plain_where_possible(trace: Trace) -> Fault | None:

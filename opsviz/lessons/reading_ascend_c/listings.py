@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 from opsviz import draw
 from opsviz.draw import palette
 from opsviz.draw.figure import SMALL_SIZE
-from opsviz.draw.text import text_width
 from opsviz.lessons.reading_ascend_c import twins
 
 LINE = 17
-LETTER = text_width("m", SMALL_SIZE, mono=True)
-# A call of the library, in either spelling.
+LETTER = 0.601 * SMALL_SIZE  # in each of the monospaced fonts that pictures ask for
+# A call of the library: in Python's spelling, or in Ascend C's but not one of our own names.
 CALL = re.compile(
-    r"(?:(?<=asc\.)|(?<=ueue\.)|(?<=pipe\.)|(?<=_gm\.))[a-z_]+(?=\()"
-    r"|\b(?!Copy|Compute|Init\b|Process|Tile\b|[A-Z_]+\b)[A-Z][a-z]\w+(?=(?:<\w+>)?\()"
+    r"(?<=\.)[a-z_]+(?=\()"
+    r"|(?<!asc\.)\b(?!Copy|Compute|Init\b|Process|Tile|Twice|Chip|Value)"
+    r"[A-Z][a-z]\w+(?=(?:<\w+>)?\()"
 )
 
 
@@ -35,19 +35,18 @@ def source(name: str) -> str:
 
 def pairs(part: str) -> list[Pair]:
     """The paragraphs of one part of the operator."""
-    _, copy_in, compute, copy_out, members, init, process, entry = _paragraphs("twice.cpp")
+    _, members, init, process, copy_in, compute, copy_out, entry = _paragraphs("twice.cpp")
+    copy_in, compute = textwrap.dedent(copy_in), textwrap.dedent(compute)
+    copy_out = textwrap.dedent(copy_out.removesuffix("\n};"))
     head, *body = _python(twins.twice)
     python, cpp = {
         "compute": (_python(twins.compute), [compute]),
         "copies": (_python(twins.copy_in, twins.copy_out), [copy_in, copy_out]),
-        "class": (body, [members, init, process]),
+        "class": (list(map(textwrap.dedent, body)), [members, init, process]),
         "entry": ([head], [entry]),
         "tiler": (_python(twins.tiler), _paragraphs("twice_tiling.cpp")[1:]),
         "test": (_python(twins.test_nine_on_four_cores), _paragraphs("test_twice_tiling.cpp")[1:]),
     }[part]
-    if part in ("compute", "copies", "class"):
-        cpp = [re.sub(r"^class.*\n.*\n|\n};$", "", text) for text in cpp]
-        python, cpp = ([textwrap.dedent(text) for text in side] for side in (python, cpp))
     return [Pair(*texts) for texts in zip(python, cpp, strict=True)]
 
 
@@ -101,19 +100,19 @@ def _level(pair: Pair) -> list[tuple[str, str]]:
 
 def _gist(line: str) -> str:
     """The call that a line makes, or else the name that it sets."""
-    found = CALL.search(line) or re.search(r"\w+(?= = |\{\w*[,}]| in range)", line)
+    found = CALL.search(line) or re.search(r"\w+(?= = |\{\w*[,}]| in range|;)", line)
     return found[0].replace("_", "").lower() if found else line
 
 
 def _column(title: str, paragraphs: list[list[str]], colour: str) -> draw.Figure:
-    width = LETTER * max(len(line) for lines in paragraphs for line in lines) + 8
+    width = LETTER * max(len(line) for lines in paragraphs for line in lines) + 12
     figure, y = draw.Figure(), 0.0
     figure.text((0, -11), title, bold=True)
     for lines in paragraphs:
         figure.rect((0, y, width, len(lines) * LINE + 4), palette.NEUTRAL, 0.1)
         for line in lines:
             for call in CALL.finditer(line):
-                box = (3 + call.start() * LETTER, y + 3, len(call[0]) * LETTER, LINE - 2)
+                box = (4 + call.start() * LETTER, y + 3, len(call[0]) * LETTER, LINE - 2)
                 figure.rect(box, colour, 0.3)
             figure.text((4, y + 2 + LINE / 2), line, size=SMALL_SIZE, mono=True)
             y += LINE

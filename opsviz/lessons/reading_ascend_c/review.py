@@ -22,7 +22,8 @@ def changed(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, share: int, tile
     first = asc.get_block_idx() * share
     stop = first + share if first + share < n else n
     for at in range(first, stop, tile):
-        count = tile if at + tile < stop else stop - at
+        left = stop - at
+        count = tile if left > tile else left
         size = 4 * count
         row = asc.DataCopyExtParams(block_len=size)
         x_ub = x_queue.alloc_tensor(asc.float32)

@@ -143,7 +143,7 @@ register(
         hints=[
             "`asc.mul(squares, x_ub, x_ub, width)` squares the row and leaves `x_ub` as it was.",
             "`total` is an ordinary number, so `total / width + EPS` works.",
-            "There is no call that divides by a number. Give `muls` the number `1.0 / root`.",
+            "Our calls cannot divide a buffer by a number. Give `muls` the number `1.0 / root`.",
         ],
         explanation=(
             "The row is needed twice: for the sum and for the result. So the squares get a "

@@ -23,7 +23,7 @@ def score(maths: Any, tiler: Any, kernel: Any) -> Report:
         outcome = parts.run(Call(rows, width, CHIP.vector_cores, CHIP.ub_bytes))
         if isinstance(outcome, Fault):
             title = f"✗ No score: {label} is not right"
-            return Report(title, outcome.sentence, (outcome.picture,), palette.BAD)
+            return Report(title, outcome.sentence, outcome.picture, palette.BAD)
         traces[label] = outcome
     moved = sum(
         int(trace.bytes_read.sum() + trace.bytes_written.sum()) for trace in traces.values()
@@ -31,7 +31,7 @@ def score(maths: Any, tiler: Any, kernel: Any) -> Report:
     least = sum(trace.least_bytes for trace in traces.values())
     sentence = f"Lower is better. Reading and writing each cell once would be {least:,}."
     picture = draw.show_traffic(traces, f"Three shapes (rows × width) on {CHIP.name}")
-    return Report(f"Score: {moved:,} bytes", sentence, (picture,), palette.GOOD)
+    return Report(f"Score: {moved:,} bytes", sentence, picture, palette.GOOD)
 
 
 def score_to_beat() -> Report:

@@ -1,5 +1,7 @@
 """RMS norm whole: maths, tiler and kernel, with the helpers that the notebook defines."""
 
+from typing import Any
+
 import numpy as np
 
 from opsviz import asc
@@ -21,14 +23,14 @@ def rms_tiler(rows: int, width: int, cores: int, ub_bytes: int) -> tuple[int, in
 
 
 @asc.jit
-def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> float:
+def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> Any:
     asc.reduce_sum(work, values, work, count)
     wait()
     return work.get_value(0)
 
 
 @asc.jit
-def root_of(value: float, work: asc.LocalTensor) -> float:
+def root_of(value: float, work: asc.LocalTensor) -> Any:
     asc.duplicate(work, value, 1)
     asc.sqrt(work, work, 1)
     wait()
@@ -50,28 +52,26 @@ def one_row(x: asc.GlobalAddress, y: asc.GlobalAddress, width: int) -> None:
 
 @asc.jit
 def rms_kernel(
-    x: asc.GlobalAddress,
-    y: asc.GlobalAddress,
-    rows: int,
-    width: int,
-    share: int,
-    tile: asc.ConstExpr[int],
+    x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, width: int, share: int, tile: int
 ) -> None:
     x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
     squares = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 4 * tile, tile)
     work = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 8 * tile, tile)
     first = asc.get_block_idx() * share
-    for row in range(first, first + share if first + share < rows else rows):
+    stop = first + share if first + share < rows else rows
+    for row in range(first, stop):
         x_gm, y_gm = in_gm(x + row * width), in_gm(y + row * width)
         total = asc.number(0, asc.float32)
         for at in range(0, width, tile):
-            count = tile if at + tile < width else width - at
+            left = width - at
+            count = tile if left > tile else left
             copy_in(x_ub, x_gm[at:], count)
             asc.mul(squares, x_ub, x_ub, count)
             total += sum_of(squares, work, count)
         scale = 1.0 / root_of(total / width + EPS, work)
         for at in range(0, width, tile):
-            count = tile if at + tile < width else width - at
+            left = width - at
+            count = tile if left > tile else left
             if width > tile:
                 copy_in(x_ub, x_gm[at:], count)
             asc.muls(x_ub, x_ub, scale, count)

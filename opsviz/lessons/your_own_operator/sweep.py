@@ -24,7 +24,7 @@ class Report:
 
     title: str
     sentence: str
-    pictures: tuple[draw.Picture | None, ...] = ()
+    picture: draw.Picture | None = None
     colour: str = palette.NEUTRAL
     failures: tuple[Call, ...] = ()
 
@@ -32,8 +32,11 @@ class Report:
         return f"{self.title}\n{self.sentence}"
 
     def _repr_html_(self) -> str:
-        pictures = (f"<div>{picture._repr_html_()}</div>" for picture in self.pictures if picture)
-        return cards.card(self.title, cards.paragraph(self.sentence), *pictures, colour=self.colour)
+        parts = [f"<div>{_path(self.failures)._repr_html_()}</div>"] if self.failures else []
+        parts.append(cards.paragraph(self.sentence))
+        if self.picture:
+            parts.append(self.picture._repr_html_())
+        return cards.card(self.title, *parts, colour=self.colour)
 
 
 def waiting(parts: Parts) -> Report | None:
@@ -60,12 +63,12 @@ def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Report:
             path = tuple(shrunk(call, fault_of))
             fault = fault_of(path[-1])
             assert fault
-            title = f"✗ Call {len(tried)} failed"
-            return Report(title, fault.sentence, (_path(path), fault.picture), palette.BAD, path)
+            title = f"✗ Call {len(tried)} of the sweep failed"
+            return Report(title, fault.sentence, fault.picture, palette.BAD, path)
     sentence = (
         f"No fault, and the kernel agrees with the maths. The real chips: {', '.join(REAL_CHIPS)}."
     )
-    return Report(f"✓ Right on all {len(tried)} calls", sentence, (_map(tried),), palette.GOOD)
+    return Report(f"✓ Right on all {len(tried)} calls", sentence, _coverage(tried), palette.GOOD)
 
 
 def calls(parts: Parts, rng: np.random.Generator) -> Iterator[Call]:
@@ -110,7 +113,7 @@ def _path(path: tuple[Call, ...]) -> draw.Picture:
     return draw.Picture(table, f"{path[0]} shrinks to {path[-1]}.")
 
 
-def _map(tried: list[Call]) -> draw.Picture:
+def _coverage(tried: list[Call]) -> draw.Picture:
     real = {CHIPS[name].ub_bytes for name in REAL_CHIPS}
     rows = []
     for label, is_real in (("toy", False), ("real", True)):

@@ -1,7 +1,6 @@
 """One call of a row-wise operator: its tiler plans, its kernel runs, and its maths judges."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ def some_rows(rows: int, width: int) -> np.ndarray:
 def form_fault(plan: Any) -> Fault | None:
     numbers = plan.tolist() if isinstance(plan, np.ndarray) else plan
     is_triple = isinstance(numbers, tuple | list) and len(numbers) == 3
-    if is_triple and all(isinstance(number, Integral) and number > 0 for number in plan):
+    if is_triple and all(isinstance(number, int | np.integer) and number > 0 for number in plan):
         return None
     return Fault(
         f"The tiler returned `{shown(plan)}`. It must return `(block_dim, share, tile)`: "
@@ -50,7 +49,7 @@ class Parts(NamedTuple):
     def unfinished(self) -> list[str]:
         if not (callable(self.maths) and callable(self.tiler) and isinstance(self.kernel, Kernel)):
             raise ValueError("give the maths, the tiler and the @asc.jit kernel, with no brackets")
-        return [name for name, part in zip(self._fields, self, strict=True) if has_gap(part)]
+        return [name for name, part in self._asdict().items() if has_gap(part)]
 
     def plan(self, call: Call) -> list[int] | Fault:
         tried = attempt(self.tiler, call._asdict())

@@ -4,31 +4,6 @@ using namespace AscendC;
 
 class TwiceKernel {
  public:
-  __aicore__ inline void CopyIn(int at, int count) {
-    auto xUb = xQueue.AllocTensor<float>();
-    uint32_t size = 4 * count;
-    DataCopyExtParams row{1, size, 0, 0, 0};
-    DataCopyPadExtParams<float> pad{};
-    DataCopyPad(xUb, xGm[at], row, pad);
-    xQueue.EnQue(xUb);
-  }
-
-  __aicore__ inline void Compute(int count) {
-    auto xUb = xQueue.DeQue<float>();
-    auto yUb = yQueue.AllocTensor<float>();
-    Muls(yUb, xUb, 2.0f, count);
-    yQueue.EnQue(yUb);
-    xQueue.FreeTensor(xUb);
-  }
-
-  __aicore__ inline void CopyOut(int at, int count) {
-    auto yUb = yQueue.DeQue<float>();
-    uint32_t size = 4 * count;
-    DataCopyExtParams row{1, size, 0, 0, 0};
-    DataCopyPad(yGm[at], yUb, row);
-    yQueue.FreeTensor(yUb);
-  }
-
   GlobalTensor<float> xGm;
   GlobalTensor<float> yGm;
   TQue<TPosition::VECIN, 1> xQueue;
@@ -56,6 +31,31 @@ class TwiceKernel {
       Compute(count);
       CopyOut(at, count);
     }
+  }
+
+  __aicore__ inline void CopyIn(int at, int count) {
+    auto xUb = xQueue.AllocTensor<float>();
+    uint32_t size = 4 * count;
+    DataCopyExtParams row{1, size, 0, 0, 0};
+    DataCopyPadExtParams<float> pad{};
+    DataCopyPad(xUb, xGm[at], row, pad);
+    xQueue.EnQue(xUb);
+  }
+
+  __aicore__ inline void Compute(int count) {
+    auto xUb = xQueue.DeQue<float>();
+    auto yUb = yQueue.AllocTensor<float>();
+    Muls(yUb, xUb, 2.0f, count);
+    yQueue.EnQue(yUb);
+    xQueue.FreeTensor(xUb);
+  }
+
+  __aicore__ inline void CopyOut(int at, int count) {
+    auto yUb = yQueue.DeQue<float>();
+    uint32_t size = 4 * count;
+    DataCopyExtParams row{1, size, 0, 0, 0};
+    DataCopyPad(yGm[at], yUb, row);
+    yQueue.FreeTensor(yUb);
   }
 };
 
