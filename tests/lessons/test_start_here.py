@@ -40,7 +40,7 @@ def test_every_setting_has_tiles_of_whole_rows_as_drawn():
 def test_the_map_links_to_every_notebook():
     cells = refresh.read(source.NOTEBOOKS / source.FIRST_LESSON).cells
     linked = re.findall(r"\]\((\w+\.ipynb)\)", "\n".join(cell.source for cell in cells))
-    assert {path.name for path in source.notebooks()} <= set(linked)
+    assert {path.name for path in source.notebooks()} <= {source.FIRST_LESSON, *linked}
 
 
 def test_no_core_label_lies_on_a_tile():
