@@ -1,7 +1,5 @@
 """RMS norm whole: maths, tiler and kernel, with the helpers that the notebook defines."""
 
-from typing import Any
-
 import numpy as np
 
 from opsviz import asc
@@ -23,18 +21,18 @@ def rms_tiler(rows: int, width: int, cores: int, ub_bytes: int) -> tuple[int, in
 
 
 @asc.jit
-def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> Any:
+def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> float:
     asc.reduce_sum(work, values, work, count)
     wait()
-    return work.get_value(0)
+    return work.get_value(0)  # type: ignore[return-value]
 
 
 @asc.jit
-def root_of(value: float, work: asc.LocalTensor) -> Any:
+def root_of(value: float, work: asc.LocalTensor) -> float:
     asc.duplicate(work, value, 1)
     asc.sqrt(work, work, 1)
     wait()
-    return work.get_value(0)
+    return work.get_value(0)  # type: ignore[return-value]
 
 
 @asc.jit
