@@ -10,11 +10,13 @@ from urllib.parse import unquote
 import pytest
 
 from opsviz import CHIPS, Chip, kernels, ops, tiling
-from opsviz.course import source
+from opsviz.course import refresh, source
+from opsviz.lessons.three_pipes.pictures import traced_add
 from opsviz.widgets import explore
+from tests.reading import main_path
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 API = (ROOT / "docs/api.md").read_text(encoding="utf-8")
 FIDELITY = (ROOT / "docs/fidelity.md").read_text(encoding="utf-8")
 FENCED = re.compile(r"^ *(```|~~~).*?^ *\1 *$", re.MULTILINE | re.DOTALL)
@@ -61,7 +63,7 @@ def test_examples_give_what_they_show(page, tmp_path, monkeypatch):
 
 @every_page
 def test_relative_links_resolve(page):
-    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", prose(page)):
+    for link in re.findall(r"\]\((?![\w]+:|\*)([^)\s]+)", prose(page)):
         path, _, anchor = unquote(link).partition("#")
         target = page.parent / path if path else page
         assert target.exists(), link
@@ -86,7 +88,9 @@ def test_the_defect_list_equals_the_code():
     in_code = {
         (path.parent.name.split("_")[0].replace("pooling", "avg"), name)
         for path in Path(tiling.__file__).parent.rglob("*.py")
-        for name in re.findall(r'(?:\bDefect\(\s*|\bname(?:, cause)? = )"(\w+)"', path.read_text(encoding="utf-8"))
+        for name in re.findall(
+            r'(?:\bDefect\(\s*|\bname(?:, cause)? = )"(\w+)"', path.read_text(encoding="utf-8")
+        )
     }
     listed = {
         (re.match(r"(?:upsample_)?([a-z]+)", defect.values[0])[1], defect.id) for defect in DEFECTS
@@ -118,6 +122,23 @@ def test_every_chip_is_listed_with_its_ub():
 
 def test_the_readme_shows_todays_picture_and_every_notebook():
     assert (ROOT / "docs/journey.svg").read_text(encoding="utf-8").strip() == explore("journey").svg
-    for page in ("README.md", "docs/lesson-notes.md"):
-        text = (ROOT / page).read_text(encoding="utf-8")
-        assert all(f"notebooks/{path.name})" in text for path in source.notebooks())
+    assert (ROOT / "docs/trace.svg").read_text(encoding="utf-8").strip() == traced_add().svg
+    readme, notes = (prose(ROOT / page) for page in ("README.md", "docs/lesson-notes.md"))
+    for path in source.notebooks():
+        assert f"notebooks/{path.name})" in readme
+        assert f"notebooks/{path.name})" in notes or path.stem in source.REFERENCES
+
+
+def test_the_routes_follow_their_rule_and_fit():
+    most = {"90 minutes": 90, "Half a day": 240, "A day": 480}
+    routes = prose(ROOT / "docs/instructor.md").split("## Routes")[1].split("\n### ")[1:]
+    assert routes
+    for route in routes:
+        clock = 0
+        for hours, minutes, length, what in re.findall(r"\| (\d):(\d+) \| (\d*) ?\| (\w+)", route):
+            assert 60 * int(hours) + int(minutes) == clock, route
+            if what.isdigit():
+                (path,) = source.named([what])
+                assert int(length) == main_path(refresh.read(path)).minutes, what
+            clock += int(length or 0)
+        assert 0 < clock <= most[route.split(":")[0]]

@@ -130,14 +130,14 @@ def load_bars(
     subtitle: str = "",
     size: tuple[float, float] = (PAGE_WIDTH - 150, 96),
     top: float = 0,
-    even_share: bool = True,
+    mean_load: bool = True,
     zero: str = "idle",
     reference: tuple[str, float] | None = None,
 ) -> Figure:
     """One bar for each of `cores`, idle ones hatched. Pass one `top` to charts that are compared.
 
     Past MAX_BARS cores, a bar shows the busiest of several. A `reference` (label, amount) is a
-    dashed line across the bars, in place of the even share.
+    dashed line across the bars, in place of the mean load.
     """
     amounts = np.asarray(loads).tolist()
     amounts += [0] * (cores - len(amounts))
@@ -174,8 +174,8 @@ def load_bars(
         figure.line((-4, y), (0, y), (0, height))
         figure.text((-7, min(y, height - 14)), f"{busiest:,}", "end", SMALL_SIZE)
         figure.text((-7, height), "0", "end", SMALL_SIZE, muted=True)
-        if even_share and not reference:
-            reference = "even share", sum(amounts) / len(amounts)
+        if mean_load and not reference:
+            reference = "mean load", sum(amounts) / len(amounts)
     if reference:
         y = height - reference[1] * scale
         figure.line((0, y), (width + 4, y), colour=INK, dashed=True)

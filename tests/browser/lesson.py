@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
 
+EXPLORER = re.compile(r'explore\(\s*"(\w+)"|\bstepper\(')
 SCREEN = {"width": 1280, "height": 720}
 # In the kernel: each control as it should read, and the picture drawn afresh from the controls.
 TRUTH = """
@@ -66,9 +67,9 @@ class Lesson:
     def __init__(self, lab, path):
         self.lab, self.cells = lab, nbformat.read(path, as_version=4).cells
         self.names = {
-            number: call[1]
+            number: call[1] or "stepper"
             for number, cell in enumerate(self.cells)
-            if cell.cell_type == "code" and (call := re.search(r'explore\(\s*"(\w+)"', cell.source))
+            if cell.cell_type == "code" and (call := EXPLORER.search(cell.source))
         }
         lab.open(path.name)
         expect(lab.find(".ov-still img:visible")).to_have_count(len(self.names))

@@ -72,7 +72,7 @@ def test_the_core_map_counts_images_as_the_lesson_does():
     assert picture.alt.startswith("33 of 64 cores work, and the busiest has 4 images (256 cells)")
     assert picture.notes["core", 0] == "Core 0: 4 images."
     assert picture.notes["share", 32] == "Core 32: images 128 to 129."
-    assert "even share: 3" in picture.svg and "63: idle" in picture.svg
+    assert "mean load: 3" in picture.svg and "63: idle" in picture.svg
     assert len(picture.svg) < 42_000
 
 

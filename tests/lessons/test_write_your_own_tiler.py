@@ -217,12 +217,12 @@ def test_tiles_too_many_to_outline_are_said_to_be_merged():
     assert "tiles merged" not in explore("pool_tile_by_hand").svg
 
 
-def test_a_reference_line_replaces_the_even_share_and_stays_in_the_chart():
+def test_a_reference_line_replaces_the_mean_load_and_stays_in_the_chart():
     for loads in ([1, 2], range(1000, 1064)):
         bars = draw.load_bars(loads, reference=("ideal", 5000))
         svg = draw.Picture(bars, "bars").svg
         assert "ideal" in svg
-        assert "even share" not in svg
+        assert "mean load" not in svg
         assert bars.top >= 0
 
 

@@ -108,12 +108,12 @@ def _reads_along(windows: Windows, side: int) -> np.ndarray:
     return reads
 
 
-def _load_bars(loads: np.ndarray, cores: int, unit: str, even_share: int = 0) -> Figure:
+def _load_bars(loads: np.ndarray, cores: int, unit: str, mean_load: int = 0) -> Figure:
     # With 16 bars or fewer, each carries its number, and a line would cross those.
-    marked = cores > 16 and 0 < even_share < loads.max()
-    reference = (f"even share: {even_share}", even_share) if marked else None
+    marked = cores > 16 and 0 < mean_load < loads.max()
+    reference = (f"mean load: {mean_load}", mean_load) if marked else None
     bars = draw.load_bars(
-        loads, cores, unit=unit, size=(576, 72), even_share=False, reference=reference
+        loads, cores, unit=unit, size=(576, 72), mean_load=False, reference=reference
     )
     for core in range(np.count_nonzero(loads), cores):
         del bars.spots["core", core]  # an idle core has no tile to light

@@ -22,7 +22,7 @@ def two_batches_picture(chip: Chip) -> Picture:
             title=title,
             size=(600, 96),
             top=4,
-            even_share=False,
+            mean_load=False,
         )
         chart.spots.clear()
         charts.append(chart)

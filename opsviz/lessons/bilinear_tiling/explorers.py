@@ -171,7 +171,7 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
             continue
         loads = one.loads() * (1 if one is layout.width else width)
         bars = draw.load_bars(
-            loads, cores, f"{one.name} core", size=(MAP_WIDTHS[one.name], 60), even_share=False
+            loads, cores, f"{one.name} core", size=(MAP_WIDTHS[one.name], 60), mean_load=False
         )
         figure.place(_pass_map(one, "dx" if one is layout.passes[-1] else "M"), x)
         figure.place(bars, x, MAP_HEIGHT + 30)

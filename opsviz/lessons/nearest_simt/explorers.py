@@ -149,7 +149,7 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
             title=name,
             size=(295, 110),
             top=max(busiest, int(shares.loads().max())),
-            even_share=False,
+            mean_load=False,
         )
         for name, split in (("The tiler's share", shares), ("The real load", deal))
     ]

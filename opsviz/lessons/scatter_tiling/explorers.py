@@ -177,7 +177,7 @@ def _mode_panel(plan: Plan, seen: Contention, hot_adders: np.ndarray) -> Figure:
             size=(PANEL, 104),
             zero="idle" if unit == "reads" else "0",
             top=SKEW_INPUTS,
-            even_share=False,
+            mean_load=False,
         )
         for unit, loads in (("reads", seen.reads), ("adds", seen.adds))
     ]

@@ -31,7 +31,7 @@ def _plan_figure(plan: Schedule) -> Figure:
     problem, tile = plan.problem, plan.tile
     if not problem.fits(tile, plan.chip):
         return ub_bar(problem, tile, plan.chip)
-    loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 130), even_share=False)
+    loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 130), mean_load=False)
     loads.spots.clear()
     key = f"dx is {problem.shape}, in tiles of {tile}. A number in a tile is its core."
     key += " The faulty tile is framed." * bool(plan.fault)
