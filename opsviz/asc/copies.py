@@ -9,6 +9,7 @@ from opsviz.asc.memory import Data, View, read, whole_blocks, write
 from opsviz.asc.names import DataType
 from opsviz.asc.records import Access, Span
 from opsviz.asc.scalars import number, whole
+from opsviz.asc.syntax import warn
 from opsviz.asc.tensors import GlobalTensor, LocalTensor, Tensor
 from opsviz.chip import BLOCK_BYTES
 
@@ -68,6 +69,7 @@ def data_copy(dst: Tensor, src: Tensor, count: Any) -> None:
     wanted = whole("count", count) * src.dtype.sizeof()
     size = wanted if wanted < 0 else wanted - wanted % BLOCK_BYTES
     core.begin("data_copy", pipe, max(size, 0))
+    _warn_of_branches(core, dst=dst, src=src, count=count)
     if size != wanted:
         sentence = (
             f"{count} elements are {wanted:,} bytes, but data_copy moves whole blocks of "
@@ -106,6 +108,7 @@ def data_copy_pad(
     src_gap = whole("src_stride", params.src_gap, 2**32 - 1)
     dst_gap = whole("dst_stride", params.dst_gap, 2**32 - 1)
     core.begin("data_copy_pad", pipe, max(rows * length, 0))
+    _warn_of_branches(core, dst=dst, src=src, data_copy_params=params)
     if rows == 0 or length == 0:
         return
     if length < 0:
@@ -155,6 +158,19 @@ def _pipe(dst: Tensor, src: Tensor) -> str:
     if pipe == "MTE3" and atomic not in (None, dst.dtype):
         raise ValueError(f"set_atomic_add was given {atomic}, but this copy moves {dst.dtype}")
     return pipe
+
+
+def _warn_of_branches(core: Core, **operands: Any) -> None:
+    step = core.step
+    for name, operand in operands.items():
+        if step.pipe == "MTE3" and hasattr(operand, "branched"):
+            advice = (
+                f"pyasc 1.1.1 can crash, or copy the wrong bytes, when the {name} of a copy out of "
+                "UB comes straight from an if or a loop. Work both numbers out first and then "
+                "choose, as in left = n - at; count = tile if left > tile else left. "
+                "Make slices and params after that"
+            )
+            warn(step.source, step.line, advice, core.launch.warned)
 
 
 def _unaligned(core: Core, view: View, size: int, sentence: str) -> None:

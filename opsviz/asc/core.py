@@ -39,6 +39,7 @@ class Launch:
     specialised: dict[str, Any] = field(default_factory=dict)
     faults: dict[tuple, Fault] = field(default_factory=dict)
     global_accesses: list[tuple[Step, Access]] = field(default_factory=list)
+    warned: dict[Any, Any] = field(default_factory=dict)
     steps: int = 0
     over: bool = False
 

@@ -5,11 +5,10 @@ block keeps its new names to itself, and may change only run-time values, to run
 """
 
 import ast
-import warnings
 from collections.abc import Collection
 
 from opsviz.asc.records import Source
-from opsviz.asc.syntax import is_print, loop_kind, refuse
+from opsviz.asc.syntax import is_print, loop_kind, refuse, warn
 
 CONSTANT_CALLS = {"ceildiv", "sizeof", "is_float", "is_int", "len", "isinstance", "int", "float"}
 Constant = dict[str, bool]  # for each name in sight, whether it is a constant
@@ -23,6 +22,9 @@ class Flow:
         self.locals = _stored(function)
         # Where a run-time block assigns to a name from outside, which must keep its type.
         self.carried: set[ast.Name] = set()
+        # The names that each run-time block hands on, and each a if t else b that computes a side.
+        self.results: dict[ast.AST, list[str]] = {}
+        self.branches: set[ast.AST] = set()
         self.copies: set[frozenset[str]] = set()
         # Refusals that wait for a launch, as pyasc's own do: (line, what, what to write instead).
         self.refusals: list[tuple[int, str, str]] = []
@@ -52,6 +54,9 @@ class Flow:
                 names |= self._block(body, names | {name: True}, nested)
             case ast.For(ast.Name(name), turns, body):
                 self._constant(turns, names)
+                if names.get(name):
+                    what = f"a loop variable {name} that is already a constant"
+                    self.refusals.append((node.lineno, what, "rename one of them"))
                 self._run_time_block(node, [body], names, names | {name: False})
             case ast.While(test, body):
                 self._constant(test, names)
@@ -83,6 +88,8 @@ class Flow:
             self.copies = copies
             changes = {name.id: name for name in _names(body, ast.Store) if name.id in names}
             self.carried.update(name for name in _names(body, ast.Store) if name.id in names)
+            if not (isinstance(node, ast.If) and all(map(_only_renames, body))):
+                self.results.setdefault(node, []).extend(changes)
             for name, change in changes.items():
                 if names[name] or after[name]:
                     self.refusals.append((change.lineno, *_changes_sort(name, names[name])))
@@ -96,7 +103,7 @@ class Flow:
                     f"{name} and {other} start as one value, and pyasc 1.1.1 would change both in "
                     f"this loop: add + 0 where one is copied from the other"
                 )
-                warnings.warn_explicit(advice, UserWarning, self.source.name, line)
+                warn(self.source, line, advice)
 
     def _constant(self, node: ast.AST, names: Constant) -> bool:
         """Whether an expression is a constant. On the way, check the names that it reads."""
@@ -112,7 +119,10 @@ class Flow:
                 return names.get(name, True)
             case ast.Attribute(attr="dtype"):
                 return True
-            case ast.IfExp():
+            case ast.IfExp(_, a, b):
+                sides = zip((a, b), parts[1:], strict=True)
+                if not all(constant or isinstance(side, ast.Name) for side, constant in sides):
+                    self.branches.add(node)
                 return False
             case ast.Call(called):
                 if ast.unparse(called).rpartition(".")[2] not in CONSTANT_CALLS:
@@ -123,16 +133,20 @@ class Flow:
         return all(parts)
 
 
+def _only_renames(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Name)
+
+
 def _changes_sort(name: str, was_constant: bool) -> tuple[str, str]:
-    choose = f"write {name} = a if test else b"
+    choose, dtypes = f"write {name} = a if test else b", "with asc.int32 or asc.float32"
     if was_constant:
         return (
             f"a loop or an if that changes {name}, which starts as a constant",
-            f"start it as a run-time value, as in {name} = asc.number(0, asc.int32), or {choose}",
+            f"start it as a run-time value, {name} = asc.number(0, dtype) {dtypes}, or {choose}",
         )
     return (
         f"a constant for {name}, which is a run-time value",
-        f"{choose}, or {name} = asc.number(value, asc.int32)",
+        f"{choose}, or {name} = asc.number(value, dtype) {dtypes}",
     )
 
 

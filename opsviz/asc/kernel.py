@@ -19,7 +19,7 @@ from opsviz.asc.memory import MAX_OPERAND_BYTES
 from opsviz.asc.records import Array, Source
 from opsviz.asc.rewrite import HOOKS, compiled
 from opsviz.asc.sync import sync_all
-from opsviz.asc.syntax import check_syntax, refuse
+from opsviz.asc.syntax import UNWISE, check_syntax, refuse, warn
 from opsviz.asc.tensors import GlobalAddress
 from opsviz.asc.trace import Trace
 from opsviz.chip import Chip, read_chip
@@ -50,11 +50,13 @@ class Kernel:
             refuse(self.source, self.source.first, f"an argument named {name}", "rename it")
         if fn.__qualname__.split(".")[-2:-1] not in ([], ["<locals>"]):
             refuse(self.source, self.source.first, "a method", "move it out of the class")
+        if any(isinstance(annotation, str) for annotation in fn.__annotations__.values()):
+            warn(self.source, self.source.first, UNWISE["annotations"])
         if tree is not None:
             check_syntax(tree, self.source)
             flow = Flow(tree, self.source, self.constants)
             self.refusals = flow.refusals
-            self.code = compiled(tree, flow.carried, self.code.co_filename)
+            self.code = compiled(tree, flow, self.code.co_filename)
         scope.check_code(self.code, self.defined(), self.source)
 
     def __repr__(self) -> str:
@@ -140,15 +142,19 @@ class Kernel:
         self, args: tuple, kwargs: Mapping[str, Any], convert: Callable[[str, Any], Any]
     ) -> dict[str, Any]:
         try:
-            given = self.signature.bind(*args, **kwargs).arguments
+            given = self.signature.bind(*args, **kwargs)
         except TypeError as error:
             names = ", ".join(self.signature.parameters)
             raise ValueError(f"{self.source.name} takes ({names}): {error}") from None
+        if convert is passing.from_python:
+            for name in (name for name in self.signature.parameters if name not in given.arguments):
+                raise ValueError(f"pyasc ignores default values at a launch: pass {name}")
+        given.apply_defaults()
         return {
             name: passing.constant(name, value, self.constants[name])
             if name in self.constants
             else convert(name, value)
-            for name, value in given.items()
+            for name, value in given.arguments.items()
         }
 
     def _specialise(self, launch: Launch, values: Mapping[str, Any]) -> None:

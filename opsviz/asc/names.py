@@ -1,5 +1,6 @@
 """The dtypes and the enumerations, as pyasc spells them."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -10,6 +11,10 @@ import numpy as np
 @dataclass(frozen=True)
 class DataType:
     name: str
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("float(16|32)|u?int(8|16|32|64)|bool", self.name):
+            raise ValueError(f"the dtype {self.name} is not modelled")
 
     def __repr__(self) -> str:
         return self.name

@@ -23,12 +23,12 @@ MAX_LIVE_TENSORS = 8
 
 class TQue:
     @modelled
-    def __init__(self, pos: TPosition, depth: int) -> None:
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 0) -> None:
         """`depth` is how many tensors may wait in it. `init_buffer` says how many exist."""
         if isinstance(depth, Scalar):
             raise ValueError("depth must be a constant: annotate it as asc.ConstExpr[int]")
         if whole("depth", depth) < 1:
-            raise ValueError("a queue of depth 0 is not modelled: use a depth of 1 or more")
+            raise ValueError("write TQue(pos, depth) with a depth of 1 or more: 0 is not modelled")
         self.pos, self.depth, self.name = require("pos", pos, TPosition), depth, "this queue"
         self.producer, self.consumer = pos.value
         self.buffers: list[Buffer] = []

@@ -1,15 +1,18 @@
 """The few expressions that mean something else in pyasc, and that a class cannot overload."""
 
 import ast
-from collections.abc import Collection
+import copy
 from types import CodeType
 from typing import Any
 
+from opsviz.asc.copies import DataCopyExtParams
 from opsviz.asc.core import current
+from opsviz.asc.flow import Flow
 from opsviz.asc.names import truth
 from opsviz.asc.passing import type_of
 from opsviz.asc.scalars import Scalar, at_run_time, c_divide
 from opsviz.asc.syntax import is_print
+from opsviz.asc.tensors import Tensor
 
 
 def _check_constants(a: Any, b: Any) -> None:
@@ -54,7 +57,7 @@ def chosen(*values: Any) -> Scalar:
                 f"pyasc needs one dtype on both sides of else, got {numbers[0].dtype} and "
                 f"{number.dtype}: write 0.0 for a float, or use value.cast(dtype)"
             )
-    return numbers[0]
+    return Scalar(numbers[0].value, numbers[0].dtype)
 
 
 def carried(old: Any, new: Any) -> Any:
@@ -66,6 +69,14 @@ def carried(old: Any, new: Any) -> Any:
     return new
 
 
+def branched(value: Any) -> Any:
+    """Mark what comes out of a loop or an `if`, which pyasc cannot give to a copy out of UB."""
+    if isinstance(value, Scalar | Tensor | DataCopyExtParams):
+        value = copy.copy(value)
+        value.branched = True
+    return value
+
+
 def turn(test: Any) -> Any:
     current().launch.count_step()
     return test
@@ -73,7 +84,7 @@ def turn(test: Any) -> Any:
 
 HOOKS = {
     f"<{hook.__name__}>": hook
-    for hook in (floor_divide, remainder, both, either, chosen, carried, turn)
+    for hook in (floor_divide, remainder, both, either, chosen, carried, branched, turn)
 }
 DIVISIONS = {ast.FloorDiv: floor_divide, ast.Mod: remainder}
 
@@ -82,18 +93,21 @@ def _call(hook: Any, *values: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(f"<{hook.__name__}>", ast.Load()), list(values), [])
 
 
-def _update(name: str, hook: Any, value: ast.expr) -> ast.Assign:
-    return ast.Assign([ast.Name(name, ast.Store())], _call(hook, ast.Name(name, ast.Load()), value))
+def _update(name: str, hook: Any, *values: ast.expr) -> ast.Assign:
+    updated = _call(hook, ast.Name(name, ast.Load()), *values)
+    return ast.Assign([ast.Name(name, ast.Store())], updated)
 
 
 class Rewriter(ast.NodeTransformer):
-    def __init__(self, carried: Collection[ast.Name]) -> None:
-        self.carried = carried
+    def __init__(self, flow: Flow) -> None:
+        self.flow = flow
 
     def visit(self, node: ast.AST) -> Any:
         if is_print(node) and any(isinstance(part, ast.IfExp) for part in ast.walk(node)):
             return node  # It may choose between texts.
-        return ast.copy_location(self._rewritten(self.generic_visit(node)), node)
+        new = ast.copy_location(self._rewritten(self.generic_visit(node)), node)
+        marks = [_update(name, branched) for name in self.flow.results.get(node, ())]
+        return [new, *(ast.copy_location(mark, node) for mark in marks)] if marks else new
 
     def _rewritten(self, node: ast.AST) -> ast.AST:
         match node:
@@ -101,7 +115,7 @@ class Rewriter(ast.NodeTransformer):
                 return _call(DIVISIONS[type(op)], a, b)
             case ast.AugAssign(ast.Name(name), op, value) if type(op) in DIVISIONS:
                 return _update(name, DIVISIONS[type(op)], value)
-            case ast.Assign([ast.Name(name) as target], value) if target in self.carried:
+            case ast.Assign([ast.Name(name) as target], value) if target in self.flow.carried:
                 return _update(name, carried, value)
             case ast.BoolOp(op, [a, b]):  # Both sides are always worked out.
                 return _call(both if isinstance(op, ast.And) else either, a, b)
@@ -109,15 +123,16 @@ class Rewriter(ast.NodeTransformer):
                 return ast.Compare(value, [ast.Eq()], [ast.Constant(0)])
             case ast.IfExp(_, a, b):
                 safe = [side for side in (a, b) if isinstance(side, ast.Name | ast.Constant)]
-                return _call(chosen, node, *safe)
+                value = _call(chosen, node, *safe)
+                return _call(branched, value) if node in self.flow.branches else value
             case ast.While(test, body):
                 return ast.While(_call(turn, test), body, [])
         return node
 
 
-def compiled(function: ast.FunctionDef, carried: Collection[ast.Name], filename: str) -> CodeType:
+def compiled(function: ast.FunctionDef, flow: Flow, filename: str) -> CodeType:
     """The function's code, with the learner's own line numbers."""
     function.decorator_list = []
-    module = ast.fix_missing_locations(ast.Module([Rewriter(carried).visit(function)], []))
+    module = ast.fix_missing_locations(ast.Module([Rewriter(flow).visit(function)], []))
     parts = compile(module, filename, "exec").co_consts
     return next(part for part in parts if getattr(part, "co_name", "") == function.name)

@@ -73,7 +73,7 @@ def _comparison(operation: Operation) -> Operation:
 
 
 class Scalar:
-    __slots__ = ("dtype", "value")
+    __slots__ = ("branched", "dtype", "value")
 
     def __init__(self, value: Any, dtype: DataType) -> None:
         self.dtype = dtype

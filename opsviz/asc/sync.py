@@ -49,7 +49,7 @@ def pipe_barrier(pipe: PipeID) -> None:
 
 
 @modelled
-def sync_all(*, is_aiv_only: bool = True) -> None:
+def sync_all(is_aiv_only: bool = True) -> None:
     core = current()
     core.begin("sync_all")
     asked, cores = core.launch.cores, core.launch.chip.vector_cores

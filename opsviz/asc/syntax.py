@@ -33,6 +33,10 @@ MISSING: dict[type | tuple[type, ...], tuple[str, str]] = {
 UNWISE = {
     "print": "print works here, but it must go before pyasc compiles the kernel",
     "while": "pyasc 1.1.1 emits a while loop that tests its condition only once; " + WRITE_A_LOOP,
+    "annotations": (
+        "pyasc cannot read an annotation that is a string: before it compiles the kernel, "
+        "remove the quotes and any `from __future__ import annotations`"
+    ),
 }
 
 
@@ -40,11 +44,15 @@ def refuse(source: Source, line: int, what: str, instead: str) -> NoReturn:
     raise ValueError(f"{source.locate(line)}: pyasc does not accept {what}; {instead}")
 
 
+def warn(source: Source, line: int, advice: str, seen: dict | None = None) -> None:
+    """For what works here but not in pyasc. With `seen`, each line is warned of once."""
+    warnings.warn_explicit(advice, UserWarning, source.name, line, registry=seen)
+
+
 def check_syntax(function: ast.FunctionDef, source: Source) -> None:
     given = function.args
-    if given.defaults or given.kwonlyargs or given.posonlyargs or given.vararg or given.kwarg:
-        instead = "list plain arguments, and give each a value at every call"
-        refuse(source, function.lineno, "default values, * or / among the arguments", instead)
+    if given.kwonlyargs or given.posonlyargs or given.vararg or given.kwarg:
+        refuse(source, function.lineno, "* or / among the arguments", "list plain arguments")
     for statement in function.body:
         _check(statement, source, statement.lineno)
 
@@ -54,8 +62,7 @@ def _check(node: ast.AST, source: Source, line: int) -> None:
     if problem := _problem(node):
         refuse(source, line, *problem)
     if isinstance(node, ast.While) or is_print(node):
-        advice = UNWISE["print" if is_print(node) else "while"]
-        warnings.warn_explicit(advice, UserWarning, source.name, line)
+        warn(source, line, UNWISE["print" if is_print(node) else "while"])
     if not is_print(node):
         for child in ast.iter_child_nodes(node):
             _check(child, source, line)

@@ -131,6 +131,39 @@ def kernel(x, y, z, n: int, tile: asc.ConstExpr[int], buffers: asc.ConstExpr[int
         asc.wait_flag(asc.HardEvent.MTE3_MTE2)
 """
 
+# Two halves of each buffer take turns, and each half has its own flags.
+PING_PONG = """
+@asc.jit
+def kernel(x, y, z, n: int, tile: asc.ConstExpr[int], buffers: asc.ConstExpr[int]):
+    share = n // asc.get_block_num()
+    gx, gy, gz = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+    gx.set_global_buffer(x + asc.get_block_idx() * share, share)
+    gy.set_global_buffer(y + asc.get_block_idx() * share, share)
+    gz.set_global_buffer(z + asc.get_block_idx() * share, share)
+    size = 2 * tile * x.dtype.sizeof()
+    a = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, 2 * tile)
+    b = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, size, 2 * tile)
+    c = asc.LocalTensor(x.dtype, asc.TPosition.VECOUT, 2 * size, 2 * tile)
+    for flag in range(2):
+        asc.set_flag(asc.HardEvent.V_MTE2, flag)
+        asc.set_flag(asc.HardEvent.MTE3_V, flag)
+    for i in range(share // tile):
+        side = i % 2
+        half = side * tile
+        asc.wait_flag(asc.HardEvent.V_MTE2, side)
+        asc.data_copy(a[half:], gx[i * tile:], tile)
+        asc.data_copy(b[half:], gy[i * tile:], tile)
+        asc.set_flag(asc.HardEvent.MTE2_V, side)
+        asc.wait_flag(asc.HardEvent.MTE2_V, side)
+        asc.wait_flag(asc.HardEvent.MTE3_V, side)
+        asc.add(c[half:], a[half:], b[half:], tile)
+        asc.set_flag(asc.HardEvent.V_MTE2, side)
+        asc.set_flag(asc.HardEvent.V_MTE3, side)
+        asc.wait_flag(asc.HardEvent.V_MTE3, side)
+        asc.data_copy(gz[i * tile:], c[half:], tile)
+        asc.set_flag(asc.HardEvent.MTE3_V, side)
+"""
+
 # Each core sums its tile of x into y. After a barrier, each adds its neighbour's sum to z[0].
 BARRIER = """
 @asc.jit
@@ -236,6 +269,11 @@ SPOILED = [
         "(gz[at:], c",
     ),
     (FLAGS, "asc.data_copy(gz[at:], c", "asc.data_copy(gz, c", "race", "(gz, c"),
+    (PING_PONG, "half = side * tile", "half = 0", "missing_sync", "(a[half:], gx"),
+    (PING_PONG, "asc.wait_flag(asc.HardEvent.V_MTE2, side)", "pass", "missing_sync", "], gx"),
+    (PING_PONG, "asc.wait_flag(asc.HardEvent.MTE3_V, side)", "pass", "missing_sync", "asc.add("),
+    (PING_PONG, "MTE3_V, flag)", "MTE3_V, 0)", "deadlock", "wait_flag(asc.HardEvent.MTE3_V"),
+    (PING_PONG, "side = i % 2", "side = i % 3", "deadlock", "wait_flag(asc.HardEvent.V_MTE2"),
     (BARRIER, "asc.sync_all()", "asc.pipe_barrier(asc.PipeID.PIPE_ALL)", "race", "(gy[core:]"),
     (BARRIER, "asc.set_atomic_add(asc.float32)", "pass", "race", "(gz, total"),
     (BARRIER, "asc.sync_all()", "if core == 0: asc.sync_all()", "deadlock", "sync_all"),

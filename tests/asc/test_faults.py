@@ -11,6 +11,7 @@ from tests.asc.samples import (
     BARRIER,
     FLAGS,
     GATHER,
+    PING_PONG,
     QUEUES,
     SPOILED,
     build,
@@ -28,7 +29,7 @@ def kinds(trace):
 
 
 @pytest.mark.parametrize("seed", range(12))
-@pytest.mark.parametrize("text", [QUEUES, FLAGS], ids=["queues", "flags"])
+@pytest.mark.parametrize("text", [QUEUES, FLAGS, PING_PONG], ids=["queues", "flags", "ping-pong"])
 def test_a_right_add(text, seed):
     (x, y, z, *rest), cores = case(text, seed)
     trace = kernels.trace(build(text), x, y, z, *rest, cores=cores)

@@ -26,6 +26,10 @@ def pair(v):
     return v + 1, 2
 
 @asc.jit
+def shifted(v, by=2):
+    return v + by
+
+@asc.jit
 def takes(anything):
     pass
 
@@ -66,6 +70,8 @@ REFUSED = {
     "count = T\nif n < T:\n    count = n": "a if test else b",
     "count = n\nif n > T:\n    count = T": "a if test else b",
     "a = 1\nif n > 0:\n    a = 2": "starts as a constant",
+    "i = 0\nfor i in range(n): pass": "rename",
+    "for i in asc.static_range(2): pass\nfor i in range(n): pass": "rename",
     "a = None\nif n > 0:\n    a = 1": "starts as",
     "a = asc.number(0, asc.int32)\n" + LOOP + "a = f": "dtype",
     "a = f if n > 0 else 0": "dtype",
@@ -121,9 +127,25 @@ ACCEPTED = [
     "gz.set_value(0, f * math.pi + n)",
     "a = gx\nif n > 0:\n    a = gz\na.set_value(0, 1)",
     "takes(n)\ntakes(1)",
+    "gz.set_value(shifted(n), shifted(n, by=3))",
+    "a = asc.TQue(depth=1)\nasc.sync_all(True)",
     "gz.set_value(0, n * 2.0)",
     "for i in asc.range(1, n, 2):\n    gz[i].set_value(0, i)",
 ]
+
+
+OUT = "asc.data_copy(gz, a, c)"
+# What comes before a copy out of UB, and whether pyasc crashes on it.
+BRANCHES = {
+    f"c = n * 8 if n < 8 else 8\n{OUT}": True,
+    f"c = n * 8\nif n > 3:\n    c = c - 8\n{OUT}": True,
+    f"c = n * 8\n{LOOP}c += 8\n{OUT}": True,
+    "if n > 3:\n    rows = asc.DataCopyExtParams(1, 4)\nasc.data_copy_pad(gz, a, rows)": True,
+    f"left = n * 8\nc = left if n < 8 else T * 2\n{OUT}": False,
+    f"c, d = n * 8, n * 16\nif n > 3:\n    c = d\n{OUT}": False,
+    f"c = n * 8\n{LOOP}c = i * 8\n    {OUT}": False,
+    "c = n * 8 if n < 8 else 8\nasc.data_copy(a, gx, c)": False,
+}
 
 
 @pytest.mark.parametrize(("body", "words"), (REFUSED | MISLEADING).items())
@@ -143,6 +165,7 @@ def test_pyasc_agrees():
     x = np.zeros(8, np.float32)
     calls = [in_ub(call) for call in (*CALLS, *FLOAT_CALLS)]
     bodies = dict.fromkeys(REFUSED, False) | dict.fromkeys([*MISLEADING, *ACCEPTED, *calls], True)
+    bodies |= {in_ub(body): not crashes for body, crashes in BRANCHES.items()}
     scripts = [pyasc.script(small(body, HELPERS), "kernel", x, x, 5, 1.5, 4) for body in bodies]
     answers = dict(zip(bodies, pyasc.translate(scripts), strict=True))
     assert {body: why for body, (text, why) in answers.items() if bool(text) != bodies[body]} == {}
@@ -166,6 +189,7 @@ def test_pyasc_translates_the_samples():
         ("a = asc.core.current()", "not modelled"),
         ("a = getattr(x, 'view')", "getattr"),
         ("asc.abs(gx, gx, 8)", "asc.abs is not modelled"),
+        ("a = asc.DataType('float64')", "float64 is not modelled"),
         ("a = asc.TPosition.A1", "A1 is not modelled"),
         ("asc.add(gx, gx, gx, mask=64, repeat_times=1)", "form of add is not modelled"),
         ("asc.add(gz, gx, gx, 8)", "dst must be an asc.LocalTensor"),
@@ -234,7 +258,7 @@ def test_launching():
     with pytest.raises(ValueError, match="inside a running kernel"):
         asc.get_block_idx()
     with pytest.raises(ValueError, match="default values"):
-        build("@asc.jit\ndef kernel(n=1): pass")
+        build("@asc.jit\ndef kernel(n=1): pass")[1]()
     with pytest.raises(ValueError, match="argument named core_num"):
         build("@asc.jit\ndef kernel(core_num): pass")
 
@@ -260,6 +284,26 @@ def test_print_works_with_a_warning(capsys):
 def test_a_loop_that_pyasc_would_mistranslate_gets_a_warning():
     with pytest.warns(UserWarning, match="at and n start as one value"):
         run("at = n\n" + LOOP + "at += n")
+
+
+@pytest.mark.parametrize(("body", "crashes"), BRANCHES.items())
+def test_a_copy_that_crashes_pyasc_gets_one_warning(body, crashes):
+    with warnings.catch_warnings(record=True, action="default") as caught:
+        run(in_ub(body), cores=3)
+    assert ["can crash" in str(warning.message) for warning in caught] == [True] * crashes
+
+
+def test_a_helper_has_its_default_values():
+    assert run("gz.set_value(shifted(n), shifted(n, by=3))", helpers=HELPERS)[0][7] == 8
+
+
+def test_postponed_annotations_work_with_a_warning():
+    text = small("for i in asc.static_range(T):\n    gz.set_value(i, 1)")
+    with pytest.warns(UserWarning, match="__future__"):
+        kernel = build("from __future__ import annotations" + text)
+    z = np.zeros(8, np.float32)
+    kernel[1](GOOD, z, 1, 1.0, 3)
+    assert z.sum() == 3
 
 
 def test_a_kernel_with_no_source_runs_and_is_still_confined(monkeypatch):
