@@ -35,7 +35,7 @@ EQUIVALENT = {
     | because(DEEPER, "x_queue = asc.TQue(asc.TPosition.VECIN, 2)"),
     "kernel_lost_buffer": roomier("xy", 1) | DEEPER_QUEUES | FULL_TAIL,
     "kernel_double_buffer": DEEPER_QUEUES
-    | FULL_TAIL
+    | because("either will do when they are equal", "count = tile if n - at >= tile else n - at")
     | because("16 divides ub_bytes", "tile = -(-ub_bytes // 16)")
     | because("a slightly smaller tile overlaps as well", "tile = ub_bytes // 17"),
     "kernel_ping_pong": because("tile divides at", "half = -(-at // tile) % 2")

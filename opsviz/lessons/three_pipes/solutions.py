@@ -100,8 +100,7 @@ def double_buffered(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, ub_bytes
     pipe.init_buffer(x_queue, 2, 4 * tile)
     pipe.init_buffer(y_queue, 2, 4 * tile)
     for at in range(0, n, tile):
-        left = n - at
-        count = tile if left > tile else left
+        count = tile if n - at > tile else n - at
         fetch(x_queue, x_gm[at:], count)
         x_ub, y_ub = x_queue.deque(asc.float32), y_queue.alloc_tensor(asc.float32)
         asc.muls(y_ub, x_ub, 2.0, count)
