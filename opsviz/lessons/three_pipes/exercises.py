@@ -33,6 +33,10 @@ def _vectors(rng: Rng) -> Iterator[Case]:
         yield {"cores": cores, "x": x, "w": w, "y": blank(n), "n": n, "tile": tile}
 
 
+def _both_halves(verb: str) -> str:
+    return "".join(f"    asc.{verb}_flag(asc.HardEvent.MTE3_MTE2, {half})\n" for half in (0, 1))
+
+
 def _flag(event: str, indent: int) -> str:
     """The two lines that set a flag and wait for it."""
     lines = (f"asc.{verb}_flag(asc.HardEvent.{event})\n" for verb in ("set", "wait"))
@@ -57,6 +61,10 @@ register(
         mistakes=Slips(
             solutions.with_flags,
             {
+                "MTE3 does not wait for V yet. The flag's name is who sets, then who waits.": (
+                    _flag("V_MTE3", 4),
+                    _flag("MTE3_V", 4),
+                ),
                 "Set the flag before you wait for it.": (
                     _flag("V_MTE3", 4),
                     "    asc.wait_flag(asc.HardEvent.V_MTE3)\n",
@@ -189,6 +197,10 @@ register(
             solutions.double_buffered,
             {
                 "Twice the buffers fit only if the tile is half the size.": ("// 16", "// 8"),
+                "A queue with one buffer holds up the other. Both need two.": (
+                    "y_queue, 2",
+                    "y_queue, 1",
+                ),
             },
         ),
     )
@@ -199,7 +211,7 @@ register(
         "kernel_ping_pong",
         reference=solutions.ping_pong,
         cases=_whole_tiles,
-        starter=edited(solutions.ping_pong, "    asc.set_flag(asc.HardEvent.MTE3_MTE2, 0)\n", ""),
+        starter=edited(solutions.ping_pong, _both_halves("set"), "", _both_halves("wait"), ""),
         demand=demands.overlaps_with_only_flags,
         hints=[
             "In the first two rounds, MTE2 waits for a copy out that has never happened.",
@@ -214,8 +226,8 @@ register(
             solutions.ping_pong,
             {
                 "The deadlock is gone. Now wait for flags 0 and 1 after the loop.": (
-                    *("    asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)\n", ""),
-                    *("    asc.wait_flag(asc.HardEvent.MTE3_MTE2, 1)\n", ""),
+                    _both_halves("wait"),
+                    "",
                 ),
                 "Each half has its own flag, and the second must be set too.": (
                     "    asc.set_flag(asc.HardEvent.MTE3_MTE2, 1)\n",
