@@ -1,6 +1,7 @@
 """Every lesson on a 1280x720 screen: its explorers fit, and a clicker walks slides that fit."""
 
 from opsviz.draw.figure import SMALL_SIZE
+from opsviz.widgets import EXPLORERS
 from tests.browser.lab import PANEL
 from tests.browser.lesson import SCREEN
 from tests.extremes import extremes
@@ -25,8 +26,10 @@ def test_explorers_fit(lesson):
     for name, explorer in lesson.explorers():
         explorer.node.scroll_into_view_if_needed()
         controls = round(explorer.svg.bounding_box()["y"] - explorer.node.bounding_box()["y"])
+        settings = extremes(name, mixtures=2) if name in EXPLORERS else ()
         picture, setting = max(
-            (each.picture.size[1], setting) for setting, each in extremes(name, mixtures=2)
+            ((each.picture.size[1], setting) for setting, each in settings),
+            default=(round(explorer.svg.bounding_box()["height"]), "the start"),
         )
         if (excess := controls + picture - TALLEST) > 0:
             sizes = f"controls {controls} + picture {picture}"
