@@ -14,7 +14,7 @@ import numpy as np
 
 from opsviz.asc.names import DataType, HardEvent, TPosition
 from opsviz.asc.pipes import PIPES, Clock, Pipes
-from opsviz.asc.records import Access, Buffer, Fault, KernelFault, Log, Step
+from opsviz.asc.records import Access, Buffer, Fault, KernelFault, Log, Source, Step
 from opsviz.chip import Chip
 
 MAX_STEPS = 500_000
@@ -74,7 +74,7 @@ class Core:
         self.atomic: DataType | None = None
         self.claimed: set[Buffer] = set()
         self.has_pipe = False
-        self.calling: list[Any] = []
+        self.calling: dict[Any, tuple[Source, int]] = {}  # each running helper, and its caller
 
     @property
     def step(self) -> Step:
@@ -88,13 +88,16 @@ class Core:
             self.pipes.reach(len(self.ub))
 
     def begin(self, call: str, pipe: str = "S", work: int = 0) -> None:
-        """Start a step at the learner's current line."""
+        """Start a step at the learner's current line, which is never inside a helper of ours."""
         self.launch.count_step()
-        frame, number = learners_frame(), len(self.log.steps)
+        (source, line), caller, number = learners_line(), None, len(self.log.steps)
+        if self.calling:
+            lines = [*self.calling.values(), (source, line)]
+            *callers, (source, line) = [one for one in lines if not one[0].ours] or lines
+            caller = callers[0] if callers else None
         start = self.pipes.issue(pipe, number, work)
-        source, line = frame.f_globals[SOURCE], frame.f_lineno
         self.log.steps.append(
-            Step(self.index, number, call, source, line, pipe, start, start + work)
+            Step(self.index, number, call, source, line, pipe, start, start + work, caller)
         )
 
     def wait(self, pipe: str, clock: Clock) -> None:
@@ -140,6 +143,11 @@ def learners_frame() -> FrameType:
     while SOURCE not in frame.f_globals and frame.f_back:
         frame = frame.f_back
     return frame
+
+
+def learners_line() -> tuple[Source, int]:
+    frame = learners_frame()
+    return frame.f_globals[SOURCE], frame.f_lineno
 
 
 def modelled(function: Callable[P, T]) -> Callable[P, T]:

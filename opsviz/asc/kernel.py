@@ -12,7 +12,7 @@ from typing import Any, get_args
 
 from opsviz import arguments
 from opsviz.asc import passing, scope
-from opsviz.asc.core import SOURCE, Launch, running
+from opsviz.asc.core import SOURCE, Launch, learners_line, running
 from opsviz.asc.flow import Flow
 from opsviz.asc.launch import counting_turns, run_cores
 from opsviz.asc.memory import MAX_OPERAND_BYTES
@@ -83,9 +83,9 @@ class Kernel:
         core.launch.count_step()
         values = self._bind(args, kwargs, passing.from_kernel)
         self._specialise(core.launch, values)
-        core.calling.append(self)
+        core.calling[self] = learners_line()
         result = core.launch.functions[self](*values.values())
-        core.calling.pop()
+        del core.calling[self]
         if isinstance(result, tuple | list):
             return [passing.from_kernel("a result", part) for part in result]
         return result if result is None else passing.from_kernel("a result", result)
@@ -194,7 +194,8 @@ def _read(fn: FunctionType) -> tuple[Source, Any]:
     module = ast.parse("if True:\n" * indented + "".join(lines))
     ast.increment_lineno(module, first - 1 - indented)
     tree: Any = module.body[0]
-    source = Source(fn.__name__, first, tuple(line.rstrip() for line in lines))
+    ours = str(fn.__module__).startswith("opsviz.")
+    source = Source(fn.__name__, first, tuple(line.rstrip() for line in lines), ours)
     tree = tree.body[0] if indented else tree
     if not isinstance(tree, ast.FunctionDef):
         refuse(source, tree.lineno, "an async function", "write a plain def")

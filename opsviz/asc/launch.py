@@ -146,4 +146,6 @@ def counting_turns(launch: Launch, body: Callable[[], None]) -> Callable[[], Non
 def _learners_line(error: Exception) -> str:
     frames = traceback.walk_tb(error.__traceback__)
     places = [f.f_globals[SOURCE].locate(line) for f, line in frames if SOURCE in f.f_globals]
-    return places[-1] if places else "at the end of the kernel"
+    if len(places) > 1:
+        return f"{places[-1]} (called from {places[0]})"
+    return places[0] if places else "at the end of the kernel"

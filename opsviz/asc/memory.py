@@ -92,7 +92,7 @@ def require_written(core: Core, unwritten: np.ndarray, dtype: DataType, reaches:
         empty = np.add.reduceat(unwritten > 0, range(0, len(unwritten), dtype.sizeof())) > 0
         sentence = (
             f"{reaches} gets {counted(int(empty.sum()), 'value')} that nothing ever wrote, "
-            f"from {what} on line {origin.line}."
+            f"from {what} on {origin.place}."
         )
         core.fault("uninitialised", sentence, other=origin, unwritten=empty)
 
@@ -127,21 +127,22 @@ def still_leased(core: Core, view: View) -> bool:
     if view.lease is None or view.lease.freed is None:
         return True
     step, queue = view.lease.freed
-    sentence = f"This tensor went back to {queue.name} on line {step.line}, and is used after that."
+    sentence = f"This tensor went back to {queue.name} on {step.place}, and is used after that."
     core.fault("queue", sentence, other=step, queue=queue)
     return False
 
 
 def _check_order(core: Core, access: Access, where: Index) -> None:
     pipe = core.step.pipe
-    for number in core.pipes.touch(pipe, where, access.mode == "write"):
+    overtaken = core.pipes.touch(pipe, where, access.mode == "write")
+    for number in sorted(overtaken, reverse=True):  # The latest is the one that needs a flag.
         other = core.log.steps[number]
         if rival := next((rival for rival in other.accesses if _clash(access, rival)), None):
             doing = "writing" if rival.mode == "write" else "reading"
             sentence = (
                 f"{pipe} {access.mode}s the buffer {access.memory.name} while "
                 f"{other.pipe} may still be "
-                f"{doing} it on line {other.line}: nothing makes {pipe} wait for {other.pipe}."
+                f"{doing} it on {other.place}: nothing makes {pipe} wait for {other.pipe}."
             )
             core.fault("missing_sync", sentence, access=access, other=other, other_access=rival)
 

@@ -63,7 +63,7 @@ def _fault(one: Touch, other: Touch) -> Fault:
     sentence = (
         f"Core {one.step.core} {VERBS[one.access.mode]} "
         f"{spanned('element', range(start // size, -(-stop // size)))} of {array.name}, which core "
-        f"{other.step.core} {VERBS[other.access.mode]} on line {other.step.line}, "
+        f"{other.step.core} {VERBS[other.access.mode]} on {other.step.place}, "
         "with no barrier between them."
     )
     return Fault("race", sentence, one.step, one.access, other.step, other.access)

@@ -18,6 +18,7 @@ class Source:
     name: str
     first: int
     lines: tuple[str, ...]
+    ours: bool = False  # It comes with opsviz, so the learner did not write it.
 
     def text(self, line: int) -> str:
         return self.lines[line - self.first].strip() if self.lines else ""
@@ -115,7 +116,16 @@ class Step:
     pipe: str
     start: int
     stop: int
+    caller: tuple[Source, int] | None = field(repr=False)  # in a helper: the kernel's own line
     accesses: list[Access] = field(default_factory=list, repr=False)
+
+    @property
+    def called_from(self) -> str:
+        return f" (called from line {self.caller[1]})" if self.caller else ""
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}{self.called_from}"
 
 
 class QueueState(NamedTuple):
@@ -152,7 +162,7 @@ class Fault:
         return self.step.source.text(self.line)
 
     def __repr__(self) -> str:
-        place = self.step.source.locate(self.line)
+        place = self.step.source.locate(self.line) + self.step.called_from
         return f"{self.kind} on core {self.core}, {place}: {self.sentence}"
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from opsviz.asc.core import UNCLAIMED, Core, current, modelled, require
+from opsviz.asc.core import UNCLAIMED, Core, current, learners_line, modelled, require
 from opsviz.asc.memory import Data, View, read, require_written, whole_blocks, write
 from opsviz.asc.names import DataType, TPosition
 from opsviz.asc.records import Buffer
@@ -119,7 +119,8 @@ class LocalTensor(Tensor):
         require("pos", pos, TPosition)
         address = whole("addr", addr, 2**32 - 1)
         size = whole("tile_size", tile_size, 2**32 - 1) * require("dtype", dtype, DataType).sizeof()
-        named = re.match(r"\w+(?= *[=:])", core.step.source.text(core.step.line))
+        source, line = learners_line()
+        named = re.match(r"\w+(?= *[=:])", source.text(line))
         buffer = Buffer(named[0] if named else f"UB at {address}", address, whole_blocks(size))
         if buffer not in core.claimed:
             claim(core, buffer)

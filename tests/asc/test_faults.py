@@ -288,3 +288,31 @@ FINE_POINTS = {
 @pytest.mark.parametrize(("body", "expected"), FINE_POINTS.values(), ids=FINE_POINTS)
 def test_fine_points(body, expected):
     assert kinds(run("me = asc.get_block_idx()\n" + body, cores=2)[1]) == expected
+
+
+FETCH = """
+@asc.jit
+def fetch(g, at):
+    return g.get_value(at)
+"""
+FETCHES = "a = fetch(gx, 0)\nb = fetch(gx, 64)"
+
+
+def test_a_fault_in_the_learners_helper_names_its_caller():
+    text, trace = small(FETCHES, FETCH), run(FETCHES, helpers=FETCH)[1]
+    assert trace.faults[0].line == line_of(text, "g.get_value")
+    called = f"(called from line {line_of(text, 'b = fetch')})"
+    assert called in repr(trace.faults[0]) and called in trace.show()._repr_html_()
+
+
+def test_a_fault_in_a_helper_of_ours_is_on_the_learners_line():
+    fetch = build('__name__ = "opsviz.lessons.some"' + FETCH, "fetch")
+    x = np.zeros(64, np.float32)
+    (fault,) = kernels.trace(build(small(FETCHES), fetch=fetch), x, x, 1, 1.0, 1, cores=1).faults
+    assert (fault.text, fault.step.caller) == ("b = fetch(gx, 64)", None)
+
+
+def test_of_two_unordered_steps_the_later_is_named():
+    calls = "asc.data_copy(c, gx, 8)\nasc.duplicate(c, 0, 8)\nasc.data_copy(gz, c, 8)"
+    faults = run(in_ub(calls + "\nasc.duplicate(b, 0, n)"))[1].faults
+    assert [fault.other.call for fault in faults] == ["data_copy", "duplicate"]

@@ -22,12 +22,15 @@ VERBS = {"read": "reads", "write": "writes", "add": "adds"}
 
 def show_fault(trace: "Trace", fault: Fault) -> Picture:
     step, other = fault.step, fault.other
-    title = f"{fault.kind}: core {fault.core}, line {fault.line}"
+    title = f"{fault.kind}: core {fault.core}, {step.place}"
     title += f" ({fault.repeats:,} times in all)" * (fault.repeats > 1)
     parts = [callout(title, fault.sentence, BAD)]
     lit = {step.source: {step.line: BAD}}
+    if step.caller:
+        lit[step.caller[0]] = {step.caller[1]: BAD}
     if other:
-        lit.setdefault(other.source, {}).setdefault(other.line, FOCUS)
+        source, line = other.caller or (other.source, other.line)
+        lit.setdefault(source, {}).setdefault(line, FOCUS)
     parts += [listing(source, lines, 1) for source, lines in lit.items() if source.lines]
     parts.append(DIAGRAMS[fault.kind](trace, fault))
     if rest := [one for one in trace.faults if one is not fault]:
