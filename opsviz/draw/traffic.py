@@ -72,7 +72,9 @@ def traffic_per_core(
     )
     size = (width / len(plans) - 84, height)
     charts = [_core_chart(label, traffic, size, most) for label, traffic in plans.items()]
-    return column(row(*charts, gap=20), _key("the least possible, divided among these cores"), gap=6)
+    return column(
+        row(*charts, gap=20), _key("the least possible, divided among these cores"), gap=6
+    )
 
 
 def byte_size(amount: float) -> str:
