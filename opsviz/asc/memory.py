@@ -91,8 +91,8 @@ def require_written(core: Core, unwritten: np.ndarray, dtype: DataType, reaches:
         origin, what = core.origins[int(unwritten.max())]
         empty = np.add.reduceat(unwritten > 0, range(0, len(unwritten), dtype.sizeof())) > 0
         sentence = (
-            f"{reaches} gets {counted(int(empty.sum()), 'value')} that nothing ever wrote, "
-            f"from {what} on {origin.place}."
+            f"{reaches} gets {counted(int(empty.sum()), 'value')} from bytes that nothing wrote, "
+            f"in {what} on {origin.place}."
         )
         core.fault("uninitialised", sentence, other=origin, unwritten=empty)
 
@@ -113,9 +113,10 @@ def check(core: Core, view: View, span: Span, mode: str, align: int) -> tuple[In
         raise Halt  # Its buffer was reported as a ub_overflow.
     if core.step.pipe != "S":
         if view.start % align:
+            unit = "block" if align == BLOCK_BYTES else f"group of {align} bytes"
             sentence = (
-                f"An operand in {view.memory.name} starts {view.start % align} bytes past a "
-                f"multiple of {align}, and this call needs it to start on one."
+                f"This call starts {counted(view.start % align, 'byte')} into a {unit} of "
+                f"{view.memory.name}, but in UB it must start where a {unit} starts."
             )
             core.fault("unaligned", sentence, access=access)
         if in_use:

@@ -40,7 +40,8 @@ class TQue:
         core = self._begin("alloc_tensor", self.producer)
         if not self.free:
             held = counted(len(self.buffers), "buffer")
-            self._halt(core, f"{self.name} has {held} and none is free: free_tensor returns one.")
+            sentence = f"{self.name} has {held} and none is free: give one back with free_tensor."
+            self._halt(core, sentence)
         if core.live[self.pos] == MAX_LIVE_TENSORS:
             sentence = f"At most {MAX_LIVE_TENSORS} tensors of {self.pos.name} may be live at once."
             core.fault("queue", sentence, queue=self._state())

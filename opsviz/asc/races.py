@@ -60,10 +60,11 @@ def _fault(one: Touch, other: Touch) -> Fault:
     array, size = one.access.memory, one.access.dtype.sizeof()
     start = max(one.start, other.start) - array.address
     stop = min(one.stop, other.stop) - array.address
+    also = "also " * (one.access.mode == other.access.mode)
     sentence = (
         f"Core {one.step.core} {VERBS[one.access.mode]} "
         f"{spanned('element', range(start // size, -(-stop // size)))} of {array.name}, which core "
-        f"{other.step.core} {VERBS[other.access.mode]} on {other.step.place}, "
-        "with no barrier between them."
+        f"{other.step.core} {also}{VERBS[other.access.mode]} on {other.step.place}, "
+        "and nothing orders them."
     )
     return Fault("race", sentence, one.step, one.access, other.step, other.access)

@@ -303,6 +303,8 @@ def test_a_fault_in_the_learners_helper_names_its_caller():
     assert trace.faults[0].line == line_of(text, "g.get_value")
     called = f"(called from line {line_of(text, 'b = fetch')})"
     assert called in repr(trace.faults[0]) and called in trace.show()._repr_html_()
+    for picture in (trace.show(), trace.show_timeline(step=1)):
+        assert "b = fetch" in picture.svg and "in fetch" in picture.svg
 
 
 def test_a_fault_in_a_helper_of_ours_is_on_the_learners_line():

@@ -78,7 +78,7 @@ def test_odd_traces(body, cores, words):
 
 def test_timelines_share_a_scale():
     shown = texts(show_timelines({"one": added(512, 64, 1, 1), "two": added(512, 64, 2, 1)}))
-    assert {"one: 6,400 long", "two: 4,608 long"} <= set(shown)
+    assert {"one: 6,400 long, in bytes of work", "two: 4,608 long, in bytes of work"} <= set(shown)
     assert shown.count("add") == 16
 
 
@@ -87,8 +87,9 @@ def test_the_stepper_lights_each_steps_line():
     explorer = widgets.stepper(trace)
     for step in trace.steps(2)[::7]:
         explorer.set(core=2, step=step.number)
-        lit = re.search(r'fill="#f0d000" fill-opacity="0.35"/><text[^>]*>(\d+)<', explorer.svg)
-        assert (explorer.error, int(lit[1])) == (None, step.line)
+        lit = re.findall(r'fill="#f0d000" fill-opacity="0.35"/><text[^>]*>(\d+)<', explorer.svg)
+        lines = [step.caller[1], step.line] if step.caller else [step.line]
+        assert (explorer.error, list(map(int, lit))) == (None, lines)
     spot = next(iter(explorer.picture.figure.spots))
     explorer.click(spot)
     assert explorer.controls["step"].value == spot[1]

@@ -21,17 +21,17 @@ VERBS = {"read": "reads", "write": "writes", "add": "adds"}
 
 
 def show_fault(trace: "Trace", fault: Fault) -> Picture:
-    step, other = fault.step, fault.other
+    step, other, here = fault.step, fault.other, (fault.step.source, fault.line)
     title = f"{fault.kind}: core {fault.core}, {step.place}"
-    title += f" ({fault.repeats:,} times in all)" * (fault.repeats > 1)
+    title += f", {fault.repeats:,} times in all" * (fault.repeats > 1)
     parts = [callout(title, fault.sentence, BAD)]
-    lit = {step.source: {step.line: BAD}}
-    if step.caller:
-        lit[step.caller[0]] = {step.caller[1]: BAD}
+    lit = {source: {line: BAD} for source, line in (step.caller or here, here)}
     if other:
         source, line = other.caller or (other.source, other.line)
         lit.setdefault(source, {}).setdefault(line, FOCUS)
-    parts += [listing(source, lines, 1) for source, lines in lit.items() if source.lines]
+    parts += [
+        listing(source, lines, 1, len(lit) > 1) for source, lines in lit.items() if source.lines
+    ]
     parts.append(DIAGRAMS[fault.kind](trace, fault))
     if rest := [one for one in trace.faults if one is not fault]:
         listed = [f"{one.kind} on line {one.line}" for one in rest[:MAX_LISTED]]
@@ -100,7 +100,7 @@ def _unaligned(trace: "Trace", fault: Any) -> Figure:
     ruler = "blocks of 32 bytes" if unit == BLOCK_BYTES else "elements"
     rows = [
         (ruler, [(view.start, view.stop, NEUTRAL)]),
-        ("the operand", [(*odd, BAD), *[(*whole, X)] * (whole[0] < whole[1])]),
+        ("this line uses", [(*odd, BAD), *[(*whole, X)] * (whole[0] < whole[1])]),
     ]
     figure = strips(rows, view, view[::unit], "byte of UB", unit)
     part = f"starts at byte {start:,}" if at_start else f"only {stop - edge} bytes of a block"
@@ -147,7 +147,8 @@ def _uninitialised(trace: "Trace", fault: Any) -> Figure:
     reach = max(REACH, last - first)
     view = range(max(first - reach, 0), min(last + reach, count))
     figure = strips([(f"line {fault.line} takes", pieces)], view, (first, last), "element")
-    key = legend({"holds a value": SCRATCH, f"empty since line {fault.other.line}": BAD})
+    held = {"holds a value": SCRATCH} if len(empty) < count else {}
+    key = legend({**held, f"empty since line {fault.other.line}": BAD})
     return column(figure, key, gap=4)
 
 

@@ -17,17 +17,21 @@ STRIP_WIDTH, STRIP_HEIGHT = 620, 24
 Piece = tuple[float, float, str]  # start, stop, colour or HATCH
 
 
-def listing(source: Source, lit: Mapping[int, str], around: int) -> Figure:
+def listing(source: Source, lit: Mapping[int, str], around: int, named: bool = False) -> Figure:
     """The lit lines, each with `around` more on both sides. Line -> its colour."""
     last, shown = source.first + len(source.lines) - 1, set[int]()
     for line in lit:
         top = max(min(line - around, last - 2 * around), source.first)
         shown.update(range(top, min(top + 2 * around, last) + 1))
-    figure, y = Figure(PAGE_WIDTH), 0
+    figure = Figure(PAGE_WIDTH)
+    if named:
+        caption = f"in {clipped(source.name, 60)}"
+        figure.text((0, LINE_HEIGHT / 2), caption, size=SMALL_SIZE, muted=True)
+    first_y = y = LINE_HEIGHT * named
     texts = {line: source.lines[line - source.first].expandtabs(4) for line in sorted(shown)}
     margin = len(source.lines[0]) - len(source.lines[0].lstrip()) if texts else 0
     for line, text in texts.items():
-        y += 6 * (y > 0 and line - 1 not in texts)
+        y += 6 * (y > first_y and line - 1 not in texts)
         row = (0, y, PAGE_WIDTH, LINE_HEIGHT)
         figure.rect(row, lit.get(line, NEUTRAL), 0.35 if line in lit else 0.08, radius=0)
         figure.text((34, y + LINE_HEIGHT / 2), str(line), "end", SMALL_SIZE, muted=True, mono=True)

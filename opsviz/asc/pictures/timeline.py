@@ -28,7 +28,8 @@ def show_timelines(traces: Mapping[str, "Trace"], core: int = 0) -> Picture:
     for place, (label, trace) in enumerate(traces.items()):
         span = trace.span(core)
         sentences.append(
-            f"{label}: {span:,} long" + f"; the first {end:,} are shown" * (span > end)
+            f"{label}: {span:,} long, in bytes of work"
+            + f"; the first {end:,} are shown" * (span > end)
         )
         axis = AXIS * (place == len(traces) - 1)
         figures.append(add_title(lanes(trace.steps(core), range(end), axis=axis), sentences[-1]))
@@ -44,7 +45,11 @@ def show_step(steps: Sequence[Step], number: int) -> Picture:
     where = "the scalar unit" if now.pipe == "S" else now.pipe
     amount = f", {now.stop - now.start:,} bytes" * (now.stop > now.start)
     title = f"Core {now.core}, step {number:,}: {now.call} on {where}{amount}"
-    source = listing(now.source, {now.line: FOCUS}, 6)
+    if now.caller:
+        kernel = listing(now.caller[0], {now.caller[1]: FOCUS}, 5)
+        source = column(kernel, listing(now.source, {now.line: FOCUS}, 0, named=True), gap=0)
+    else:
+        source = listing(now.source, {now.line: FOCUS}, 6)
     source.cover(0, 0, 0, 13 * 17 * bool(now.source.lines))
     return Picture(column(headline(title), figure, source, gap=8), f"{title}, line {now.line}.")
 
