@@ -8,6 +8,7 @@ import pytest
 from opsviz.exercises import exercise
 from opsviz.exercises.slips import edited
 from opsviz.lessons.many_cores import solutions
+from opsviz.lessons.many_cores.orders import after_atomic_adds
 from opsviz.lessons.your_first_kernel import helpers
 from tests.asc.pyasc import ascend_c
 from tests.lessons.kernel_lessons import KernelLesson, because, solved
@@ -61,6 +62,7 @@ def test_idle_cores_that_add_zeros_pass_but_miss_the_goal():
 def test_the_one_survives_only_if_it_comes_last():
     for a, b, c in permutations(np.float32([1e8, 1, -1e8])):
         assert a + b + c == (c == 1)
+    assert "6 orders: 4 give `0`, and 2 give `1`" in after_atomic_adds(1e8, 1, -1e8)
 
 
 @pytest.mark.slow

@@ -76,7 +76,7 @@ def test_any_two_pipes_make_a_flag():
 def test_six_tiles_take_8_rounds_in_place_of_18():
     tile_bytes = 32 * 4
     assert solved("kernel_double_buffer", 0).span() == 8 * tile_bytes
-    assert f"lesson 19: {18 * tile_bytes:,} long" in pictures.before_and_after().alt
+    assert f"lesson 19: {18 * tile_bytes:,} " in pictures.before_and_after().alt
 
 
 @pytest.mark.parametrize(
@@ -91,6 +91,17 @@ def test_half_a_double_buffering_is_refused(old, new, said):
     result = exercise("kernel_double_buffer").check(edited(solutions.double_buffered, old, new))
     assert not result.passed
     assert said in result.sentence
+
+
+def test_one_flag_that_stops_all_overlap_is_refused():
+    blunt = edited(
+        solutions.flags_in_a_loop,
+        *("set_flag(asc.HardEvent.MTE3_V)", "set_flag(asc.HardEvent.MTE3_MTE2)"),
+        *("wait_flag(asc.HardEvent.MTE3_V)", "wait_flag(asc.HardEvent.MTE3_MTE2)"),
+    )
+    result = exercise("kernel_flag_back").check(blunt)
+    assert "no two pipes ever work at once" in result.sentence
+    assert "waits for too much" in result.mistake
 
 
 def test_the_traced_add_lights_its_add():

@@ -49,6 +49,11 @@ def test_of_twelve_values_eight_arrive_and_sixteen_are_too_many():
     assert {fault.kind for fault in faults} == {"out_of_bounds"}
 
 
+def test_a_lone_cores_cells_are_not_numbered():
+    svg = solved("kernel_add_ten", 0).show_cells("y").svg
+    assert svg.count(">0<") == 1  # the row's first index
+
+
 def test_the_model_is_a_910b_with_about_192_kib():
     assert solved("kernel_add_ten").chip == CHIPS["ascend910b"]
     assert round(CHIPS["ascend910b"].ub_bytes / 1024) == 192

@@ -15,10 +15,11 @@ from opsviz.draw import (
     headline,
     paragraph,
     row,
+    traffic_bars,
     traffic_per_core,
 )
 from opsviz.draw.figure import SMALL_SIZE, Rect, outline
-from opsviz.draw.palette import NEUTRAL, core_colour
+from opsviz.draw.palette import NEUTRAL, X, Y, core_colour
 from opsviz.words import counted
 
 if TYPE_CHECKING:
@@ -26,7 +27,9 @@ if TYPE_CHECKING:
 
 CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 22, 32, 16, 256
 MAX_STRIPES, MAX_LANES = 4, 64
-KEY = "A cell is an element, and its number is the core. Stripes: several cores. Grey: none."
+COLOURS = {"read": X, "written": Y}
+ONE_CORE_KEY = "A cell is an element, and grey if untouched. At the left: a row's first index."
+KEY = "A cell shows who touched that element: a core's number, ×2 for two cores, or grey for none."
 
 
 def show_cells(trace: "Trace", names: Iterable[str]) -> Picture:
@@ -35,7 +38,8 @@ def show_cells(trace: "Trace", names: Iterable[str]) -> Picture:
 
 def show_overview(trace: "Trace") -> Picture:
     title = f"{trace.name} on {counted(trace.cores, 'core')}: no fault"
-    traffic = traffic_per_core({"Bytes to and from GM": trace}, height=56)
+    moved = {"Bytes to and from GM": trace}
+    traffic = traffic_bars(moved) if trace.cores == 1 else traffic_per_core(moved, height=56)
     figure = column(headline(title), _panels(trace, trace.arrays), traffic, gap=12)
     return Picture(figure, f"{title}. Which core read and wrote which cells, and its traffic.")
 
@@ -43,7 +47,7 @@ def show_overview(trace: "Trace") -> Picture:
 def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
     touched = {}
     for name in names:
-        for writes, verb in enumerate(("read", "written")):
+        for writes, verb in enumerate(COLOURS):
             runs = [trace.runs(name, bool(writes), core) for core in range(trace.cores)]
             if any(map(len, runs)):
                 touched[name, verb] = runs
@@ -56,8 +60,8 @@ def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
         columns = shape[-1] if len(shape) > 1 and shape[-1] <= MAX_COLUMNS else 0
         keeps_shape = size <= columns * MAX_ROWS
         if (keeps_shape or size <= MAX_CELLS) and trace.cores <= 100:
-            panel = _grid(runs, size, columns if keeps_shape else MAX_COLUMNS)
-            key = [paragraph(KEY, size=SMALL_SIZE, muted=True)]
+            panel = _grid(runs, size, columns if keeps_shape else MAX_COLUMNS, verb)
+            key = [paragraph(KEY if trace.cores > 1 else ONE_CORE_KEY, size=SMALL_SIZE, muted=True)]
         else:
             panel = _chart(runs, size, PAGE_WIDTH / across - 96)
         add_title(panel, f"{clipped(name, 16)}, {verb}")
@@ -69,8 +73,12 @@ def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
     return column(*(row(*line, gap=22) for line in lines), *key, gap=8)
 
 
-def _grid(runs: list[np.ndarray], size: int, columns: int) -> Figure:
-    """A cell an element, with its core's number. A cell of several cores is striped."""
+def _grid(runs: list[np.ndarray], size: int, columns: int, verb: str) -> Figure:
+    """A cell an element, with its core's number. A cell of several cores is striped.
+
+    A lone core is not numbered: its zeros would look like the array's values.
+    """
+    alone = len(runs) == 1
     owners: list[set[int]] = [set() for _ in range(size)]
     for core, own in enumerate(runs):
         for start, stop in np.unique(own, axis=0).tolist():
@@ -87,10 +95,10 @@ def _grid(runs: list[np.ndarray], size: int, columns: int) -> Figure:
         for place, core in enumerate(stripes):
             height = (CELL - 2) / len(stripes)
             stripe = (x + 1, y + 1 + place * height, CELL - 2, height)
-            patches.setdefault(core_colour(core), []).append(stripe)
+            patches.setdefault(COLOURS[verb] if alone else core_colour(core), []).append(stripe)
         if not cores:
             unused.append((x + 1, y + 1, CELL - 2, CELL - 2))
-        elif len(cores) < 10:
+        elif len(cores) < 10 and not alone:
             text = str(stripes[0]) if len(cores) == 1 else f"×{len(cores)}"
             labels.append(((x + CELL / 2, y + CELL / 2), text))
     figure.path(outline(unused), NEUTRAL, 0.12)

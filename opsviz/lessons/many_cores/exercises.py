@@ -154,7 +154,7 @@ register(
         ],
         explanation=(
             "The cores still write the same cells, but now no update is lost. Each core adds its "
-            "own rows in UB first, so `y` is written once a core, and not once a row. Somebody "
+            "own rows in UB first, so it writes `y` once, and not for every row. Somebody "
             "must fill `y` with zeros before the kernel starts."
         ),
         mistakes=Slips(
@@ -190,7 +190,7 @@ register(
         mistakes=Slips(
             solutions.workspace_sum,
             {
-                "Each core needs its own row, and `asc.sync_all()` before core 0 reads them.": (
+                "Each core needs its own row. Core 0 may read them only after `asc.sync_all()`.": (
                     "    asc.sync_all()\n",
                     "",
                 ),

@@ -14,9 +14,12 @@ def two_kernels() -> Picture:
     doubled = kernels.trace(in_shares, x, np.empty_like(x), ROWS, WIDTH, cores=CORES)
     summed = kernels.trace(atomic_sum, x, np.zeros(WIDTH, np.float32), ROWS, WIDTH, cores=CORES)
     panels = (
-        column(headline("Doubling: each cell has one writer"), doubled.show_cells().figure),
         column(
-            headline("Adding up rows: all three cores want each cell"), summed.show_cells().figure
+            headline("Doubling a table on three cores: each cell of y has one writer"),
+            doubled.show_cells().figure,
+        ),
+        column(
+            headline("Adding up its rows: all three write each cell"), summed.show_cells().figure
         ),
     )
     alt = "Three cores double a table with one writer a cell, but all write the sum of its rows."

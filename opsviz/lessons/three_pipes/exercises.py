@@ -51,8 +51,8 @@ register(
         starter=edited(solutions.with_flags, _flag("V_MTE3", 4), ""),
         demand=demands.only_flags,
         hints=[
-            "Which pipe must finish, and which must wait? The picture frames both steps.",
-            "V must finish before MTE3 starts. The event's name is those two, in that order.",
+            "Which pipe must finish, and which must wait? The picture frames both jobs.",
+            "V must finish before MTE3 starts. The flag's name is those two, in that order.",
         ],
         explanation=(
             "Each time data passes from one pipe to another, it needs a flag. `set_flag` goes "
@@ -84,7 +84,7 @@ register(
         reference=solutions.flags_in_a_loop,
         cases=_whole_tiles,
         starter=edited(solutions.flags_in_a_loop, _flag("V_MTE2", 8) + _flag("MTE3_V", 8), ""),
-        demand=demands.only_flags,
+        demand=demands.overlaps_with_only_flags,
         hints=[
             "The next tile is copied into `x_ub`. Which pipe may still be reading the old one?",
             "MTE2 must wait for V. Add that pair of calls at the end of the loop.",
@@ -98,7 +98,7 @@ register(
             solutions.flags_in_a_loop,
             {
                 "`x_ub` is safe now. `y_ub` needs a backward flag too.": (_flag("MTE3_V", 8), ""),
-                "`pipe_barrier` was lesson 19's way. Use a flag for each buffer.": (
+                "That waits for too much. For each buffer, the writer waits for the reader.": (
                     _flag("MTE3_V", 8),
                     "        asc.pipe_barrier(asc.PipeID.PIPE_ALL)\n",
                 ),
@@ -197,7 +197,7 @@ register(
             solutions.double_buffered,
             {
                 "Twice the buffers fit only if the tile is half the size.": ("// 16", "// 8"),
-                "A queue with one buffer holds up the other. Both need two.": (
+                "Both `init_buffer` calls need 2 buffers, and the four should fill UB.": (
                     "y_queue, 2",
                     "y_queue, 1",
                 ),

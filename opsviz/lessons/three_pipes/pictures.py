@@ -25,16 +25,16 @@ def before_and_after() -> Picture:
 def a_buffers_circle() -> Picture:
     states = (
         ("free", "nobody's", NEUTRAL),
-        ("being filled", "MTE2 copies in", X),
-        ("queued", "ready", NEUTRAL),
-        ("being used", "V computes", SCRATCH),
+        ("in use", "MTE2 fills it", SCRATCH),
+        ("queued", "full", X),
+        ("in use", "V reads it", SCRATCH),
     )
     figure, middle = Figure(), HEIGHT / 2
     for place, (state, who, colour) in enumerate(states):
         figure.rect((place * PITCH, 0, BOX, HEIGHT), colour, 0.35, radius=8)
         figure.text((place * PITCH + BOX / 2, middle - 9), state, "middle", bold=True)
         figure.text((place * PITCH + BOX / 2, middle + 10), who, "middle", SMALL_SIZE)
-    calls = (("alloc_tensor", "MTE2 waits"), ("enque", "MTE2 signals"), ("deque", "V waits"))
+    calls = (("alloc_tensor", "MTE2 waits"), ("enque", "MTE2: it is full"), ("deque", "V waits"))
     for place, (call, flag) in enumerate(calls):
         start, stop = place * PITCH + BOX, (place + 1) * PITCH
         figure.arrow((start + 4, middle), (stop - 4, middle))
@@ -43,7 +43,9 @@ def a_buffers_circle() -> Picture:
     first, last, low = BOX / 2, 3 * PITCH + BOX / 2, HEIGHT + 36
     figure.arrow((last, HEIGHT + 4), (last, low), (first, low), (first, HEIGHT + 4))
     figure.text(((first + last) / 2, low - 13), "free_tensor", "middle", SMALL_SIZE, mono=True)
-    figure.text(((first + last) / 2, low + 15), "V signals", "middle", SMALL_SIZE, muted=True)
+    figure.text(
+        ((first + last) / 2, low + 15), "V: it is free again", "middle", SMALL_SIZE, muted=True
+    )
     return Picture(figure, "A buffer goes round: alloc_tensor, enque, deque and free_tensor.")
 
 

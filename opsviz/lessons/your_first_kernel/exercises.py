@@ -89,6 +89,10 @@ register(
                     "n",
                 ),
                 "Both buffers are at address 0, so `w` overwrites `x`.": ("4 * n", "0"),
+                "The destination comes first: copy into `w_ub`, from `w_gm`.": (
+                    "(w_ub, w_gm",
+                    "(w_gm, w_ub",
+                ),
                 "The result is in `w_ub`, but the last line copies `x_ub` out.": (
                     "mul(x_ub",
                     "mul(w_ub",

@@ -1,0 +1,13 @@
+"""The answer to lesson 20's prediction, kept out of the cell that asks for it."""
+
+from collections import Counter
+from itertools import permutations
+
+import numpy as np
+
+
+def after_atomic_adds(*values: float) -> str:
+    """What one float32 cell holds, for every order in which the values may arrive."""
+    ends = Counter(np.cumsum(order, dtype=np.float32)[-1] for order in permutations(values))
+    counts = ", and ".join(f"{count} give `{end:g}`" for end, count in sorted(ends.items()))
+    return f"The cores can arrive in {ends.total()} orders: {counts}."
