@@ -204,7 +204,7 @@ def test_the_notebook_makes_the_arguments_as_the_checks_do():
 
     cells = refresh.read(source.NOTEBOOKS / "22_operators_as_kernels.ipynb").cells
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
-    assert bodies(code) == bodies(inspect.getsource(host))
+    assert bodies(code) == bodies(inspect.getsource(host.divide_arguments))
 
 
 def test_the_bytes_that_the_lesson_explains():

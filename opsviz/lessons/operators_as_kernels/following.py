@@ -76,7 +76,7 @@ def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Fault | None:
         missed = np.argwhere(planned & ~traced & touch.exact)
         for core, *element in [*strays[:1].tolist(), *missed[:1].tolist()]:
             did = touch.side if len(strays) else f"never {touch.side}"
-            says = "is in none of its tasks" if len(strays) else "is in one of its tasks"
+            says = "the plan does not give it" if len(strays) else "the plan gives it"
             sentence = (
                 f"The values are right, but core {core} {did} `{name}{element}`, which {says}."
             )

@@ -1,4 +1,4 @@
-"""Lesson 22: a plan's numbers as its kernel's arguments. The notebook has the same text."""
+"""Lesson 22: a plan's numbers as its kernel's arguments. The notebook shows the first."""
 
 from typing import Any
 

@@ -99,6 +99,21 @@ def clipped_window_picture() -> Picture:
     return Picture(draw.column(draw.headline(point), figure), point)
 
 
+def gather_picture(count: int = 4, across: int = 3) -> Picture:
+    """One row of some boxes, and what each gather picks from it."""
+    row = np.arange(count * across)
+    shade = 0.9 - 0.6 * (np.arange(count) % 2)
+    title = f"dy_ub: one row of {count} boxes, {across} across"
+    boxes = draw.grid(row, title=title, shade=shade.repeat(across), cell=34)
+    picks = (
+        draw.grid(row[k::across], title=f"picked with base {4 * k}", shade=shade, cell=34)
+        for k in range(across)
+    )
+    offsets = ", ".join(map(str, 4 * row[::across]))
+    point = f"With the offsets {offsets}, each gather takes one value from every box"
+    return Picture(draw.column(draw.headline(point), boxes, draw.row(*picks, gap=24)), point)
+
+
 def traffic_picture() -> Picture:
     """Each solution's bytes beside those of its plan."""
     runs = {

@@ -99,10 +99,11 @@ def pool_grad(dy, dx, table, tiles, share, pitch, dx_size, dy_size):
                 pixel = dy_ub[((jh - jh_first) * (jw_end - jw_first) + jw - jw_first) * pitch :]
                 up, down, near, far = window(axes, jh, jw)
                 divisor = (down - up) * (far - near)
+                part = 1.0 / asc.number(divisor, asc.float32)  # as a float
                 for h in range(larger(up, top), smaller(down, bottom)):
                     for w in range(larger(near, left), smaller(far, right)):
                         at = ((h - top) * (right - left) + w - left) * pitch
-                        asc.axpy(dx_ub[at:], pixel, 1.0 / divisor.cast(asc.float32), pitch)
+                        asc.axpy(dx_ub[at:], pixel, part, pitch)
         tile_out(dx, dx_ub, axes, tile)
 
 

@@ -120,6 +120,11 @@ register(
             review.changed,
             {
                 "This is the fault that you found: `size` counts bytes.": review.AS_SENT,
+                "`size` counts bytes, and a block has 32 of them.": (
+                    *review.AS_SENT,
+                    "count % 8",
+                    "size % 8",
+                ),
                 "16 bytes are half a block.": ("size % 32", "size % 16"),
                 "`count` is in elements, and 8 of them make a block.": ("size % 32", "count % 32"),
             },

@@ -18,7 +18,7 @@ STOPS = [
 
 
 def route() -> draw.Picture:
-    point = "Half of the stops are in another operator's folder"
+    point = "Where to look: the tinted parts are in AvgPoolV2Grad's folder"
     tints = {place: palette.WEIGHT for place, stop in enumerate(STOPS) if stop[1] == SHARED}
     header = ("part", "folder in pooling/", "file (… is the folder's name)", "search for")
     table = draw.table(header, STOPS, tints=tints)

@@ -69,6 +69,7 @@ def _launches(rng: Rng) -> Iterator[Case]:
         (4, 1, 2, 8),
         (3, 37, 2, 16),
         (5, 11, 3, 8),
+        (5, 11, 3, 16),  # the one that is drawn: a needless second read shows in it
     ):
         block_dim, share, _ = solutions.rms_tiler(rows, width, cores, 12 * tile)
         x = some_rows(rows, width)
@@ -142,7 +143,7 @@ register(
         cases=_single_rows,
         hints=[
             "`asc.mul(squares, x_ub, x_ub, width)` squares the row and leaves `x_ub` as it was.",
-            "`total` is an ordinary number, so `total / width + EPS` works.",
+            "`sum_of` returns an ordinary number: divide it by `width`, and add `EPS`.",
             "Our calls cannot divide a buffer by a number. Give `muls` the number `1.0 / root`.",
         ],
         explanation=(

@@ -25,7 +25,7 @@ def operator_picture() -> draw.Picture:
         draw.grid(roots, title="RMS", colour=palette.WEIGHT, cell=48, ticks=False),
         draw.grid(y, title="y = x / RMS", colour=palette.Y, cell=48, ticks=False),
     )
-    point = "Each row is divided by its own size, so the first two become equal"
+    point = "Each row is divided by its own RMS, so the first two become equal"
     return draw.Picture(draw.column(draw.headline(point), draw.row(*grids, gap=44)), point)
 
 
