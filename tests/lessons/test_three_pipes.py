@@ -33,7 +33,7 @@ EQUIVALENT = {
     "kernel_queues": roomier("xy", 1)
     | DEEPER_Y
     | because(DEEPER, "x_queue = asc.TQue(asc.TPosition.VECIN, 2)"),
-    "kernel_lost_buffer": roomier("xy", 1) | DEEPER_QUEUES | FULL_TAIL,
+    "kernel_lost_buffer": roomier("xy", 1) | DEEPER_QUEUES,
     "kernel_double_buffer": DEEPER_QUEUES
     | because("either will do when they are equal", "count = tile if n - at >= tile else n - at")
     | because("16 divides ub_bytes", "tile = -(-ub_bytes // 16)")

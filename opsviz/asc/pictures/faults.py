@@ -29,9 +29,14 @@ def show_fault(trace: "Trace", fault: Fault) -> Picture:
     if other:
         source, line = other.caller or (other.source, other.line)
         lit.setdefault(source, {}).setdefault(line, FOCUS)
-    parts += [
-        listing(source, lines, 1, len(lit) > 1) for source, lines in lit.items() if source.lines
+    kernel = next(iter(lit))
+    listings = [
+        listing(source, lines, 1) if source is kernel else listing(source, lines, 0, named=True)
+        for source, lines in lit.items()
+        if source.lines
     ]
+    if listings:
+        parts.append(column(*listings, gap=0))
     parts.append(DIAGRAMS[fault.kind](trace, fault))
     if rest := [one for one in trace.faults if one is not fault]:
         listed = [f"{one.kind} on line {one.line}" for one in rest[:MAX_LISTED]]

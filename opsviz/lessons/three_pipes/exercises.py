@@ -146,7 +146,7 @@ register(
     KernelPuzzle(
         "kernel_lost_buffer",
         reference=solutions.square,
-        cases=partial(tiled, [(40, 16), (3, 8), (33, 16), (150, 32)]),
+        cases=_whole_tiles,
         expected=lambda x: {"y": x * x},
         starter=edited(solutions.square, "        x_queue.free_tensor(x_ub)\n", ""),
         demand=demands.only_flags,

@@ -82,14 +82,12 @@ def square(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) -> Non
     pipe.init_buffer(x_queue, 1, 4 * tile)
     pipe.init_buffer(y_queue, 1, 4 * tile)
     for at in range(0, n, tile):
-        left = n - at
-        count = tile if left > tile else left
-        fetch(x_queue, x_gm[at:], count)
+        fetch(x_queue, x_gm[at:], tile)
         x_ub, y_ub = x_queue.deque(asc.float32), y_queue.alloc_tensor(asc.float32)
-        asc.mul(y_ub, x_ub, x_ub, count)
+        asc.mul(y_ub, x_ub, x_ub, tile)
         x_queue.free_tensor(x_ub)
         y_queue.enque(y_ub)
-        send(y_gm[at:], y_queue, count)
+        send(y_gm[at:], y_queue, tile)
 
 
 @asc.jit

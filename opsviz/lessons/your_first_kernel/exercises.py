@@ -161,8 +161,8 @@ register(
             solutions.with_tail,
             {
                 "`n % tile` is 0 when the last tile is full. Use `left`.": (
-                    "else left",
-                    "else n % tile",
+                    *("left = n - at", "left, rest = n - at, n % tile"),
+                    *("else left", "else rest"),
                 ),
                 "`left` is right only for the tail. Before that, it is more than a tile.": (
                     "tile if left > tile else ",
