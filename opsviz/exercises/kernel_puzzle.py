@@ -83,8 +83,15 @@ class KernelPuzzle(Exercise):
                 if fault := difference(run.after[name], right, self.tolerance):
                     sentence = fault.sentence.replace("The result", f"`{name}`")
                     cells = list(run.trace.arrays)[list(_arrays(case)).index(name)]
-                    return Fault(sentence, run.trace.show_cells(cells))
+                    # If every cell was written, who wrote it explains less than the values do.
+                    gaps = name not in wanted or not run.trace.writes(cells).all()
+                    return Fault(sentence, run.trace.show_cells(cells) if gaps else fault.picture)
         return _call(self.demand, {**case, "trace": run.trace}) if self.demand else None
+
+    def _missed(self, run: Run, case: Case) -> str:
+        """Which demand a run without a fault misses, leaving out the numbers."""
+        fault = self._judge(run, case) if run.trace and not run.trace.faults else None
+        return re.sub(r"[\d,.]+|`.*?`", "", fault.sentence) if fault else ""
 
     def _failed(self, runs: Callable[[int], Run], number: int, fault: Fault) -> Result:
         case = self._cases[number]
@@ -112,6 +119,9 @@ class KernelPuzzle(Exercise):
             own, theirs = runs(number), launch(other, self._cases[number])
             if _symptoms(own) != _symptoms(theirs):
                 return False
+            case = self._cases[number]
+            if number == failing and self._missed(own, case) != self._missed(theirs, case):
+                return False
             results = (name for name in _arrays(own.after) if name not in self.scratch)
             if not all(self._same(own.after[name], theirs.after[name]) for name in results):
                 return False
@@ -125,7 +135,7 @@ class KernelPuzzle(Exercise):
         verdict = "which meets the goal of" if moved <= goal else "so try next for the goal of"
         sentence = (
             f"Right on all {len(runs)} cases, with no fault. "
-            f"They moved {moved:,} bytes, {verdict} {goal:,}. Here is one of your runs."
+            f"In all they moved {moved:,} bytes, {verdict} {goal:,}. {self.explanation}"
         )
         run = runs[self.shown_case]
         picture = self.picture(traces[self.shown_case])
