@@ -47,8 +47,10 @@ class Result:
     def _repr_html_(self) -> str:
         title, colour = _LOOKS[self.status]
         parts = []
-        if self.case:
+        if "\n" in self.case:
             parts += [cards.paragraph("The smallest case that fails:"), cards.code(self.case)]
+        elif self.case:
+            parts.append(cards.paragraph(f"The smallest case that fails: `{self.case}`"))
         parts.append(cards.paragraph(self.sentence))
         if self.picture:
             parts.append(self.picture._repr_html_())
@@ -58,6 +60,6 @@ class Result:
             parts += [cards.paragraph("Your code printed:"), cards.code(self.printed)]
         if not self.passed:
             call = f'exercise("{self.name}")'
-            advice = f"Stuck? In a new cell, run `{call}.hint()` or `{call}.solution()`."
+            advice = f"Stuck? In a new cell, run `{call}.hint()` or `.solution()`."
             parts.append(f'<div class="ov-help">{cards.paragraph(advice)}</div>')
         return f'<div class="ov-result">{cards.card(title, *parts, colour=colour)}</div>'

@@ -31,7 +31,7 @@ class Ahead {
 
   // The pointer or the focus has come to a control.
   approach(control, node) {
-    if (node === this.#inUse?.node) return;
+    if (node === this.#inUse?.node) return this.#frames.size || this.#askSoon();
     this.#inUse = { name: control.name, node };
     this.model.send({ ahead: control.name });
   }

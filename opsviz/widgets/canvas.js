@@ -107,7 +107,7 @@ function watchPanel(root, screen, controls, ahead, signal) {
     root.addEventListener(type, listener, { capture: true, signal });
   };
   const controlAt = (node) => [...controls.values()].find(({ name }) => node.closest(`.ov-name-${CSS.escape(name)}`));
-  for (const type of ["focusin", "pointerover", "keydown"]) {
+  for (const type of ["focusin", "pointermove", "keydown"]) {
     listen(type, "[class*=ov-name-]", (event, node) => controlAt(node) && ahead.approach(controlAt(node), node));
   }
   mendSliders(listen, controlAt);

@@ -1,8 +1,7 @@
 import pytest
 
-from opsviz.course import source
 from tests.browser.lab import CHROMIUM, Lab, chromium, require
-from tests.browser.lesson import SCREEN, Lesson
+from tests.browser.lesson import SCREEN, WITH_PICTURES, Lesson
 
 
 @pytest.fixture(scope="package")
@@ -25,7 +24,7 @@ def course(browser, tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="package", params=source.notebooks(), ids=lambda path: path.stem)
+@pytest.fixture(scope="package", params=WITH_PICTURES, ids=lambda path: path.stem)
 def lesson(request, course):
     """Each notebook is run once, for all the tests that look at it."""
     return Lesson(course, request.param)

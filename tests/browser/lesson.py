@@ -6,9 +6,12 @@ import time
 import nbformat
 from playwright.sync_api import expect
 
+from opsviz.course import source
+
 expect.set_options(timeout=30_000)
 
 EXPLORER = re.compile(r'explore\(\s*"(\w+)"|\bstepper\(')
+WITH_PICTURES = [path for path in source.notebooks() if path.stem not in source.REFERENCES]
 SCREEN = {"width": 1280, "height": 720}
 # In the kernel: each control as it should read, and the picture drawn afresh from the controls.
 TRUTH = """

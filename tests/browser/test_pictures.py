@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from opsviz.course import refresh, source
+from opsviz.course import refresh
 from opsviz.widgets import EXPLORERS
 from tests.browser.lab import offline_page
+from tests.browser.lesson import WITH_PICTURES
 from tests.extremes import extremes
 
 AUDIT = (Path(__file__).parent / "audit.js").read_text(encoding="utf-8")
@@ -39,7 +40,7 @@ def test_explorer_at_its_extremes(audit, name):
     assert not audit((setting, explorer.svg) for setting, explorer in extremes(name))
 
 
-@pytest.mark.parametrize("path", source.notebooks(), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", WITH_PICTURES, ids=lambda path: path.stem)
 def test_saved_stills(audit, path):
     stills = [
         (f"cell {number}", refresh.still_svg(match))

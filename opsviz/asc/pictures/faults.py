@@ -42,7 +42,7 @@ def show_fault(trace: "Trace", fault: Fault) -> Picture:
         listed = [f"{one.kind} on line {one.line}" for one in rest[:MAX_LISTED]]
         more = f", and {len(rest) - MAX_LISTED} more" * (len(rest) > MAX_LISTED)
         parts.append(paragraph(f"Also found: {', '.join(listed)}{more}.", muted=True))
-    return Picture(column(*parts, gap=12), repr(fault))
+    return Picture(column(*parts, gap=8), repr(fault))
 
 
 def _out_of_bounds(trace: "Trace", fault: Any) -> Figure:

@@ -291,7 +291,7 @@ register(
         explanation=(
             "Each row depends on all before it, yet one barrier is enough: a core needs only the "
             "sum of each earlier share. The price is a second pass over `x`. This is a parallel "
-            "*scan*, or prefix sum."
+            "scan, or prefix sum."
         ),
         mistakes=Slips(
             solutions.running_sum,

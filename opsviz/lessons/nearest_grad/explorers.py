@@ -92,9 +92,9 @@ def _boxes(dy: np.ndarray, shape: tuple[int, int], mode: str) -> Figure:
     dx = ops.upsample_nearest2d_grad(dy[None, None], (1, 1, *shape), exact=MODES[mode])[0, 0]
     chequers = np.indices(shape).sum(axis=0) % 2 * 0.5 + 0.2
     shade = chequers.repeat([*map(len, rows)], 0).repeat([*map(len, columns)], 1)
-    top = draw.grid(dy, title=f"{mode}: dy, cut into boxes", colour=palette.Y, shade=shade, cell=28)
+    top = draw.grid(dy, title=f"{mode}: dy, cut into boxes", colour=palette.Y, shade=shade, cell=27)
     bottom = draw.grid(
-        dx, f"{mode} dx", title="dx, the sum of each box", shade=chequers * (dx > 0), cell=(42, 28)
+        dx, f"{mode} dx", title="dx, the sum of each box", shade=chequers * (dx > 0), cell=(42, 27)
     )
     frames = []
     for h, w in np.ndindex(shape):
