@@ -113,7 +113,7 @@ def data_copy_pad(
         return
     if length < 0:
         read(core, src.view, Span.rows(src.view.start, length))
-    if length % src.dtype.sizeof() and (pipe == "MTE2" or core.atomic):
+    if length % src.dtype.sizeof():
         sentence = f"block_len counts bytes, and {length} bytes are not whole {src.dtype} elements."
         _unaligned(core, (dst if pipe == "MTE2" else src).view, length, sentence)
         length = max(length - length % src.dtype.sizeof(), src.dtype.sizeof())

@@ -89,7 +89,7 @@ def cast(dst: Local, src: Local, round_mode: RoundMode, count: Any) -> None:
 def reduce_sum(dst: Local, src: Local, shared_tmp_buffer: Local, count: Any) -> None:
     """The sum goes to element 0 of `dst`."""
     views = _alike(FLOATS, dst=dst, src=src, shared_tmp_buffer=shared_tmp_buffer)
-    _reduce("reduce_sum", _tree_sum, count, views, align=dst.dtype.sizeof())
+    _reduce("reduce_sum", _tree_sum, count, views, places=1)
 
 
 @modelled
@@ -103,7 +103,7 @@ def reduce_max(
         return np.append(x.max(), index)[: 2 if cal_index else 1]
 
     views = _alike(FLOATS, dst=dst, src=src, shared_tmp_buffer=shared_tmp_buffer)
-    _reduce("reduce_max", largest, count, views, align=2 * dst.dtype.sizeof())
+    _reduce("reduce_max", largest, count, views, places=2)
 
 
 @modelled
@@ -141,17 +141,18 @@ def _each(call: str, function: Callable[..., Any], count: Any, dst: View, *sourc
 
 
 def _reduce(
-    call: str, function: Callable[..., Any], count: Any, views: list[View], align: int
+    call: str, function: Callable[..., Any], count: Any, views: list[View], places: int
 ) -> None:
+    """A result takes `places` elements: a sum one, a maximum and its index two."""
     dst, src, work = views
     core, count = _begin(call, count, src)
     if count:
         values, unwritten = _load(core, src, count)
-        partial_results = -(-values.nbytes // REGISTER_BYTES)
+        partial_results = places * -(-values.nbytes // REGISTER_BYTES)
         check(core, work, work.first(partial_results), "write", BLOCK_BYTES)
         result = function(values)
         marks = None if unwritten is None else np.full(len(result), unwritten.max())
-        _store(core, dst, result, [marks], align=align)
+        _store(core, dst, result, [marks], align=places * dst.dtype.sizeof())
 
 
 def _tree_sum(x: np.ndarray) -> np.ndarray:

@@ -272,6 +272,17 @@ FINE_POINTS = {
         LOCAL + "asc.duplicate(a, 1, 8)\nasc.reduce_sum(a, a, a[64:], 8)",
         ["out_of_bounds"],
     ),
+    "a maximum needs two places for each 256 bytes": (
+        "a = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, 320)\nasc.duplicate(a, 1, 320)\n"
+        "work = asc.LocalTensor(x.dtype, asc.TPosition.VECCALC, 2048, 8)\n"
+        "asc.reduce_max(a, a, work, 320)",
+        ["out_of_bounds"],
+    ),
+    "a copy out is whole elements too": (
+        LOCAL + "asc.duplicate(a, 1, 8)\nasc.pipe_barrier(asc.PipeID.PIPE_ALL)\n"
+        "asc.data_copy_pad(gz[8 * me:], a, asc.DataCopyExtParams(1, 6, 0, 0, 0))",
+        ["unaligned"],
+    ),
     "a buffer that comes round again holds nothing": (
         "pipe = asc.TPipe()\nq = asc.TQue(asc.TPosition.VECIN, 1)\npipe.init_buffer(q, 1, 32)\n"
         "a = q.alloc_tensor(x.dtype)\na.set_value(0, 1)\nq.free_tensor(a)\n"
