@@ -1,6 +1,7 @@
 """`asc.jit` refuses what pyasc refuses, and bad input gets an error that names the cause."""
 
 import _thread
+import signal
 import sys
 import threading
 import warnings
@@ -346,8 +347,11 @@ def test_an_endless_kernel_is_stopped(body, monkeypatch):
 
 
 @pytest.mark.parametrize("body", ENDLESS)
-def test_an_interrupt_leaves_all_usable(body, monkeypatch):
-    monkeypatch.setattr(core, "MAX_STEPS", 10**9)
+def test_an_interrupt_leaves_all_usable(body, monkeypatch, request):
+    monkeypatch.setattr(core, "MAX_STEPS", 10**7)
+    # A shell starts a background job with interrupts ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     with warnings.catch_warnings(action="ignore"):
         kernel = build(small(body))
     before, timer = threading.active_count(), threading.Timer(0.1, _thread.interrupt_main)
