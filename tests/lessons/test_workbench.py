@@ -346,3 +346,8 @@ def test_huge_shapes_are_summarised(operator, values):
     assert bench.error is None
     assert len(bench.picture.figure.spots) < 300
     assert len(bench.svg) < 200_000
+
+
+def test_the_core_map_names_the_busiest_cores_load():
+    bench = explore("workbench", shape=(130, 8, 8, 1), ksize=2, strides=2, show="core map")
+    assert "33 cores at work; the busiest has 256 elements" in bench.svg
