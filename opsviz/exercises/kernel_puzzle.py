@@ -74,7 +74,7 @@ class KernelPuzzle(Exercise):
         if faults := run.trace.faults:
             first, others = faults[0], sorted({f.kind for f in faults} - {faults[0].kind})
             also = f" Also found: {', '.join(others)}." if others else ""
-            place = f"on core {first.core}, line {first.line}"
+            place = f"on core {first.core}, {first.step.place}"
             return Fault(f"Fault `{first.kind}` {place}.{also}", run.trace.show_fault(0))
         wanted = _call(self.expected, case)
         for name, before in case.items():
@@ -82,7 +82,7 @@ class KernelPuzzle(Exercise):
                 right = np.asarray(wanted.get(name, before)).reshape(before.shape)
                 if fault := difference(run.after[name], right, self.tolerance):
                     sentence = fault.sentence.replace("The result", f"`{name}`")
-                    cells = list(run.trace.arrays)[list(_arrays(case)).index(name)]
+                    cells = list(run.trace.arrays)[_arrays(case).index(name)]
                     # If every cell was written, who wrote it explains less than the values do.
                     gaps = name not in wanted or not run.trace.writes(cells).all()
                     return Fault(sentence, run.trace.show_cells(cells) if gaps else fault.picture)

@@ -80,3 +80,13 @@ def test_what_a_learner_is_told(edits, status, said):
     result = check(*edits)
     assert result.status == status
     assert said in result.sentence
+
+
+def test_a_fault_in_a_helper_names_the_line_that_called_it():
+    result = PUZZLE.check(edited(copy_blocks, "asc.data_copy(tile, gx[at:], 8)", "fetch(tile, gx)"))
+    assert "(called from line 8)" in result.sentence
+
+
+@asc.jit
+def fetch(tile: asc.LocalTensor, gx: asc.GlobalTensor):
+    asc.data_copy(tile, gx[99:], 8)
