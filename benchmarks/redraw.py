@@ -27,9 +27,9 @@ Moves = list[Callable[[], None]]
 Times = dict[str, np.ndarray]
 
 ROUNDS, TIMED_MOVES = 2, 3
-# From the pointer's arrival at a spot to the click.
-POINTING_MS = 150
-OURS, BASELINES = ("Step", "Jump", "Click", "Typing"), ("`interact`", "Blitted")
+# From the pointer's arrival at a spot to the click, and from the caret's to the key.
+PAUSE_MS = 150
+OURS, BASELINES = ("Step", "Click", "Typing", "Unforeseen"), ("`interact`", "Blitted")
 REPOSITORY = Path(__file__).resolve().parents[1]
 SET_UP = f"""
 import sys; sys.path.insert(0, {str(REPOSITORY)!r})
@@ -79,7 +79,7 @@ def clicks(lab: Lab, output: Any) -> Moves:
 
     def click(box: dict[str, float]) -> None:
         lab.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        lab.page.wait_for_timeout(POINTING_MS)
+        lab.page.wait_for_timeout(PAUSE_MS)
         lab.page.mouse.down()
         lab.page.mouse.up()
 
@@ -93,6 +93,7 @@ def typing(lab: Lab, output: Any) -> Moves:
 
     def type_over(at: int, digit: str) -> None:
         box.evaluate("(box, at) => { box.focus(); box.setSelectionRange(at, at + 1); }", at)
+        lab.page.wait_for_timeout(PAUSE_MS)
         lab.page.keyboard.press(digit)
 
     box = output.locator("input[type=text]:visible").first
@@ -134,7 +135,7 @@ def side_by_side(lab: Lab, name: str, ours: Any) -> Times:
         lab.run_silently("draw_ahead(True)")
         times["Step"] += timed(lab, ours, key_moves)
         lab.run_silently("draw_ahead(False)")
-        times["Jump"] += timed(lab, ours, key_moves)
+        times["Unforeseen"] += timed(lab, ours, key_moves)
         for way, output in zip(BASELINES, baselines, strict=True):
             times[way] += timed(lab, output, key_moves)
     # Last, since they may change the scene.

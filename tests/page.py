@@ -13,12 +13,13 @@ class Page:
     def tell(self, **message):
         self.explorer._receive(self.canvas, message, None)
 
-    def approach(self, name):
-        self.tell(ahead=name)
+    def approach(self, name, caret=None):
+        self.caret = caret
+        self.tell(ahead=name, caret=caret)
 
     def pause(self):
         while self.more:
-            self.tell(ahead=self.name)
+            self.tell(ahead=self.name, caret=self.caret)
 
     def move(self, name, position, value):
         """Move a control. Gives the markup shown before Python answers, if there is any."""

@@ -7,6 +7,7 @@ class Ahead {
   #edition = -1;
   #name;
   #inUse;
+  #caretAsked;
   #pause;
   #click;
   #rest;
@@ -20,7 +21,7 @@ class Ahead {
       this.#adopt(edition);
       this.#name = name;
       for (const [position, markup] of frames) this.#frames.set(position, markup);
-      if (more) this.#askSoon();
+      if (more) this.askSoon();
     });
   }
 
@@ -31,9 +32,10 @@ class Ahead {
 
   // The pointer or the focus has come to a control.
   approach(control, node) {
-    if (node === this.#inUse?.node) return this.#frames.size || this.#askSoon();
-    this.#inUse = { name: control.name, node };
-    this.model.send({ ahead: control.name });
+    if (node !== this.#inUse?.node) {
+      this.#inUse = { name: control.name, node };
+      this.#ask();
+    } else if (!this.#frames.size || `${this.#caret}` !== `${this.#caretAsked}`) this.askSoon();
   }
 
   markupAfterClick(spot) {
@@ -58,7 +60,6 @@ class Ahead {
   answered(edition) {
     this.#click = undefined;
     if (edition > this.#edition) this.#adopt(edition);
-    this.#askSoon();
   }
 
   #adopt(edition) {
@@ -66,10 +67,19 @@ class Ahead {
     this.#edition = edition;
   }
 
-  #askSoon() {
+  askSoon() {
     clearTimeout(this.#pause);
-    this.#pause = setTimeout(() => {
-      if (this.#inUse?.node.matches(":hover, :focus-within")) this.model.send({ ahead: this.#inUse.name });
-    }, PAUSE_MS);
+    this.#pause = setTimeout(() => this.#inUse?.node.matches(":hover, :focus-within") && this.#ask(), PAUSE_MS);
+  }
+
+  #ask() {
+    this.#caretAsked = this.#caret;
+    this.model.send({ ahead: this.#inUse.name, caret: this.#caretAsked });
+  }
+
+  // What is selected in a one-line text box that has the focus.
+  get #caret() {
+    const box = this.#inUse.node.querySelector("input[type=text]:focus");
+    return box && [box.selectionStart, box.selectionEnd];
   }
 }

@@ -76,8 +76,9 @@ function showPictures(model, screen, controls, ahead) {
   const compare = () => {
     const { settings } = model.get("shown");
     const agrees = ({ name, setting }) => JSON.stringify(setting) === JSON.stringify(settings[name]);
-    if ([...controls.values()].every(agrees)) screen.stopWaiting();
-    else screen.expectAnswer();
+    if (![...controls.values()].every(agrees)) return screen.expectAnswer();
+    screen.stopWaiting();
+    ahead.askSoon();
   };
   const answered = () => {
     const { markup, edition, failed } = model.get("shown");
@@ -101,15 +102,15 @@ function showPictures(model, screen, controls, ahead) {
 function watchPanel(root, screen, controls, ahead, signal) {
   const listen = (type, selector, handle) => {
     const listener = (event) => {
-      const node = event.target.closest(selector);
+      const node = event.target.closest?.(selector);
       if (node) handle(event, node);
     };
     root.addEventListener(type, listener, { capture: true, signal });
   };
   const controlAt = (node) => [...controls.values()].find(({ name }) => node.closest(`.ov-name-${CSS.escape(name)}`));
-  for (const type of ["focusin", "pointermove", "keydown"]) {
-    listen(type, "[class*=ov-name-]", (event, node) => controlAt(node) && ahead.approach(controlAt(node), node));
-  }
+  const approach = (event, node) => controlAt(node) && ahead.approach(controlAt(node), node);
+  for (const type of ["focusin", "pointermove", "keydown"]) listen(type, "[class*=ov-name-]", approach);
+  listen("selectionchange", "[class*=ov-name-]:focus-within", approach);
   mendSliders(listen, controlAt);
   yieldToClicker(listen);
   keepKeys(root, signal);

@@ -11,11 +11,12 @@ from IPython.display import HTML, display
 from opsviz.draw import Key, Picture, cards
 from opsviz.draw.picture import spot_name
 from opsviz.widgets import lifetime
-from opsviz.widgets.ahead import Ahead
+from opsviz.widgets.ahead import Ahead, nearby
 from opsviz.widgets.canvas import Canvas
 from opsviz.widgets.controls import held_back, player, set_range
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
+Moves = Mapping[str, Any]
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
@@ -33,17 +34,16 @@ class Explorer:
     """Redraws `view(**control values)` whenever a control moves or a cell is picked.
 
     Every callback is given, by name, the values that it has parameters for. `selected`, the spot
-    last picked by click or arrow key, is one of them. `view` is also called ahead of time, for a
-    control's other values, so it must have no side effects.
+    last picked by click or arrow key, is one of them. All are also called ahead of time, for moves
+    that may come, so they must have no side effects.
 
     - `limits`: slider name -> function giving its (least, most). They are applied in order. A
       slider that they push returns to where it was put, as soon as it can.
     - `play`: the slider that gets play and pause buttons.
     - `picks`: spot name -> slider. Picking the spot (name, n) moves that slider to n. With a
       tuple of sliders, the spot (name, m, n) moves one to m and the other to n.
-    - `on_click`: called when a spot is clicked or Enter is pressed on it. It may set controls.
-    - `on_change`: control name -> called when that control changes. It may set other controls,
-      and their own `on_change` is then not called.
+    - `on_click`: gives the controls' new values when a spot is clicked, or Enter is pressed on it.
+    - `on_change`: control name -> gives the other controls' new values when the learner moves it.
     - `rows`: the controls and any other widgets, line by line, if one run of them is not tidy.
     - `below`: widgets that stand under the picture.
     """
@@ -56,8 +56,8 @@ class Explorer:
         limits: Limits | None = None,
         play: str = "",
         picks: Mapping[str | int, str | tuple[str, ...]] | None = None,
-        on_click: Callable[..., None] | None = None,
-        on_change: Mapping[str, Callable[..., None]] | None = None,
+        on_click: Callable[..., Moves] | None = None,
+        on_change: Mapping[str, Callable[..., Moves]] | None = None,
         rows: Sequence[Sequence[ipywidgets.Widget]] = (),
         below: Sequence[ipywidgets.Widget] = (),
     ) -> None:
@@ -74,9 +74,8 @@ class Explorer:
         }
         self._on_change = on_change or {}
         self._wanted = {name: controls[name].value for name in self._limits}
-        self._last_picked: Key | None = None
-        self._updating = self._reacting = self._pushing = False
-        self._ahead = Ahead(self._picture_with)
+        self._updating = self._following = self._pushing = False
+        self._ahead = Ahead()
         self._canvas = Canvas(self.controls)
         self._canvas.on_msg(self._receive)
         self._message = ipywidgets.HTML().add_class("ov-message")
@@ -115,22 +114,18 @@ class Explorer:
         return self
 
     def click(self, spot: Key) -> None:
-        def pick() -> None:
-            self._select(spot)
-            if self._on_click:
-                self._call(self._on_click)
-
-        self._update(pick)
+        self._update(lambda: self._select(spot, self._after_click(spot)))
 
     def press(self, key: str) -> None:
         """An arrow key moves to the next spot in that direction; Enter and Space click."""
-        spots, here = self.picture.figure.spots, self.picture.pinned or self._last_picked
+        spots, here = self.picture.figure.spots, self.picture.pinned or self.selected
         if here is None or here not in spots:
-            self._update(lambda: self._select(next(iter(spots), None)))
+            spot = next(iter(spots), None)
         elif key in ARROWS:
-            self._update(lambda: self._select(_neighbour(self.picture, here, *ARROWS[key])))
+            spot = _neighbour(self.picture, here, *ARROWS[key])
         else:
-            self.click(here)
+            return self.click(here)
+        return self._update(lambda: self._select(spot, self._picked(spot)))
 
     def download(self, file_name: str) -> None:
         """Hand the picture to the browser as a download, which replaces no file."""
@@ -155,44 +150,66 @@ class Explorer:
         name = next(name for name, control in self.controls.items() if control is change.owner)
         self._remember(name)
 
-        def react() -> None:
-            if name in self._on_change and not self._reacting:
-                self._reacting = True
-                try:
-                    self._call(self._on_change[name])
-                finally:
-                    self._reacting = False
+        def follow() -> None:
+            if name in self._on_change and not self._following:
+                self._follow(self._call(self._on_change[name]))
 
         if self._updating:
-            react()
+            follow()
         else:
-            self._update(react, keep_frames=name == self._ahead.name)
+            self._update(follow, keep_frames=name == self._ahead.name)
+
+    def _follow(self, moves: Moves) -> None:
+        """Set controls on a callback's behalf, so their own `on_change` is not called."""
+        if any(self.controls[name].value != value for name, value in moves.items()):
+            self._ahead.forget()
+        self._following = True
+        try:
+            self._set_controls(moves)
+        finally:
+            self._following = False
+
+    def _set_controls(self, moves: Moves) -> None:
+        for name, value in moves.items():
+            self.controls[name].value = value
+            self._remember(name)
 
     def _remember(self, name: str) -> None:
         if name in self._wanted:
             self._wanted[name] = self.controls[name].value
 
-    def _select(self, spot: Key | None) -> None:
-        self.selected = self._last_picked = spot
-        for name, value in self._picked(spot).items():
-            self.controls[name].value = value
-            self._remember(name)
+    def _select(self, spot: Key | None, moves: Moves) -> None:
+        self.selected = spot
+        self._follow(moves)
 
     def _picked(self, spot: Key | None) -> dict[str, Any]:
         """The values that picking a spot gives to sliders."""
         return dict(zip(self._picks.get(spot[0], ()), spot[1:], strict=False)) if spot else {}
 
-    def _receive(self, canvas: Canvas, message: dict[str, str], buffers: object) -> None:
-        """Nothing that calls `on_change` or `on_click` is drawn ahead: they have side effects."""
-        name = message.get("ahead", "")
+    def _after_click(self, spot: Key) -> Moves:
+        moves = self._picked(spot)
+        if self._on_click:
+            moves |= self._call(self._on_click, {"selected": spot, **moves})
+        return moves
+
+    def _picture_after_move(self, name: str, value: Any) -> Picture:
+        moves = {name: value}
+        if name in self._on_change and value != self.controls[name].value:
+            moves |= self._call(self._on_change[name], moves)
+        return self._picture_with(moves)
+
+    def _picture_after_click(self, spot: Key) -> Picture:
+        return self._picture_with({"selected": spot, **self._after_click(spot)})
+
+    def _receive(self, canvas: Canvas, message: dict[str, Any], buffers: object) -> None:
         spots = {spot_name(spot): spot for spot in self.picture.figure.spots}
         spot = spots.get(message.get("spot", ""))
-        if "ahead" in message:
-            if name not in self._on_change:
-                canvas.send(self._ahead.answer(name, self.controls[name]))
+        if name := message.get("ahead"):
+            settings = nearby(self.controls[name], message.get("caret"))
+            canvas.send(self._ahead.answer(name, settings, self._picture_after_move))
         elif "ahead_of_click" in message:
-            if spot and not (self._on_click or self._picked(spot).keys() & self._on_change.keys()):
-                markup = self._ahead.markup_with({"selected": spot, **self._picked(spot)})
+            if spot:
+                markup = self._ahead.markup(self._picture_after_click, spot)
                 canvas.send({"click": {"spot": message["spot"], "markup": markup}})
         elif "key" in message:
             self.press(message["key"])
@@ -233,7 +250,7 @@ class Explorer:
             self._apply_limits()
         return picture
 
-    def _picture_with(self, moves: Mapping[str, Any]) -> Picture:
+    def _picture_with(self, moves: Moves) -> Picture:
         """The picture if these controls were moved, and the limits then had their way."""
         values = {**moves, **{name: value for name, (_, _, value) in self._ranges(moves).items()}}
         picture = self._call(self._view, values)
@@ -244,7 +261,7 @@ class Explorer:
             picture.pinned = selected
         return picture
 
-    def _ranges(self, moves: Mapping[str, Any]) -> dict[str, tuple[int, int, int]]:
+    def _ranges(self, moves: Moves) -> dict[str, tuple[int, int, int]]:
         """Slider name -> (least, most, value), for each that has limits."""
         values, ranges = {**self._wanted, **moves}, {}
         for name, limit in self._limits.items():
@@ -261,7 +278,7 @@ class Explorer:
         finally:
             self._pushing = False
 
-    def _call(self, function: Callable[..., Any], changes: Mapping[str, Any] | None = None) -> Any:
+    def _call(self, function: Callable[..., Any], changes: Moves | None = None) -> Any:
         values = {name: control.value for name, control in self.controls.items()}
         values = {"selected": self.selected, **values, **(changes or {})}
         parameters = inspect.signature(function).parameters

@@ -1,5 +1,7 @@
 """What all explorers share, in real JupyterLab."""
 
+import contextlib
+
 import pytest
 from playwright.sync_api import expect
 
@@ -132,9 +134,9 @@ def test_any_ipywidget_is_a_control(lab, main):
     expect(others.node.locator(".ov-notice")).to_be_empty()
 
 
-def test_moves_show_at_once_and_a_silent_kernel_is_reported(lab, main):
-    length = main.control("length", ".noUi-handle")
-    length.focus()
+@contextlib.contextmanager
+def silent_kernel(lab):
+    """After a pause, nothing reaches the kernel until the block ends."""
     lab.page.wait_for_timeout(300)
     lab.wait_idle(600)
     lab.page.evaluate(
@@ -148,13 +150,34 @@ def test_moves_show_at_once_and_a_silent_kernel_is_reported(lab, main):
         }"""
     )
     try:
+        yield
+    finally:
+        lab.page.evaluate("release()")
+
+
+def test_a_typed_key_shows_at_once_wherever_the_caret_has_gone(lab, main):
+    typed = LiveExplorer(lab, 4, "typed")
+    box = typed.control("shape", "input")
+    for move, key, shape in [("End", "4", "8, 64"), ("Home", "1", "18, 64")]:
+        box.press(move)
+        with silent_kernel(lab):
+            box.press(key)
+            assert_shows(typed, shape)
+        typed.assert_truthful(key)
+    with silent_kernel(lab):
+        box.press("Backspace")
+        assert_shows(typed, "8, 64")
+
+
+def test_moves_show_at_once_and_a_silent_kernel_is_reported(lab, main):
+    length = main.control("length", ".noUi-handle")
+    length.focus()
+    with silent_kernel(lab):
         for _ in range(15):
             length.press("ArrowRight")
         assert_shows(main, "19 2 96 130 a p")
         length.press("End")
         expect(main.node.get_by_role("status")).to_contain_text("Not live")
-    finally:
-        lab.page.evaluate("release()")
     main.assert_truthful("the kernel's return")
     assert_shows(main, "60 2 96 130 a p")
 

@@ -33,6 +33,7 @@ EXPLORERS = {
         "play": ipywidgets.Play(0, 0, 1),
         "real": ipywidgets.FloatSlider(0.5, max=1),
     })""",
+    "typed": """Explorer(view, {"shape": controls.text("shape", "8, 6")})""",
 }
 # What the first explorer's picture says at first.
 AT_FIRST = "4 2 96 130 a p"

@@ -43,11 +43,44 @@ def test_a_click_is_drawn_ahead_without_being_made(page):
     assert page.click(("x", 1, 2)) == page.explorer.picture.markup()
 
 
-def test_nothing_with_a_callback_is_drawn_ahead():
-    page = Page(toy(on_change={"length": lambda: None}, on_click=lambda: None))
+def test_what_callbacks_would_set_is_drawn_ahead_without_being_set():
+    page = Page(
+        toy(
+            limits={},
+            on_change={"length": lambda length, mark: {"mark": (mark + length) % 4}},
+            on_click=lambda selected: {"length": selected[2] + 1},
+        )
+    )
     page.approach("length")
+    page.pause()
+    assert page.explorer.set().picture.alt == "4 cells, mark 3"
+    page.approach("length")
+    assert page.kept[4] == page.explorer.picture.markup()
+    assert page.move("length", 3, 3) == page.explorer.picture.markup()
+    assert page.explorer.picture.alt == "3 cells, mark 2"
+    assert not page.kept  # They were drawn for the old mark.
+    assert page.click(("x", 1, 1)) == page.explorer.picture.markup()
+    assert page.explorer.picture.alt == "2 cells, mark 2"
+
+
+@pytest.mark.parametrize(
+    ("caret", "texts"),
+    [
+        ((4, 4), {"8, ", "8, 64", "8, 6,", "8, 6 "}),
+        ((0, 0), {"8, 6", "18, 6"}),
+        ((0, 1), {", 6", "0, 6", "9, 6"}),
+    ],
+)
+def test_the_next_key_is_drawn_ahead_wherever_the_caret_is(caret, texts):
+    box = controls.text("shape", "8, 6")
+    page = Page(Explorer(lambda shape: draw.Picture(draw.Figure(), shape), {"shape": box}))
+    page.approach("shape")
     assert not page.kept
-    assert page.click(("x", 1, 2)) is None
+    page.approach("shape", caret)
+    page.pause()
+    assert texts <= page.kept.keys()
+    for text in texts:
+        assert page.move("shape", text, text) == page.explorer.picture.markup()
 
 
 def test_a_slow_view_is_drawn_ahead_only_once(monkeypatch):

@@ -3,6 +3,7 @@
 import random
 from xml.etree import ElementTree
 
+import ipywidgets
 import pytest
 
 from opsviz.widgets import EXPLORERS, ahead
@@ -54,3 +55,26 @@ def test_random_use_shows_what_the_controls_say(name, moves, monkeypatch):
         for key, (_, trait) in page.canvas.controls.items():
             assert page.canvas.shown["settings"][key] == getattr(explorer.controls[key], trait)
     assert untouched.set().svg == at_first
+
+
+@pytest.mark.parametrize("name", ["rows_to_buckets", "buckets_to_rows", "workbench"])
+@brief_and_long("keys", 12, 200)
+def test_typing_among_other_moves_is_drawn_ahead_rightly(name, keys):
+    explorer, rng = EXPLORERS[name](), random.Random(2)
+    page, shown = Page(explorer), 0
+    boxes = [key for key, each in explorer.controls.items() if type(each) is ipywidgets.Text]
+    for _ in range(keys):
+        key = rng.choice([key for key, each in explorer.controls.items() if ahead.nearby(each)])
+        explorer.controls[key].value = rng.choice(ahead.nearby(explorer.controls[key]))[1]
+        key = rng.choice([key for key in boxes if explorer.controls[key].layout.display != "none"])
+        before = explorer.controls[key].value
+        at = rng.choice([at for at, letter in enumerate(before) if letter.isdigit()] or [0])
+        page.approach(key, (at, at + 1))
+        page.pause()
+        text = before[:at] + rng.choice("123") + before[at + 1 :]
+        at_once = page.move(key, text, text)
+        assert at_once == (None if explorer.error else explorer.picture.markup()), (key, text)
+        shown += at_once is not None
+        if explorer.error:
+            explorer.controls[key].value = before
+    assert shown > keys / 4

@@ -68,11 +68,11 @@ def test_arrow_keys_walk_the_cells_and_stop_at_the_edge():
     assert explorer.picture.pinned == ("x", 1, 1)
 
 
-def test_arrow_keys_go_on_from_a_click_that_left_nothing_selected():
-    explorer = toy(on_click=lambda: setattr(explorer, "selected", None))
-    explorer.click(("x", 1, 2))
+def test_arrow_keys_go_on_from_a_click():
+    explorer = toy(on_click=lambda: {"length": 6})
+    explorer.click(("x", 1, 3))
     explorer.press("ArrowRight")
-    assert explorer.picture.pinned == ("x", 1, 3)
+    assert explorer.picture.pinned == ("x", 1, 4)
 
 
 def test_one_spot_moves_two_sliders():

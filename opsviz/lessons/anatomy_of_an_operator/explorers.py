@@ -220,11 +220,9 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
 
 @register
 def operator_journey() -> Explorer:
-    stage = controls.slider("stage", 3, 0, len(STAGES) - 1)
-
-    def go_to(selected: tuple[str, int]) -> None:
+    def go_to(selected: tuple[str, int]) -> dict[str, int]:
         kind, place = selected
-        stage.value = place if kind == "stage" else list(FILES.values())[place][0]
+        return {"stage": place if kind == "stage" else list(FILES.values())[place][0]}
 
     return Explorer(
         journey_picture,
@@ -233,7 +231,7 @@ def operator_journey() -> Explorer:
             "dtype": controls.choice("dtype", "float32", ["float16", "float32", "float64"]),
             "chip": controls.choice("chip", CHIP, [CHIP, "ascend910b"]),
             "known": controls.switch("shape known early", True),
-            "stage": stage,
+            "stage": controls.slider("stage", 3, 0, len(STAGES) - 1),
         },
         play="stage",
         on_click=go_to,

@@ -79,10 +79,8 @@ def key_picture(key: int) -> Picture:
 
 @register
 def pool_key_decoder() -> Explorer:
+    def flip(selected: tuple[str, int], key: int) -> dict[str, int]:
+        return {"key": key ^ (1 << selected[1])} if selected[0] == "bit" else {}
+
     key = controls.slider("key", 1297, 0, 2**BITS - 1)
-
-    def flip(selected: tuple[str, int]) -> None:
-        if selected[0] == "bit":
-            key.value ^= 1 << selected[1]
-
     return Explorer(key_picture, {"key": key}, on_click=flip)

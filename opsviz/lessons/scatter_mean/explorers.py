@@ -184,11 +184,12 @@ def _editable(figure: Figure, point: str, index: np.ndarray, buckets: int, lit: 
 def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> Explorer:
     box = controls.text("index", "2, 0, 2, 3, 0, 2", width=230)
 
-    def move_row(selected: Key, index: str, buckets: int) -> None:
-        if selected[0] == "index":
-            targets, row = typed_index(index), int(selected[1])
-            targets[row] = (targets[row] + 1) % buckets
-            box.value = ", ".join(map(str, targets))
+    def move_row(selected: Key, index: str, buckets: int) -> dict[str, str]:
+        if selected[0] != "index":
+            return {}
+        targets, row = typed_index(index), int(selected[1])
+        targets[row] = (targets[row] + 1) % buckets
+        return {"index": ", ".join(map(str, targets))}
 
     return Explorer(
         view,

@@ -1,6 +1,6 @@
 """Lesson 16 and the workbench: a pasted dump as named fields, beside the one that was expected."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -153,28 +153,24 @@ class DumpReader(Explorer):
         )
         for box in boxes.values():
             box.rows = 2
-        leaving: dict[str, Callable[..., None]] = dict.fromkeys(boxes, self._leave_example)
         self.fields_box = ipywidgets.HTML()
         super().__init__(
             lambda example, **settings: dump_picture(**settings),
             {"example": menu, **boxes, "name": name, "whole": whole},
-            on_change={"example": self._load, **leaving},
+            on_change={"example": self._load, **dict.fromkeys(boxes, self._leave_example)},
             rows=[[menu, name, whole], *([box] for box in boxes.values())],
             below=[
                 ipywidgets.Accordion([self.fields_box], titles=["All fields"]).add_class("ov-below")
             ],
         )
 
-    def _load(self, example: str) -> None:
-        if example != OWN:
-            for name, text in {**self._examples[example]._asdict(), "name": ""}.items():
-                self.controls[name].value = text
+    def _load(self, example: str) -> dict[str, str]:
+        return {} if example == OWN else {**self._examples[example]._asdict(), "name": ""}
 
-    def _leave_example(self, example: str, expected: str) -> None:
+    def _leave_example(self, example: str, expected: str) -> dict[str, str]:
         """An example's expected dump has nothing to do with the user's own."""
-        if example != OWN and expected == self._examples[example].expected:
-            self.controls["expected"].value = ""
-        self.controls["example"].value = OWN
+        stale = example != OWN and expected == self._examples[example].expected
+        return {"example": OWN, "expected": "" if stale else expected}
 
     def _draw(self) -> Picture:
         picture, now = super()._draw(), {name: box.value for name, box in self.controls.items()}

@@ -4,6 +4,7 @@ import contextlib
 from typing import Any, cast
 
 import ipywidgets
+import traitlets
 
 from opsviz import arguments
 from opsviz.draw import Picture, cards
@@ -12,7 +13,7 @@ from opsviz.lessons.workbench.form import CUSTOM, Form, as_text, plan_of
 from opsviz.lessons.workbench.picture import VIEWS, PlansPicture
 from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
-from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.explorer import Explorer, Moves
 from opsviz.widgets.registry import register
 
 
@@ -20,7 +21,7 @@ class Workbench(Explorer):
     """`plans` holds what is on show: one plan, or the kept one and then the current one."""
 
     def __init__(self) -> None:
-        form = Form()
+        self._form = form = Form()
         self.plans: tuple[Plan, ...] = ()
         self._kept: tuple[Plan, ...] = ()
         self.defects_box = ipywidgets.HTML().add_class("ov-below")
@@ -30,12 +31,13 @@ class Workbench(Explorer):
         self._folds = ipywidgets.Accordion(folded).add_class("ov-below")
         show = controls.choice("show", "traffic", list(VIEWS))
         compare = controls.switch("keep this plan as A, and compare")
+        compare.observe(self._keep, "value")
         self.save_button = ipywidgets.Button(description="Save as SVG")
         self.save_button.on_click(self._save)
         super().__init__(
-            lambda show, **settings: PlansPicture([*self._kept, plan_of(settings)], show),
+            self._show_plans,
             {**form.controls, "show": show, "compare": compare},
-            on_change={**form.on_change, "compare": self._keep},
+            on_change=form.on_change,
             rows=[*form.rows, [show, compare, self.save_button]],
             below=[self.defects_box, self._folds],
         )
@@ -56,12 +58,21 @@ class Workbench(Explorer):
     def _save(self, button: ipywidgets.Button) -> None:
         self.download(f"{'_and_'.join(plan.op for plan in self.plans)}.svg")
 
-    def _keep(self, compare: bool, **settings: Any) -> None:
+    def _show_plans(self, show: str, compare: bool, **settings: Any) -> Picture:
+        """Drawn ahead, the switch is on before anything is kept: it would keep this very plan."""
+        plan = plan_of(settings)
+        return PlansPicture([*(self._kept or [plan]), plan] if compare else [plan], show)
+
+    def _keep(self, switch: traitlets.Bunch) -> None:
         """Keep the plan of the controls as they stand, or the last good one if they are refused."""
-        self._kept = self.plans[-1:] if compare else ()
-        if compare:
+        self._kept = self.plans[-1:] if switch.new else ()
+        if switch.new:
             with contextlib.suppress(ValueError):
-                self._kept = (plan_of(settings),)
+                self._kept = (plan_of({name: box.value for name, box in self.controls.items()}),)
+
+    def _set_controls(self, moves: Moves) -> None:
+        self._form.make_room_for(moves)
+        super()._set_controls(moves)
 
     def _draw(self) -> Picture:
         picture = super()._draw()

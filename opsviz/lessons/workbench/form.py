@@ -12,6 +12,7 @@ from opsviz.lessons.workbench.operators import OPERATORS, Operator
 from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
+from opsviz.widgets.explorer import Moves
 
 CUSTOM = "custom"
 MAX_CORES = 256
@@ -103,89 +104,97 @@ class Form:
         self.controls["name"].placeholder = "a chip or a dtype"
         self.controls["out_shape"].description = "buckets or out_shape"
         self.rows = [[self.controls[name] for name in row.split()] for row in ROWS]
-        self.on_change: dict[str, Callable[..., None]] = {
-            **dict.fromkeys(TYPED, lambda: self._put(preset=OWN)),
-            **dict.fromkeys(CHIP_PARTS, lambda: self._put(chip=CUSTOM, name="")),
-            "shape": self._take_shape,
-            "operator": self._load_operator,
-            "preset": self._load_preset,
+        self.on_change: dict[str, Callable[..., Moves]] = {
+            **dict.fromkeys(TYPED, lambda: {"preset": OWN}),
+            **dict.fromkeys(CHIP_PARTS, lambda: {"chip": CUSTOM, "name": ""}),
+            "shape": _take_shape,
+            "operator": _load_operator,
+            "preset": _load_preset,
             "data_format": self._reorder,
-            "dtype": self._drop_named_dtype,
-            "chip": self._load_chip,
-            "name": self._take_name,
+            "dtype": _drop_named_dtype,
+            "chip": _load_chip,
+            "name": _take_name,
         }
-        self._shape_is_typed = False
-        self._load_operator()
-
-    @property
-    def _operator(self) -> Operator:
-        return OPERATORS[self.controls["operator"].value]
-
-    def _put(self, **values: Any) -> None:
-        for name, value in values.items():
+        self._untouched_shape: str | None = None
+        first = _load_operator(self.controls["operator"].value)
+        self.make_room_for(first)
+        for name, value in first.items():
             self.controls[name].value = value
 
-    def _load_operator(self) -> None:
-        operator = self._operator
+    def make_room_for(self, moves: Moves) -> None:
+        """Show the operator's own controls, with menus that hold the values about to be set."""
+        operator = OPERATORS[self.controls["operator"].value]
         needed = {"operator", "preset", "chip", operator.core_kind, "ub_bytes", "name"}
+        needed |= {*operator.controls.values()}
         for name, control in self.controls.items():
-            control.layout.display = (
-                None if name in {*needed, *operator.controls.values()} else "none"
-            )
+            control.layout.display = None if name in needed else "none"
         self.controls["shape"].description = next(iter(operator.controls))
-        self.controls["preset"].options = [*operator.presets, OWN]
-        self._put(preset=next(iter(operator.presets)), name="")
-        self._load_preset(self.controls["preset"].value)
-        self._offer(read_chip(operator.defaults["chip"]))
+        self.controls["preset"].options = (*operator.presets, OWN)
+        if moves.get("chip", CUSTOM) != CUSTOM:
+            names = [*chips_of(operator.family), moves["chip"], CUSTOM]
+            self.controls["chip"].options = tuple(dict.fromkeys(names))
+        if "shape" in moves or self.controls["shape"].value != self._untouched_shape:
+            self._untouched_shape = moves.get("shape")
 
-    def _load_preset(self, preset: str) -> None:
-        if preset == OWN:
-            return
-        args = self._operator.defaults | self._operator.presets[preset]
-        if "data_format" in args:  # the shape's rank brings the depth back
-            args["data_format"] = args["data_format"].replace("D", "")
-        for name, control in self._operator.controls.items():
-            value = args[name] if isinstance(args[name], bool) else as_text(args[name])
-            self._put(**{control: "" if value in ("None", "0.0") else value})
-        self._shape_is_typed = False
-        self._drop_named_dtype()
-
-    def _take_shape(self, shape: str) -> None:
-        """A profiler's cell fills in the other shapes too."""
-        self._shape_is_typed = True
-        self._put(preset=OWN)
-        for name in typed.PLACE_IN_CELL.keys() & TYPED.keys() & self._operator.controls.keys():
-            with contextlib.suppress(ValueError):  # the redraw says what is wrong with the text
-                if len(typed.tensors(name, shape)) > 1:
-                    self._put(**{name: as_text(typed.shape(name, shape))})
-
-    def _reorder(self, shape: str, data_format: str) -> None:
+    def _reorder(self, operator: str, shape: str, data_format: str) -> Moves:
         """A preset stays the same layer in the other layout. What was typed is left as it is."""
-        if "data_format" in self._operator.defaults and not self._shape_is_typed:
-            images, *rest = typed.shape("shape", shape)
-            rest = [*rest[1:], rest[0]] if data_format == "NHWC" else [rest[-1], *rest[:-1]]
-            self._put(shape=as_text([images, *rest]))
+        if "data_format" not in OPERATORS[operator].defaults or shape != self._untouched_shape:
+            return {}
+        images, *rest = typed.shape("shape", shape)
+        rest = [*rest[1:], rest[0]] if data_format == "NHWC" else [rest[-1], *rest[:-1]]
+        return {"shape": as_text([images, *rest])}
 
-    def _take_name(self, name: str) -> None:
-        named = _named(name, self._operator)
-        if "chip" in named:
-            self._offer(named.pop("chip"))
-        self._put(**named)
 
-    def _drop_named_dtype(self) -> None:
-        """The box must not say one dtype while the menu says another."""
-        with contextlib.suppress(ValueError):
-            if "dtype" in _named(self.controls["name"].value, self._operator):
-                self._put(name="")
+def _load_operator(operator: str) -> Moves:
+    preset, chip = next(iter(OPERATORS[operator].presets)), OPERATORS[operator].defaults["chip"]
+    return {
+        "preset": preset,
+        **_load_preset(operator, preset, ""),
+        "chip": chip,
+        **_load_chip(chip),
+    }
 
-    def _offer(self, chip: Chip) -> None:
-        """Choose a chip. The menu holds it and the others that fit the tiler."""
-        names = [*chips_of(self._operator.family), chip.name, CUSTOM]
-        self.controls["chip"].options = list(dict.fromkeys(names))
-        self._put(chip=chip.name, **{part: str(getattr(chip, part)) for part in CHIP_PARTS})
 
-    def _load_chip(self, chip: str) -> None:
-        """A real chip fills in its numbers, which are then the start of a custom one."""
-        self._put(name="")
-        if chip != CUSTOM:
-            self._put(**{part: str(getattr(read_chip(chip), part)) for part in CHIP_PARTS})
+def _load_preset(operator: str, preset: str, name: str) -> Moves:
+    if preset == OWN:
+        return {}
+    adapter, moves = OPERATORS[operator], dict(_drop_named_dtype(operator, name))
+    args = adapter.defaults | adapter.presets[preset]
+    if "data_format" in args:  # the shape's rank brings the depth back
+        args["data_format"] = args["data_format"].replace("D", "")
+    for argument, control in adapter.controls.items():
+        value = args[argument] if isinstance(args[argument], bool) else as_text(args[argument])
+        moves[control] = "" if value in ("None", "0.0") else value
+    return moves
+
+
+def _take_shape(operator: str, shape: str) -> Moves:
+    """A profiler's cell fills in the other shapes too."""
+    moves = {"preset": OWN}
+    for name in typed.PLACE_IN_CELL.keys() & TYPED.keys() & OPERATORS[operator].controls.keys():
+        with contextlib.suppress(ValueError):  # the redraw says what is wrong with the text
+            if len(typed.tensors(name, shape)) > 1:
+                moves[name] = as_text(typed.shape(name, shape))
+    return moves
+
+
+def _take_name(operator: str, name: str) -> Moves:
+    named = _named(name, OPERATORS[operator])
+    return {"chip": chip.name, **_parts(chip)} if (chip := named.get("chip")) else named
+
+
+def _drop_named_dtype(operator: str, name: str) -> Moves:
+    """The box must not say one dtype while the menu says another."""
+    with contextlib.suppress(ValueError):
+        if "dtype" in _named(name, OPERATORS[operator]):
+            return {"name": ""}
+    return {}
+
+
+def _load_chip(chip: str) -> Moves:
+    """A real chip fills in its numbers, which are then the start of a custom one."""
+    return {"name": "", **({} if chip == CUSTOM else _parts(read_chip(chip)))}
+
+
+def _parts(chip: Chip) -> Moves:
+    return {part: str(getattr(chip, part)) for part in CHIP_PARTS}
