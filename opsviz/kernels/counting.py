@@ -1,14 +1,14 @@
 """Who does what in a plan, and how many bytes that moves. Nothing here needs data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
 
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels.model import Boxes, Program, Stage, volumes
-from opsviz.kernels.programs import program
+from opsviz.kernels.model import Boxes, Job, Program, Stage
+from opsviz.kernels.programs import OPERATORS, program
 from opsviz.tiling.plan import Plan
 
 
@@ -46,42 +46,40 @@ def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
     """Lazily, what each core (or just `core`) reads and writes, stage by stage."""
     kernel, cores = program(plan), range(plan.block_dim)
     if core is not None:
-        core = arguments.whole("core", core, 0)
-        cores = cores[core : core + 1]
-    return (
-        _task(kernel, stage, core, tile)
-        for stage in kernel.stages
-        for core in cores
-        for tile in stage.tiles(core)
-    )
+        cores = cores[arguments.whole("core", core, 0) :][:1]
+    jobs = ((stage, c, job) for stage, c in product(kernel.stages, cores) for job in stage.jobs(c))
+    return (_task(plan, kernel, *job) for job in jobs)
 
 
 def workload(plan: Plan) -> dict[str, np.ndarray]:
     """Stage -> the elements of each of the `block_dim` cores. It never walks the tasks."""
-    return {stage.name: _by_core(plan, [stage.loads()]) for stage in program(plan).stages}
+    return {stage.name: _by_core(plan, [stage.loads]) for stage in program(plan).stages}
 
 
 def traffic(plan: Plan) -> Traffic:
     """The bytes that upstream's kernel moves for this plan. It never walks the tasks."""
     kernel = program(plan)
-    reads, writes = zip(*(stage.traffic() for stage in kernel.stages), strict=True)
-    read, written = ([_bytes(kernel, counts) for counts in side] for side in (reads, writes))
-    return Traffic(_by_core(plan, read), _by_core(plan, written), kernel.least_bytes)
+    read, written = zip(*OPERATORS[plan.op].moved.by_stage(plan), strict=True)
+    least_read, least_written = _all_of(kernel, "input"), _all_of(kernel, "output")
+    if kernel.stages[0].atomic:  # it leaves empty buckets alone
+        least_written = min(least_written, least_read)
+    return Traffic(_by_core(plan, read), _by_core(plan, written), least_read + least_written)
 
 
-def _task(kernel: Program, stage: Stage, core: int, tile: Any) -> Task:
-    reads, writes = stage.copy_in(tile), stage.copy_out(tile)
-    elements = volumes(reads | writes).get(stage.counted, 0)
-    read, written = (_bytes(kernel, counts) for counts in stage.moved(tile))
-    return Task(stage.name, core, reads, writes, stage.atomic, elements, read, written)
+def _task(plan: Plan, kernel: Program, stage: Stage, core: int, job: Job) -> Task:
+    in_boxes = kernel.bytes_in(job.copy_in), kernel.bytes_in(job.copy_out)
+    moved = OPERATORS[plan.op].moved.by_job(plan, job, *in_boxes)
+    elements = stage.elements(job)
+    return Task(stage.name, core, job.copy_in, job.copy_out, stage.atomic, elements, *moved)
 
 
-def _bytes(kernel: Program, counts: dict[str, Any]) -> Any:
-    """As Python's integers, which cannot overflow."""
-    return sum(np.asarray(n, object) * kernel.gm_bytes(name) for name, n in counts.items())
+def _all_of(kernel: Program, role: str) -> int:
+    """The bytes of the inputs, or of the outputs."""
+    names = [name for name, tensor in kernel.tensors.items() if tensor.role in (role, "in place")]
+    return kernel.bytes_in({name: tuple(map(range, kernel.views[name])) for name in names})
 
 
-def _by_core(plan: Plan, stages: list[np.ndarray]) -> np.ndarray:
+def _by_core(plan: Plan, stages: Iterable[np.ndarray]) -> np.ndarray:
     """The total over some stages, each of which may leave the last cores idle."""
     totals = np.zeros(plan.block_dim, object)
     for counts in stages:

@@ -3,18 +3,22 @@
 import inspect
 import math
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
 
 from opsviz import arguments
-from opsviz.kernels.model import MAX_RUN_STEPS, Boxes, Program, Stage, Tensors, seen_as
+from opsviz.arguments import Shape
+from opsviz.kernels.model import Boxes, Program
 from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
 
 MAX_RUN_ELEMENTS = 2**25
+MAX_RUN_STEPS = 500_000
 NEVER_RUN = {"out_of_bounds": "goes out of bounds", "undefined": "has no defined result"}
+
+Memory = dict[str, np.ndarray]
 
 
 @np.errstate(all="ignore")
@@ -29,72 +33,74 @@ def run(
     kernel = program(plan)
     _refuse_defects(plan, arguments.flag("faulty", faulty))
     _refuse_large(kernel)
-    cores = _order(core_order, plan.block_dim)
-    memory = _memory(kernel, inputs, named)
-    for stage in kernel.stages:
-        for core in cores:
-            for tile in stage.tiles(core):
-                _run_tile(stage, core, tile, memory)
-    return kernel.result(memory)
+    cores = range(plan.block_dim) if core_order is None else _order(core_order, plan.block_dim)
+    memory = _memory(plan, kernel, inputs, named)
+
+    for stage, core in product(kernel.stages, cores):
+        for job in stage.jobs(core):
+            results = job.compute(**_cells(memory, core, job.copy_in | job.in_ub))
+            for name, cells in _cells(memory, core, job.copy_out).items():
+                values = results[name] if isinstance(results, dict) else results
+                if stage.atomic:
+                    np.add.at(cells, *values)
+                else:
+                    cells[...] = values
+
+    for name in memory.keys() & kernel.gives:
+        tensor = kernel.tensors[name]
+        memory[name] = _seen_as(memory[name], tensor.shape).astype(tensor.dtype, copy=False)
+    outputs = tuple(map(memory.get, kernel.gives))
+    return outputs if len(outputs) > 1 else outputs[0]
 
 
-def _run_tile(stage: Stage, core: int, tile: Any, memory: Tensors) -> None:
-    reads = _views(memory, core, stage.copy_in(tile))
-    writes = _views(memory, core, stage.copy_out(tile))
-    results = stage.compute(tile, **reads)
-    for name, cells in writes.items():
-        if stage.atomic:
-            np.add.at(cells, *results[name])
-        else:
-            cells[...] = results[name]
-
-
-def _memory(kernel: Program, inputs: tuple[Any, ...], named: dict[str, Any]) -> Tensors:
+def _memory(plan: Plan, kernel: Program, inputs: tuple, named: dict[str, Any]) -> Memory:
+    signature = inspect.signature(kernel.load)
     try:
-        inspect.signature(kernel.load).bind(*inputs, **named)
+        signature.bind(*inputs, **named)
     except TypeError as error:
-        wanted = ", ".join(inspect.signature(kernel.load).parameters)
-        raise ValueError(f"a plan for {kernel.plan.op} runs on ({wanted}): {error}") from None
-    given, nothing = kernel.load(*inputs, **named), np.empty(0, np.float32)
+        wanted = ", ".join(signature.parameters)
+        raise ValueError(f"a plan for {plan.op} runs on ({wanted}): {error}") from None
     # What no task writes stays NaN, so a gap in a plan cannot pass for a zero.
-    return {name: seen_as(given.get(name, nothing), view) for name, view in kernel.views.items()}
+    memory = dict.fromkeys(kernel.tensors, np.empty(0, np.float32))
+    for name, value in kernel.load(*inputs, **named).items():
+        memory[name] = kernel.tensors[name].rounded(name, value)
+    return {name: _seen_as(memory[name], view) for name, view in kernel.views.items()}
 
 
-def _views(memory: Tensors, core: int, boxes: Boxes) -> Tensors:
-    views = {}
+def _seen_as(tensor: np.ndarray, shape: Shape) -> np.ndarray:
+    """A copy of the same memory under another shape. What lies past its end is NaN."""
+    flat = tensor.ravel()[: math.prod(shape)]
+    return np.append(flat, np.full(math.prod(shape) - flat.size, np.nan, flat.dtype)).reshape(shape)
+
+
+def _cells(memory: Memory, core: int, boxes: Boxes) -> Memory:
+    cells = {}
     for name, box in boxes.items():
-        tensor = memory[name]
+        shape = memory[name].shape
         # NumPy would silently clip a slice that a core would really read or write.
-        if any(side.start < 0 or side.stop > n for side, n in zip(box, tensor.shape, strict=True)):
-            raise ValueError(
-                f"core {core} goes out of bounds: {box} is not inside {name} {tensor.shape}"
-            )
-        views[name] = tensor[tuple(slice(side.start, side.stop) for side in box)]
-    return views
+        if any(side.start < 0 or side.stop > n for side, n in zip(box, shape, strict=True)):
+            raise ValueError(f"core {core} goes out of bounds: {box} is not inside {name} {shape}")
+        cells[name] = memory[name][tuple(slice(side.start, side.stop) for side in box)]
+    return cells
 
 
-def _order(core_order: Iterable[int] | None, block_dim: int) -> Iterable[int]:
-    if core_order is None:
-        return range(block_dim)
+def _order(core_order: Iterable[int], block_dim: int) -> Iterable[int]:
     if isinstance(core_order, Iterator):
         core_order = list(islice(core_order, block_dim + 1))
     order = arguments.wholes("core_order", core_order)
     if sorted(order) != list(range(block_dim)):
-        raise ValueError(
-            f"core_order must name cores 0 to {block_dim - 1} once each, "
-            f"got {arguments.brief(order)}"
-        )
+        given = arguments.brief(order)
+        raise ValueError(f"core_order must name cores 0 to {block_dim - 1} once each, got {given}")
     return order
 
 
 def _refuse_defects(plan: Plan, faulty: bool) -> None:
-    for defect in plan.defects:
+    for defect in sorted(plan.defects, key=lambda defect: defect.effect not in NEVER_RUN):
         if defect.effect in NEVER_RUN:
             raise ValueError(
                 f"this plan {NEVER_RUN[defect.effect]} (defect {defect.id!r}), so it is not run. "
                 f"{defect.sentence}"
             )
-    for defect in plan.defects:
         if defect.effect == "wrong_result" and not faulty:
             raise ValueError(
                 f"this plan has the defect {defect.id!r}, so its result would be wrong. "

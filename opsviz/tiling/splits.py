@@ -151,17 +151,6 @@ def _work(items: int, cores: int) -> tuple[int, int]:
     return arguments.whole("items", items, 0), arguments.whole("cores", cores, 1, MAX_CORES)
 
 
-def enclosing_box(cells: range, shape: tuple[int, ...]) -> Box:
-    """The smallest box that holds a run of flat positions."""
-    box = []
-    for axis, length in enumerate(shape):
-        inner = math.prod(shape[axis + 1 :])
-        first, last = cells[0] // inner, cells[-1] // inner
-        wraps = first // length != last // length
-        box.append(range(length) if wraps else range(first % length, last % length + 1))
-    return tuple(box)
-
-
 @dataclass(frozen=True)
 class Tiles:
     """A tensor cut into boxes. They are numbered with the last axis (of `order`) fastest."""

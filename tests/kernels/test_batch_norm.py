@@ -64,6 +64,18 @@ def test_random_plans_reach_every_template_and_key():
     assert {plan.key for plan in sound} == KEYS
 
 
+def test_what_a_job_finds_in_ub_was_left_there_by_its_own_core():
+    found = set()
+    for plan in RANDOM_PLANS:
+        for core in {0, plan.block_dim - 1}:
+            held = {}
+            for job in (job for stage in kernels.program(plan).stages for job in stage.jobs(core)):
+                assert job.in_ub.items() <= held.items(), plan.call
+                held |= job.copy_in | job.copy_out
+                found |= job.in_ub.keys()
+    assert found == {"dy", "x", "mean", "rstd", "weight", "dbias", "dweight"}
+
+
 @pytest.mark.parametrize("plan", RANDOM_PLANS)
 def test_random_plans_cover_each_stage_once(plan):
     layout, loads = plan.layout, kernels.workload(plan)

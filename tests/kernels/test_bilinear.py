@@ -3,7 +3,7 @@ import pytest
 
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.arguments import DEVICE_DTYPES, DTYPES
-from opsviz.kernels import bilinear
+from opsviz.kernels.moved import bilinear
 from tests import properties, recorded
 from tests.ops.test_bilinear import random_call
 from tests.tiling.test_bilinear import chip

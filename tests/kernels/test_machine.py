@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
-from opsviz.kernels.model import Program, Stage, Tensor
-from opsviz.kernels.programs import PROGRAMS
+from opsviz.kernels.model import Job, Program, Stage, Tensor
+from opsviz.kernels.programs import OPERATORS
 
 PLAN = tiling.avg_pool_grad((1, 5, 5, 1), 3, 2, "SAME", chip=Chip(4, 2, 8192))
 DY = np.arange(9.0).reshape(1, 3, 3, 1)
@@ -37,50 +37,18 @@ def test_bad_runs_are_named(call, named):
         call()
 
 
-class Doubling(Stage):
-    """Core c doubles the cells in `owned[c]`."""
-
-    name = counted = "dx"
-
-    def __init__(self, owned):
-        self.owned = owned
-
-    def tiles(self, core):
-        return [self.owned[core]]
-
-    def copy_in(self, cells):
-        return {"dy": (cells,)}
-
-    def compute(self, cells, dy):
-        return {"dx": 2 * dy}
-
-    def copy_out(self, cells):
-        return {"dx": (cells,)}
-
-    def loads(self):
-        return np.array(list(map(len, self.owned)))
-
-    def traffic(self):
-        return {"dy": self.loads()}, {"dx": self.loads()}
-
-
 @pytest.fixture
 def doubling(monkeypatch):
     def install(*owned):
-        class Kernel(Program):
-            plan, stages = PLAN, [Doubling(owned)]
-            tensors = {
-                "dy": Tensor((6,), "float16", "input"),
-                "dx": Tensor((6,), "float32", "output"),
-            }
+        """Core c doubles the cells in `owned[c]`."""
 
-            def load(self, dy):
-                return {"dy": dy}
+        def kernel(core):
+            yield Job({"dy": (owned[core],)}, lambda dy: 2 * dy, {"dx": (owned[core],)})
 
-            def result(self, memory):
-                return memory["dx"]
-
-        monkeypatch.setitem(PROGRAMS, PLAN.op, lambda plan: Kernel())
+        tensors = {"dy": Tensor((6,), "float16", "input"), "dx": Tensor((6,), "float32", "output")}
+        program = Program(tensors, [Stage("dx", kernel, np.array(list(map(len, owned))))])
+        operator = OPERATORS[PLAN.op]._replace(program=lambda plan: program)
+        monkeypatch.setitem(OPERATORS, PLAN.op, operator)
 
     return install
 
@@ -98,9 +66,8 @@ def test_a_box_outside_its_tensor_is_caught(doubling):
 
 def test_bytes_follow_each_tensors_dtype(doubling):
     doubling(range(3), range(2, 5), range(5, 6))
-    traffic = kernels.traffic(PLAN)
-    assert (traffic.bytes_read.tolist(), traffic.bytes_written.tolist()) == ([6, 6, 2], [12, 12, 4])
-    assert (traffic.total_bytes, traffic.least_bytes) == (42, 36)
+    assert kernels.traffic(PLAN).least_bytes == 36
+    assert [task.bytes_read for task in kernels.tasks(PLAN)] == [6, 6, 2]
     assert [task.bytes_written for task in kernels.tasks(PLAN)] == [12, 12, 4]
 
 

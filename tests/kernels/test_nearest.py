@@ -3,7 +3,7 @@ import pytest
 
 from opsviz import Chip, kernels, ops, tiling
 from opsviz.arguments import DEVICE_DTYPES, DTYPES
-from opsviz.kernels import nearest
+from opsviz.kernels.moved import nearest
 from tests import properties, recorded
 from tests.ops.test_nearest import random_call
 

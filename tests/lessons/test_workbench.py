@@ -66,7 +66,7 @@ def test_presets_give_the_tilers_own_plan_and_a_call_that_remakes_it(operator):
 
 
 def test_every_tiler_is_there():
-    assert set(PRESETS) == set(kernels.programs.PROGRAMS)
+    assert set(PRESETS) == set(kernels.programs.OPERATORS)
 
 
 @every_operator

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
+from opsviz.kernels.moved.pooling import windows_read
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import TiledPool
-from opsviz.tiling.pooling.reads import windows_read
 from opsviz.tiling.splits import Cut
 from tests import recorded
 

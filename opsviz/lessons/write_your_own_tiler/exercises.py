@@ -15,10 +15,10 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference
 from opsviz.exercises.result import Fault, Result
+from opsviz.kernels import moved
 from opsviz.lessons.avg_pool_tiling.pictures import ub_bar
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
 from opsviz.ops import Windows
-from opsviz.tiling.pooling import reads
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
 
@@ -193,7 +193,7 @@ register(
 
 
 def windows_read(windows: Windows, side: int) -> int:
-    return reads.windows_read(windows, side, ceil_div(windows.length, side))
+    return moved.pooling.windows_read(windows, side, ceil_div(windows.length, side))
 
 
 def estimate(problem: PoolProblem, tile: Tile, cores: int) -> float:

@@ -16,9 +16,9 @@ from opsviz.chip import Chip
 from opsviz.kernels import Traffic
 from opsviz.kernels.machine import MAX_RUN_ELEMENTS
 from opsviz.kernels.model import Tensor
+from opsviz.kernels.moved.pooling import axes_of, windows_read
 from opsviz.kernels.pooling import dy_box, scatter_tile
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
-from opsviz.tiling.pooling.reads import axes_of, windows_read
 from opsviz.tiling.splits import Box, Tiles
 from opsviz.words import counted
 

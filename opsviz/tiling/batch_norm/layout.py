@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
 from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles, ceil_div, round_up
 
@@ -54,11 +52,6 @@ class NormProblem:
     def register(self) -> int:
         return REGISTER_BYTES // self.element_bytes
 
-    @property
-    def fold_steps(self) -> int:
-        """When R0 = 1 and one core sums all rows: each step takes one chunk, or two."""
-        return fold_width(ceil_div(self.rows, CHUNK_ROWS))
-
 
 @dataclass(frozen=True)
 class WholeChannels:
@@ -95,6 +88,12 @@ class SplitRows:
     @property
     def passes(self) -> int:
         return 1 if self.fused else 2
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        """What stays in UB for stage 2. With a single tile of channels, mean and rstd do too."""
+        one_tile = self.dx_tile.channels >= self.problem.channels
+        return ("dy", "x", "mean", "rstd")[: 4 if one_tile else 2] if self.fused else ()
 
     @property
     def table_bytes(self) -> int:
@@ -143,20 +142,6 @@ class InferenceTiles:
     def copies_vectors(self, number: int) -> bool:
         """They have two buffers, so the first two tiles of a core or of a group copy them."""
         return min(number % self.shares.size, number % self.group) < 2
-
-    def channels_copied(self) -> np.ndarray:
-        """For each core, the channels of all its tiles that copy the vectors."""
-
-        def before(number: np.ndarray, copies: int) -> np.ndarray:
-            """The channels of all earlier tiles, but only of each group's first `copies`."""
-            start, stop = (self.tiles.cuts[1].before(number // self.group + n) for n in (0, 1))
-            place = number % self.group
-            return start * min(copies, self.group) + (stop - start) * np.minimum(place, copies)
-
-        first = np.arange(self.shares.count, dtype=object) * self.shares.size
-        third, end = first + np.minimum(2, self.shares.loads()), first + self.shares.loads()
-        first_two = before(third, self.group) - before(first, self.group)
-        return first_two + before(end, 2) - before(third, 2)
 
 
 NormLayout = WholeChannels | SplitRows | InferenceTiles

@@ -1,13 +1,34 @@
-"""How many values of dy each core reads, found without visiting its tiles or threads."""
+"""AvgPoolGrad: a tile reads its halo too, and every read of every thread counts."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from opsviz.kernels.model import Job
+from opsviz.kernels.pooling import windows_of_threads
 from opsviz.ops.windows import Windows
-from opsviz.tiling.pooling.layout import PoolProblem, SimtPool, TiledPool
+from opsviz.tiling.plan import Plan
+from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool
 from opsviz.tiling.splits import ceil_div
+
+
+def by_job(plan: Plan[PoolLayout], job: Job, read: int, written: int) -> tuple[int, int]:
+    if isinstance(plan.layout, SimtPool):
+        _, height, width = windows_of_threads(plan.layout.problem, *job.copy_out["dx"])
+        read = sum((height * width).tolist()) * plan.layout.problem.element_bytes
+    return read, written
+
+
+def by_stage(plan: Plan[PoolLayout]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    layout, size = plan.layout, plan.layout.problem.element_bytes
+    if isinstance(layout, SimtPool):
+        yield size * _thread_reads(layout), size * layout.cells.loads().astype(object)
+    else:
+        axes = zip(axes_of(layout.problem), layout.tile, strict=True)
+        reads = layout.tiles.loads(layout.shares, [partial(windows_read, *axis) for axis in axes])
+        yield size * reads, size * layout.tiles.loads(layout.shares)
 
 
 def axes_of(problem: PoolProblem) -> tuple[Windows, ...]:
@@ -27,12 +48,7 @@ def windows_read(windows: Windows, side: int, pieces: Any) -> Any:
     return ends - too_many - _quotients(pieces, side, first, stride)
 
 
-def tile_reads(layout: TiledPool) -> np.ndarray:
-    axes = zip(axes_of(layout.problem), layout.tile, strict=True)
-    return layout.tiles.loads(layout.shares, [partial(windows_read, *axis) for axis in axes])
-
-
-def thread_reads(layout: SimtPool) -> np.ndarray:
+def _thread_reads(layout: SimtPool) -> np.ndarray:
     """Every read of each core's threads. Past about 10¹⁴ a core, the last digits are rounded.
 
     A cell's reads are a product over the axes, and its thread is a sum over the axes, modulo the
