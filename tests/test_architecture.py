@@ -11,7 +11,7 @@ import opsviz
 
 PACKAGE = Path(opsviz.__file__).parent
 LEVELS = [
-    {"words"},
+    {"words", "frozen"},
     {"arguments", "draw"},
     {"chip", "catalogue", "typed"},
     {"ops", "dumps"},

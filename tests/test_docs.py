@@ -74,8 +74,9 @@ def test_relative_links_resolve(page):
 @pytest.mark.parametrize("module", [ops, tiling, kernels], ids=lambda module: module.__name__)
 def test_the_reference_names_everything_public(module):
     section = API.split(f"\n## `{module.__name__.split('.')[1]}`\n")[1].split("\n## ")[0]
-    for name in module.__all__:
-        public = getattr(module, name)
+    for name, public in vars(module).items():
+        if name.startswith("_") or inspect.ismodule(public):
+            continue
         if not inspect.isfunction(public):
             assert re.search(rf"`{name}[`(]", section), name
             continue

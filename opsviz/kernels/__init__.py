@@ -8,19 +8,3 @@ from opsviz.kernels.programs import program
 from opsviz.kernels.summing import fold_chunks, tree_sum
 from opsviz.kernels.tracing import trace
 from opsviz.tiling.splits import Box
-
-__all__ = [
-    "Box",
-    "Stage",
-    "Task",
-    "Trace",
-    "Traffic",
-    "fold_chunks",
-    "program",
-    "run",
-    "tasks",
-    "trace",
-    "traffic",
-    "tree_sum",
-    "workload",
-]

@@ -6,18 +6,3 @@ from opsviz.ops.nearest import NearestAxis, upsample_nearest2d, upsample_nearest
 from opsviz.ops.pooling import avg_pool, avg_pool_grad
 from opsviz.ops.scatter import scatter_mean, scatter_mean_grad
 from opsviz.ops.windows import Windows
-
-__all__ = [
-    "BilinearAxis",
-    "NearestAxis",
-    "Windows",
-    "avg_pool",
-    "avg_pool_grad",
-    "batch_norm_grad",
-    "scatter_mean",
-    "scatter_mean_grad",
-    "upsample_bilinear2d",
-    "upsample_bilinear2d_grad",
-    "upsample_nearest2d",
-    "upsample_nearest2d_grad",
-]

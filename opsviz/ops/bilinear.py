@@ -1,8 +1,6 @@
 """Bilinear resizing and its gradient, as PyTorch defines them on a CPU."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
-from opsviz.ops.resize import capped, check_axis, every, read_backward, read_forward, read_scales
+from opsviz.frozen import frozen
+from opsviz.ops.resize import capped, every, read_axis, read_backward, read_forward, read_scales
 
 
 @np.errstate(all="ignore")
@@ -58,7 +57,7 @@ def _four_neighbours(
             yield h[:, None], w, weight_h[:, None] * weight_w
 
 
-@dataclass(frozen=True)
+@frozen
 class BilinearAxis:
     """One axis, resized from `inputs` pixels to `outputs`. Positions are kept in `dtype`."""
 
@@ -69,21 +68,19 @@ class BilinearAxis:
     dtype: DTypeLike = "float32"
 
     def __post_init__(self) -> None:
-        check_axis(self, "align_corners")
-        dtype = arguments.dtype_name("dtype", self.dtype, ("float32", "float64"))
-        object.__setattr__(self, "dtype", dtype)
-
-    @cached_property
-    def step(self) -> Any:
-        """The distance, in input pixels, between neighbouring output pixels."""
-        rounded: Any = np.dtype(self.dtype).type
+        self.inputs, self.outputs, self.scale = read_axis(self.inputs, self.outputs, self.scale)
+        self.align_corners = arguments.flag("align_corners", self.align_corners)
+        self.dtype = arguments.dtype_name("dtype", self.dtype, ("float32", "float64"))
+        # The step is the distance, in input pixels, between neighbouring output pixels.
+        real: Any = np.dtype(self.dtype).type
         if self.align_corners and self.outputs == 1:
-            return rounded(0)
-        if self.align_corners:
-            return rounded(self.inputs - 1) / rounded(self.outputs - 1)
-        if self.scale:
-            return rounded(1 / self.scale)
-        return rounded(self.inputs) / rounded(self.outputs)
+            self.step = real(0)
+        elif self.align_corners:
+            self.step = real(self.inputs - 1) / real(self.outputs - 1)
+        elif self.scale:
+            self.step = real(1 / self.scale)
+        else:
+            self.step = real(self.inputs) / real(self.outputs)
 
     def position(self, outputs: Any) -> Any:
         """Where the step puts output j (or an array of them), in input pixels."""

@@ -1,6 +1,5 @@
 """Nearest-neighbour resizing and its gradient, as PyTorch defines them on a CPU."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers
-from opsviz.ops.resize import capped, check_axis, every, read_backward, read_forward, read_scales
+from opsviz.frozen import frozen
+from opsviz.ops.resize import capped, every, read_axis, read_backward, read_forward, read_scales
 
 
 def upsample_nearest2d(
@@ -45,7 +45,7 @@ def upsample_nearest2d_grad(
     return dx.astype(dy.dtype, copy=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class NearestAxis:
     """One axis, resized from `inputs` pixels to `outputs`. `exact` samples at pixel centres."""
 
@@ -55,24 +55,15 @@ class NearestAxis:
     exact: bool = False
 
     def __post_init__(self) -> None:
-        check_axis(self, "exact")
-
-    @property
-    def step(self) -> np.float32:
-        """Input pixels per output pixel."""
-        if self.scale:
-            return np.float32(1 / self.scale)
-        return np.float32(self.inputs) / np.float32(self.outputs)
-
-    @property
-    def factor(self) -> np.float32:
-        """Output pixels per input pixel. It is rounded too, so it is not quite 1 / step."""
-        return np.float32(self.scale) or np.float32(self.outputs) / np.float32(self.inputs)
-
-    @property
-    def kept_or_doubled(self) -> bool:
-        """On such an axis PyTorch's plain mode goes by the sizes and ignores the scale."""
-        return not self.exact and self.outputs in (self.inputs, 2 * self.inputs)
+        self.inputs, self.outputs, self.scale = read_axis(self.inputs, self.outputs, self.scale)
+        self.exact = arguments.flag("exact", self.exact)
+        self._half = 0.5 if self.exact else 0.0
+        # Inputs per output, and outputs per input. Both are rounded, each on its own.
+        inputs, outputs = np.float32(self.inputs), np.float32(self.outputs)
+        self.step = np.float32(1 / self.scale) if self.scale else inputs / outputs
+        self.factor = np.float32(self.scale) if self.scale else outputs / inputs
+        # On such an axis PyTorch's plain mode goes by the sizes and ignores the scale.
+        self.kept_or_doubled = not self.exact and self.outputs in (self.inputs, 2 * self.inputs)
 
     def sources(self, outputs: Any = None) -> Any:
         """The input pixel that each output j (or just `outputs`) copies: ⌊j × step⌋."""
@@ -94,7 +85,3 @@ class NearestAxis:
         """The outputs × inputs matrix A with y = A @ x. For pictures: it is nearly all zeros."""
         arguments.allocatable("the matrix", (self.outputs, self.inputs))
         return np.equal.outer(self.sources(), np.arange(self.inputs)).astype(np.float32)
-
-    @property
-    def _half(self) -> float:
-        return 0.5 if self.exact else 0.0

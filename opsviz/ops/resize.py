@@ -53,12 +53,10 @@ def read_scales(**given: Any) -> dict[str, float]:
     return scales
 
 
-def check_axis(axis: Any, flag: str) -> None:
-    """Check and tidy the sizes, the scale and the one flag of a frozen dataclass."""
-    for name in ("inputs", "outputs"):
-        object.__setattr__(axis, name, arguments.whole(name, getattr(axis, name), 1, MAX_AXIS))
-    object.__setattr__(axis, "scale", read_scales(scale=axis.scale)["scale"])
-    object.__setattr__(axis, flag, arguments.flag(flag, getattr(axis, flag)))
+def read_axis(inputs: int, outputs: int, scale: float) -> tuple[int, int, float]:
+    inputs = arguments.whole("inputs", inputs, 1, MAX_AXIS)
+    outputs = arguments.whole("outputs", outputs, 1, MAX_AXIS)
+    return inputs, outputs, read_scales(scale=scale)["scale"]
 
 
 def every(name: str, count: int) -> np.ndarray:

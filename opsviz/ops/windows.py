@@ -1,18 +1,18 @@
 """Where pooling windows lie along one axis, and sums through them in both directions."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from opsviz import arguments
+from opsviz.frozen import frozen
 
 PADDINGS = ("SAME", "VALID")
 ONNX_PADDINGS = ("SAME_UPPER", "SAME_LOWER")
 
 
-@dataclass(frozen=True)
+@frozen
 class Windows:
     """Windows of `size` cells, `stride` apart, on an axis of `length` cells.
 
@@ -28,26 +28,28 @@ class Windows:
     count_include_pad: bool | None = None
     """Whether padding counts in the divisor. By default it does for numbers, not for words."""
 
-    @cached_property
-    def pads(self) -> tuple[int, int]:
-        """Padding cells before and after the axis."""
+    def __post_init__(self) -> None:
+        self._read_arguments()
+        # The padding cells before and after the axis.
         if isinstance(self.padding, tuple):
-            return self.padding[0], self.padding[-1]
-        if self.padding == "VALID":
-            return 0, 0
-        # SAME wants ⌈length / stride⌉ windows, and pads as much as they need.
-        last_start = (self.length - 1) // self.stride * self.stride
-        total = max(0, last_start + self.size - self.length)
-        less, more = total // 2, total - total // 2
-        return (more, less) if self.padding == "SAME_LOWER" else (less, more)
-
-    @cached_property
-    def count(self) -> int:
-        """How many windows there are: the length of y. None may begin after the last real cell."""
+            self.pads = self.padding[0], self.padding[-1]
+        elif self.padding == "VALID":
+            self.pads = 0, 0
+        else:  # SAME wants ⌈length / stride⌉ windows, and pads as much as they need.
+            last_start = (self.length - 1) // self.stride * self.stride
+            total = max(0, last_start + self.size - self.length)
+            less, more = total // 2, total - total // 2
+            self.pads = (more, less) if self.padding == "SAME_LOWER" else (less, more)
+        if sum(self.pads) > self.size or self.size in self.pads:
+            raise ValueError(
+                f"padding {self.pads} is too much for a window of {self.size:,}: "
+                "on average, a side may have half a window at most"
+            )
+        # The number of windows is the length of y. None may begin after the last real cell.
         room = self.length + sum(self.pads) - self.size
         moves = -(-room // self.stride) if self.ceil_mode else room // self.stride
         most_moves = (self.pads[0] + self.length - 1) // self.stride
-        return max(0, 1 + min(moves, most_moves)) if self.length else 0
+        self.count = max(0, 1 + min(moves, most_moves)) if self.length else 0
 
     def start(self, window: Any) -> Any:
         """Where a window (or an array of them) begins. Negative means in the padding."""
@@ -103,24 +105,17 @@ class Windows:
             dx[max(start, 0) : start + self.size] += value
         return dx.swapaxes(0, axis)
 
-    def __post_init__(self) -> None:
-        word = isinstance(self.padding, str)
+    def _read_arguments(self) -> None:
+        self.length = arguments.whole("length", self.length, 0)
+        self.size = arguments.whole("size", self.size, 1)
+        self.stride = arguments.whole("stride", self.stride, 1)
+        if word := isinstance(self.padding, str):
+            self.padding = arguments.keyword("padding", self.padding, PADDINGS + ONNX_PADDINGS)
+        else:
+            self.padding = arguments.wholes("padding", self.padding, lengths=(1, 2), least=0)
+        self.ceil_mode = arguments.flag("ceil_mode", self.ceil_mode)
         counts_pads = not word if self.count_include_pad is None else self.count_include_pad
-        vars(self).update(
-            length=arguments.whole("length", self.length, 0),
-            size=arguments.whole("size", self.size, 1),
-            stride=arguments.whole("stride", self.stride, 1),
-            padding=arguments.keyword("padding", self.padding, PADDINGS + ONNX_PADDINGS)
-            if word
-            else arguments.wholes("padding", self.padding, lengths=(1, 2), least=0),
-            ceil_mode=arguments.flag("ceil_mode", self.ceil_mode),
-            count_include_pad=arguments.flag("count_include_pad", counts_pads),
-        )
-        if sum(self.pads) > self.size or self.size in self.pads:
-            raise ValueError(
-                f"padding {self.pads} is too much for a window of {self.size:,}: "
-                "on average, a side may have half a window at most"
-            )
+        self.count_include_pad = arguments.flag("count_include_pad", counts_pads)
 
     def __repr__(self) -> str:
         plain = isinstance(self.padding, str) and not (self.ceil_mode or self.count_include_pad)

@@ -8,19 +8,3 @@ from opsviz.tiling.plan import Defect, Plan
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.pooling.tiler import avg_pool_grad, infer_avg_pool_grad
 from opsviz.tiling.scatter.tiler import scatter_mean, scatter_mean_div
-
-__all__ = [
-    "Defect",
-    "Plan",
-    "PoolProblem",
-    "Tile",
-    "avg_pool_grad",
-    "batch_norm_grad",
-    "compare_dumps",
-    "infer_avg_pool_grad",
-    "read_dump",
-    "scatter_mean",
-    "scatter_mean_div",
-    "upsample_bilinear2d_grad",
-    "upsample_nearest2d_grad",
-]

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from opsviz import arguments
 from opsviz.chip import MAX_CORES
+from opsviz.frozen import frozen
 
 Box = tuple[range, ...]
 Amount = TypeVar("Amount", int, np.ndarray)
@@ -40,20 +39,16 @@ def pieces_of(items: range, size: int) -> Iterator[range]:
     return (range(at, min(at + size, items.stop)) for at in items[::size])
 
 
-@dataclass(frozen=True)
+@frozen
 class Cut:
     """`items` cut into `count` pieces of `size`. The last piece, the tail, may be shorter."""
 
     items: int
     size: int
 
-    @property
-    def count(self) -> int:
-        return ceil_div(self.items, self.size)
-
-    @property
-    def tail(self) -> int:
-        return self.items - (self.count - 1) * self.size
+    def __post_init__(self) -> None:
+        self.count = ceil_div(self.items, self.size)
+        self.tail = self.items - (self.count - 1) * self.size
 
     def piece(self, index: int) -> range:
         return range(min(index * self.size, self.items), min((index + 1) * self.size, self.items))
@@ -72,20 +67,15 @@ class Cut:
         return np.minimum(self.size, self.items - self.size * np.arange(self.count))
 
 
-@dataclass(frozen=True)
+@frozen
 class BigAndSmall:
     """`items` over `count` cores. The first `big_cores` take one item more than the others."""
 
     items: int
     count: int
 
-    @property
-    def small(self) -> int:
-        return self.items // self.count
-
-    @property
-    def big_cores(self) -> int:
-        return self.items % self.count
+    def __post_init__(self) -> None:
+        self.small, self.big_cores = divmod(self.items, self.count)
 
     def piece(self, core: int) -> range:
         start = core * self.small + min(core, self.big_cores)
@@ -100,7 +90,7 @@ class BigAndSmall:
         return self.small + (np.arange(self.count) < self.big_cores)
 
 
-@dataclass(frozen=True)
+@frozen
 class GridStride:
     """`items` dealt like cards to `count` cores, `threads` items at a time."""
 
@@ -108,13 +98,9 @@ class GridStride:
     count: int
     threads: int
 
-    @property
-    def stride(self) -> int:
-        return self.count * self.threads
-
-    @property
-    def rounds(self) -> int:
-        return ceil_div(self.items, self.stride)
+    def __post_init__(self) -> None:
+        self.stride = self.count * self.threads
+        self.rounds = ceil_div(self.items, self.stride)
 
     def turns(self, core: int) -> Iterator[range]:
         """The items that this core's threads take in each round."""
@@ -151,7 +137,7 @@ def _work(items: int, cores: int) -> tuple[int, int]:
     return arguments.whole("items", items, 0), arguments.whole("cores", cores, 1, MAX_CORES)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tiles:
     """A tensor cut into boxes. They are numbered with the last axis (of `order`) fastest."""
 
@@ -159,17 +145,14 @@ class Tiles:
     tile: tuple[int, ...]
     order: Sequence[int] = ()
 
-    @cached_property
-    def cuts(self) -> tuple[Cut, ...]:
-        return tuple(map(Cut, self.shape, self.tile))
-
-    @cached_property
-    def count(self) -> int:
-        return math.prod(cut.count for cut in self.cuts)
+    def __post_init__(self) -> None:
+        self.order = self.order or range(len(self.shape))
+        self.cuts = tuple(map(Cut, self.shape, self.tile))
+        self.count = math.prod(cut.count for cut in self.cuts)
 
     def places(self, number: Any) -> Iterator[tuple[int, Any]]:
         """Each axis and a tile's place along it, fastest first."""
-        for axis in reversed(self.order or range(len(self.shape))):
+        for axis in reversed(self.order):
             yield axis, number % self.cuts[axis].count
             number = number // self.cuts[axis].count
 
@@ -179,7 +162,7 @@ class Tiles:
     def number(self, cell: tuple[int, ...]) -> int:
         """The tile that holds a cell. The coordinates may be arrays."""
         number = 0
-        for axis in self.order or range(len(self.shape)):
+        for axis in self.order:
             number = number * self.cuts[axis].count + self.cuts[axis].owner(cell[axis])
         return number
 

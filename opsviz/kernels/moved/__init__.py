@@ -4,4 +4,4 @@
 `by_stage` gives each core's sum of those, read and written, without walking the jobs.
 """
 
-from opsviz.kernels.moved import batch_norm, bilinear, nearest, pooling, scatter  # noqa: F401
+from opsviz.kernels.moved import batch_norm, bilinear, nearest, pooling, scatter

@@ -1,11 +1,10 @@
 """A BatchNormGradV3 call as the tiler sees it, and the three ways its work is laid out."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.frozen import frozen
 from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles, ceil_div, round_up
 
 CHUNK_ROWS = 64
@@ -26,7 +25,7 @@ class Sides(NamedTuple):
         return "×".join(map(str, self))
 
 
-@dataclass(frozen=True)
+@frozen
 class NormProblem:
     """`rows`, `channels` and `run` are R1, A and R0."""
 
@@ -36,24 +35,14 @@ class NormProblem:
     element_bytes: int
     weight_bytes: int
 
-    @property
-    def shape(self) -> Sides:
-        return Sides(self.rows, self.channels, self.run)
-
-    @property
-    def values_per_channel(self) -> int:
-        return self.rows * self.run
-
-    @property
-    def block(self) -> int:
-        return BLOCK_BYTES // self.element_bytes
-
-    @property
-    def register(self) -> int:
-        return REGISTER_BYTES // self.element_bytes
+    def __post_init__(self) -> None:
+        self.shape = Sides(self.rows, self.channels, self.run)
+        self.values_per_channel = self.rows * self.run
+        self.block = BLOCK_BYTES // self.element_bytes
+        self.register = REGISTER_BYTES // self.element_bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class WholeChannels:
     """Each core owns some channels from end to end, so cores never meet."""
 
@@ -67,7 +56,7 @@ class WholeChannels:
         return range(self.problem.rows), self.shares.piece(core), range(self.problem.run)
 
 
-@dataclass(frozen=True)
+@frozen
 class SplitRows:
     """Each core owns some rows of every channel, so the cores must meet to finish the sums."""
 
@@ -85,19 +74,12 @@ class SplitRows:
     fused: bool = False
     """dy and x stay in UB from stage 0 to stage 2."""
 
-    @property
-    def passes(self) -> int:
-        return 1 if self.fused else 2
-
-    @property
-    def kept(self) -> tuple[str, ...]:
-        """What stays in UB for stage 2. With a single tile of channels, mean and rstd do too."""
-        one_tile = self.dx_tile.channels >= self.problem.channels
-        return ("dy", "x", "mean", "rstd")[: 4 if one_tile else 2] if self.fused else ()
-
-    @property
-    def table_bytes(self) -> int:
-        return 4 * self.shares.count * self.table_width
+    def __post_init__(self) -> None:
+        self.passes = 1 if self.fused else 2
+        self.table_bytes = 4 * self.shares.count * self.table_width
+        # With a single tile of channels, mean and rstd stay in UB too.
+        vectors = ["mean", "rstd"] if self.dx_tile.channels >= self.problem.channels else []
+        self.kept = ("dy", "x", *vectors) if self.fused else ()
 
     def box(self, core: int) -> Box:
         return self.shares.piece(core), range(self.problem.channels), range(self.problem.run)
@@ -115,7 +97,7 @@ class SplitRows:
         return chunk + vector * (8 + caches * slots)
 
 
-@dataclass(frozen=True)
+@frozen
 class InferenceTiles:
     """Inference has no sums, so any core can take any tile. One channel is seen as (1, 1, M)."""
 
@@ -124,20 +106,11 @@ class InferenceTiles:
     cores: int
     passes = 1
 
-    @cached_property
-    def tiles(self) -> Tiles:
-        """Upstream numbers tiles in the order (A, R1, R0)."""
-        return Tiles(self.problem.shape, self.tile, order=(1, 0, 2))
-
-    @cached_property
-    def shares(self) -> Cut:
-        """The tile numbers of each core."""
-        return Cut(self.tiles.count, ceil_div(self.tiles.count, self.cores))
-
-    @property
-    def group(self) -> int:
-        """This many tiles in a row have the same channels."""
-        return self.tiles.count // self.tiles.cuts[1].count
+    def __post_init__(self) -> None:
+        # Upstream numbers tiles in the order (A, R1, R0). A group of them has the same channels.
+        self.tiles = Tiles(self.problem.shape, self.tile, order=(1, 0, 2))
+        self.group = self.tiles.count // self.tiles.cuts[1].count
+        self.shares = Cut(self.tiles.count, ceil_div(self.tiles.count, self.cores))
 
     def copies_vectors(self, number: int) -> bool:
         """They have two buffers, so the first two tiles of a core or of a group copy them."""

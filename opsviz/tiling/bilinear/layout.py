@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator
 from ctypes import c_int32, c_uint32
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from opsviz.frozen import frozen
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.splits import Cut, ceil_div, round_up
 
@@ -18,7 +17,7 @@ FLOATS_PER_BLOCK = 8
 TOLERANCE = np.float32(1e-6)
 
 
-@dataclass(frozen=True)
+@frozen
 class Pass:
     """One matrix product. Its result is cut along `axis` into strips of 16 pixels.
 
@@ -31,56 +30,25 @@ class Pass:
     units: int
     cores: int
 
-    @property
-    def unit(self) -> str:
-        return "row" if self.name == "width" else "plane"
+    def __post_init__(self) -> None:
+        self.strips = Cut(self.axis.inputs, STRIP)
+        self.whole_each, self.leftovers = divmod(self.strips.count, self.cores)
+        # A leftover strip is offered some cores. Each gets at least 16 rows, or a plane.
+        self.cores_on_offer = self.cores // max(1, self.leftovers)
+        self.unit, self.least_units = ("row", STRIP) if self.name == "width" else ("plane", 1)
+        share = max(ceil_div(self.units, self.cores_on_offer), self.least_units)
+        self.group = Cut(self.units, share)
+        self.cores_used = self.cores if self.whole_each else self.leftovers * self.group.count
 
-    @property
-    def least_units(self) -> int:
-        """A member of a group gets at least one cube block of rows, or one plane."""
-        return STRIP if self.name == "width" else 1
-
-    @property
-    def step_is_one(self) -> bool:
-        return bool(abs(self.axis.step - 1) < TOLERANCE)
-
-    @cached_property
-    def depth(self) -> int:
-        """K: the room reserved for the outputs that touch one strip."""
+        # The depth, K, is the room reserved for the outputs that touch one strip.
         if self.axis.step < TOLERANCE:
-            return max(STRIP, c_int32(self.axis.outputs).value)
-        reach = math.ceil(STRIP_AND_MARGIN / self.axis.step)
-        return max(STRIP, round_up(reach + FLOATS_PER_BLOCK, FLOATS_PER_BLOCK))
-
-    @property
-    def weight_elements(self) -> int:
-        return c_uint32(STRIP * self.depth).value
-
-    @cached_property
-    def strips(self) -> Cut:
-        return Cut(self.axis.inputs, STRIP)
-
-    @cached_property
-    def whole_each(self) -> int:
-        return self.strips.count // self.cores
-
-    @cached_property
-    def leftovers(self) -> int:
-        return self.strips.count % self.cores
-
-    @property
-    def cores_on_offer(self) -> int:
-        """For each leftover strip."""
-        return self.cores // max(1, self.leftovers)
-
-    @cached_property
-    def group(self) -> Cut:
-        """The units of a leftover strip, cut into one piece for each member of its group."""
-        return Cut(self.units, max(ceil_div(self.units, self.cores_on_offer), self.least_units))
-
-    @property
-    def cores_used(self) -> int:
-        return self.cores if self.whole_each else self.leftovers * self.group.count
+            room = c_int32(self.axis.outputs).value
+        else:
+            reach = math.ceil(STRIP_AND_MARGIN / self.axis.step)
+            room = round_up(reach + FLOATS_PER_BLOCK, FLOATS_PER_BLOCK)
+        self.depth = max(STRIP, room)
+        self.weight_elements = c_uint32(STRIP * self.depth).value
+        self.step_is_one = bool(abs(self.axis.step - 1) < TOLERANCE)
 
     def whole_strips(self, core: int) -> range:
         return range(core * self.whole_each, (core + 1) * self.whole_each)
@@ -137,43 +105,25 @@ class Pass:
         return self.outputs_before(start - 1), self.outputs_before(stop)
 
 
-@dataclass(frozen=True)
+@frozen
 class CubeBilinear:
     """dy → the width pass → an intermediate → a barrier → the height pass → dx."""
 
     width: Pass
     height: Pass
 
-    @property
-    def planes(self) -> int:
-        return self.height.units
+    def __post_init__(self) -> None:
+        # With both steps at 1, the height pass still runs, to copy dy.
+        needed = tuple(one for one in (self.width, self.height) if not one.step_is_one)
+        self.passes = needed or (self.height,)
+        alone = f"{needed[0].name}_only" if needed else "identity"
+        self.template = "width_then_height" if len(needed) == 2 else alone
+        self.cores_used = max(one.cores_used for one in self.passes)
 
-    @property
-    def intermediate_shape(self) -> tuple[int, int, int]:
-        return self.planes, self.height.axis.outputs, self.width.axis.inputs
-
-    @cached_property
-    def passes(self) -> tuple[Pass, ...]:
-        """Those that run. With both steps at 1, the height pass runs to copy dy."""
-        return tuple(p for p in (self.width, self.height) if not p.step_is_one) or (self.height,)
-
-    @property
-    def template(self) -> str:
-        if len(self.passes) == 2:
-            return "width_then_height"
-        return "identity" if self.passes[0].step_is_one else f"{self.passes[0].name}_only"
-
-    @property
-    def cores_used(self) -> int:
-        return max(p.cores_used for p in self.passes)
-
-    @property
-    def slot_elements(self) -> int:
-        """The room in the workspace for one core's weights."""
-        return max(self.width.weight_elements, self.height.weight_elements)
-
-    @property
-    def workspace_bytes(self) -> int:
-        """Upstream allows 8 bytes an element for every dtype, and counts the slots in 32 bits."""
+        # The workspace holds the intermediate, and a slot for each core's weights. Upstream allows
+        # 8 bytes an element for every dtype, and counts the slots in 32 bits.
+        self.planes = self.height.units
+        self.intermediate_shape = self.planes, self.height.axis.outputs, self.width.axis.inputs
+        self.slot_elements = max(self.width.weight_elements, self.height.weight_elements)
         slots = c_uint32(self.slot_elements * self.cores_used).value
-        return 8 * (math.prod(self.intermediate_shape) + slots) + 32 * 2**20
+        self.workspace_bytes = 8 * (math.prod(self.intermediate_shape) + slots) + 32 * 2**20

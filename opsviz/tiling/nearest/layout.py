@@ -1,15 +1,13 @@
 """UpsampleNearest2dGrad's layout: one thread for each pixel of one image of dx."""
 
-from dataclasses import dataclass
-
-from opsviz.arguments import Shape
+from opsviz.frozen import frozen
 from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.splits import GridStride
 
 DATA_CACHE_BYTES = 128 * 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class SimtNearest:
     """An item is one (channel, row, column). Its thread serves that pixel in every image."""
 
@@ -23,10 +21,6 @@ class SimtNearest:
     """The items that each core really gets."""
     index_bits: int
 
-    @property
-    def dx_shape(self) -> Shape:
-        return self.images, self.channels, self.rows.inputs, self.columns.inputs
-
-    @property
-    def dy_shape(self) -> Shape:
-        return self.images, self.channels, self.rows.outputs, self.columns.outputs
+    def __post_init__(self) -> None:
+        self.dx_shape = self.images, self.channels, self.rows.inputs, self.columns.inputs
+        self.dy_shape = self.images, self.channels, self.rows.outputs, self.columns.outputs

@@ -1,11 +1,10 @@
 """An AvgPoolGrad call as the tiler sees it, what a tile costs in UB, and the two layouts."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES, Chip
+from opsviz.frozen import frozen
 from opsviz.ops.windows import Windows
 from opsviz.tiling.splits import Cut, GridStride, Tiles, ceil_div, round_up
 
@@ -28,7 +27,7 @@ class Tile(NamedTuple):
         return "×".join(map(str, self))
 
 
-@dataclass(frozen=True)
+@frozen
 class PoolProblem:
     """In NCHW each channel is one more image: `images` is N·C and `channels` is 1."""
 
@@ -39,36 +38,19 @@ class PoolProblem:
     data_format: str
     element_bytes: int
 
-    @property
-    def shape(self) -> Tile:
-        return Tile(self.images, self.rows.length, self.columns.length, self.channels)
-
-    @property
-    def dy_shape(self) -> tuple[int, int, int, int]:
-        return self.images, self.rows.count, self.columns.count, self.channels
-
-    @property
-    def register(self) -> int:
-        return REGISTER_BYTES // self.element_bytes
-
-    @property
-    def cache_line(self) -> int:
-        return CACHE_LINE_BYTES // self.element_bytes
-
-    @property
-    def phases(self) -> tuple[int, int]:
-        """Windows this many apart, down and across, share no cell."""
+    def __post_init__(self) -> None:
         rows, columns = self.rows, self.columns
-        return ceil_div(rows.size, rows.stride), ceil_div(columns.size, columns.stride)
-
-    @property
-    def overlaps(self) -> bool:
-        return self.phases != (1, 1)
-
-    @property
-    def side_by_side(self) -> bool:
-        """No overlap and no padding, so a cut between windows splits none of them."""
-        return not self.overlaps and self.rows.pads == self.columns.pads == (0, 0)
+        self.shape = Tile(self.images, rows.length, columns.length, self.channels)
+        self.dy_shape = self.images, rows.count, columns.count, self.channels
+        self.register = REGISTER_BYTES // self.element_bytes
+        self.cache_line = CACHE_LINE_BYTES // self.element_bytes
+        # Windows this many apart, down and across, share no cell.
+        self.phases = ceil_div(rows.size, rows.stride), ceil_div(columns.size, columns.stride)
+        self.overlaps = self.phases != (1, 1)
+        # With no overlap and no padding, a cut between windows splits none of them.
+        self.side_by_side = not self.overlaps and rows.pads == columns.pads == (0, 0)
+        # NHWC loads whole registers, so its dy buffer ends with a spare one.
+        self._spare_bytes = REGISTER_BYTES if self.data_format == "NHWC" else 0
 
     def tile_count(self, tile: Tile) -> int:
         return math.prod(map(ceil_div, self.shape, tile))
@@ -103,11 +85,6 @@ class PoolProblem:
             return "reads more of dy than 16-bit indices can reach"
         return ""
 
-    @property
-    def _spare_bytes(self) -> int:
-        """NHWC loads whole registers, so its dy buffer ends with a spare one."""
-        return REGISTER_BYTES if self.data_format == "NHWC" else 0
-
     def _padded(self, box: Tile) -> int:
         """Elements in a box whose innermost axis is padded to whole blocks."""
         block = BLOCK_BYTES // self.element_bytes
@@ -124,7 +101,7 @@ class Trial(NamedTuple):
     sentence: str
 
 
-@dataclass(frozen=True)
+@frozen
 class TiledPool:
     """dx cut into tiles; each core takes one run of consecutive tile numbers."""
 
@@ -134,17 +111,16 @@ class TiledPool:
     range_check: bool
     trials: tuple[Trial, ...]
 
-    @cached_property
-    def tiles(self) -> Tiles:
-        """Upstream numbers tiles in the order (images, channels, height, width)."""
-        return Tiles(self.problem.shape, self.tile, order=(0, 3, 1, 2))
+    def __post_init__(self) -> None:
+        # Upstream numbers tiles in the order (images, channels, height, width).
+        self.tiles = Tiles(self.problem.shape, self.tile, order=(0, 3, 1, 2))
 
     def owner(self, cell: tuple[int, ...]) -> int:
         """The core that writes dx at (b, h, w, c). The coordinates may be arrays."""
         return self.shares.owner(self.tiles.number(cell))
 
 
-@dataclass(frozen=True)
+@frozen
 class SimtPool:
     """One thread per cell of dx. `trials` is empty if the search was never begun."""
 

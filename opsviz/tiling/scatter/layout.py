@@ -1,14 +1,17 @@
-"""ScatterMean's and ScatterMeanDiv's splits: a core owns lines, buckets or whole heads."""
+"""ScatterMean's and ScatterMeanDiv's splits: a core owns lines, buckets or whole heads.
+
+A layout's `buffers` are the bytes of each buffer in UB.
+"""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opsviz.arguments import Shape
 from opsviz.chip import BLOCK_BYTES
+from opsviz.frozen import frozen
 from opsviz.tiling.splits import BigAndSmall, Cut, ceil_div, pieces_of, round_up
 
 VALUE_BYTES = 4
@@ -45,7 +48,7 @@ def group_axes(src: Shape, index_rank: int, dim: int) -> Groups:
     return Groups(math.prod(head), src[dim], math.prod(body), math.prod(tail))
 
 
-@dataclass(frozen=True)
+@frozen
 class Lines:
     """The div template: each core owns a run of lines, each of `tail` values."""
 
@@ -58,33 +61,28 @@ class Lines:
     piece: int
     """The values of a line that UB holds."""
 
-    @property
-    def cores(self) -> int:
-        return self.shares.count
-
-    @property
-    def buffers(self) -> dict[str, int]:
-        """The bytes of each buffer in UB."""
-        return {"counts": _bytes(self.entries), "line": _bytes(self.piece)}
+    def __post_init__(self) -> None:
+        self.cores = self.shares.count
+        self.buffers = {"counts": _bytes(self.entries), "line": _bytes(self.piece)}
 
     def tasks(self, core: int) -> Iterator[range]:
         """The lines of each of a core's tasks."""
         return pieces_of(self.shares.piece(core), MAX_TASK_LINES)
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceLines(Lines):
     """The normal template: each core owns lines of src, and adds them to any bucket atomically."""
 
     groups: Groups
     buckets: int
 
-    @property
-    def buffers(self) -> dict[str, int]:
-        return {"indices": _bytes(self.entries), "line": _bytes(self.piece), "ones": BLOCK_BYTES}
+    def __post_init__(self) -> None:
+        self.cores, entries, line = self.shares.count, _bytes(self.entries), _bytes(self.piece)
+        self.buffers = {"indices": entries, "line": line, "ones": BLOCK_BYTES}
 
 
-@dataclass(frozen=True)
+@frozen
 class OwnedBuckets:
     """Each bucket has one owner, which keeps it in UB and scans all the inputs of its head."""
 
@@ -102,25 +100,13 @@ class OwnedBuckets:
     """The buckets that UB holds."""
     heads_per_task: int = 1
 
-    @property
-    def heads(self) -> int:
-        return self.shares.items
-
-    @property
-    def buckets(self) -> int:
-        return self.ranges.items
-
-    @property
-    def cores(self) -> int:
-        return self.shares.count * self.ranges.count
-
-    @property
-    def buffers(self) -> dict[str, int]:
-        """The bytes of each buffer in UB."""
+    def __post_init__(self) -> None:
+        self.heads, self.buckets = self.shares.items, self.ranges.items
+        self.cores = self.shares.count * self.ranges.count
         held = min(self.capacity, self.heads_per_task * self.ranges.size)
         inputs = _bytes(self.entries)
         buckets = _bytes(held, VECTOR_MASK if isinstance(self, BucketRanges) else BLOCK)
-        return {"indices": inputs, "values": inputs, "sums": buckets, "counts": buckets}
+        self.buffers = {"indices": inputs, "values": inputs, "sums": buckets, "counts": buckets}
 
     def tasks(self, core: int) -> Iterator[tuple[range, range]]:
         """The (heads, buckets) of each of a core's tasks."""

@@ -1,6 +1,9 @@
 """The tilers of ScatterMean (sums and counts) and ScatterMeanDiv (means)."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from opsviz import arguments, typed
 from opsviz.arguments import Numbers, Shape
@@ -71,8 +74,8 @@ def scatter_mean(
         layout, reasons = _own_buckets(groups.head, inputs, outputs, out[dim], chip)
         template, key = ("no_tail", 2) if type(layout) is BucketRanges else ("no_tail_multihead", 3)
     else:
-        lines, reasons = _own_lines(groups.lines, groups.tail, chip)
-        layout = SourceLines(**vars(lines), groups=groups, buckets=out[dim])
+        kind = partial(SourceLines, groups=groups, buckets=out[dim])
+        layout, reasons = _own_lines(kind, groups.lines, groups.tail, chip)
         template, key = "normal", 1
         why.append(
             "Each index moves a whole line, so the template is normal: a core owns lines of src "
@@ -105,7 +108,7 @@ def scatter_mean_div(
     shapes = {"src_shape": src, "count_shape": count}
     _refuse_empty(shapes)
     chip = read_chip(chip, "vector_cores", family=FAMILY)
-    layout, reasons = _own_lines(math.prod(count), math.prod(src) // math.prod(count), chip)
+    layout, reasons = _own_lines(Lines, math.prod(count), math.prod(src) // math.prod(count), chip)
     why = (
         f"The sums are seen as {counted(math.prod(count), 'line')} of "
         f"{counted(layout.tail, 'value')}. Each is multiplied by 1/count, or skipped if that is 0."
@@ -125,7 +128,7 @@ def scatter_mean_div(
     )
 
 
-def _own_lines(lines: int, tail: int, chip: Chip) -> tuple[Lines, list[str]]:
+def _own_lines(kind: Callable, lines: int, tail: int, chip: Chip) -> tuple[Any, list[str]]:
     if lines <= FEW_LINES:
         big, shares = lines, BigAndSmall(lines, 1)
         why = f"Up to {FEW_LINES} lines are not shared out, so one core takes them all."
@@ -144,7 +147,7 @@ def _own_lines(lines: int, tail: int, chip: Chip) -> tuple[Lines, list[str]]:
     piece = min(round_down(room - entries, BLOCK), round_up(tail, BLOCK))
     pieces = counted(ceil_div(tail, max(piece, 1)), "piece")
     held = f"UB holds {piece:,} values of a line, so a line travels in {pieces}."
-    return Lines(shares, tail, big, entries, piece), [why, held]
+    return kind(shares, tail, big, entries, piece), [why, held]
 
 
 def _own_buckets(
