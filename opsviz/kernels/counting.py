@@ -59,7 +59,8 @@ def workload(plan: Plan) -> dict[str, np.ndarray]:
 def traffic(plan: Plan) -> Traffic:
     """The bytes that upstream's kernel moves for this plan. It never walks the tasks."""
     kernel = program(plan)
-    read, written = zip(*OPERATORS[plan.op].moved.by_stage(plan), strict=True)
+    stages = OPERATORS[plan.op].moved.by_stage(plan, kernel.stages[0].loads.astype(object))
+    read, written = zip(*stages, strict=True)
     least_read, least_written = _all_of(kernel, "input"), _all_of(kernel, "output")
     if kernel.stages[0].atomic:  # it leaves empty buckets alone
         least_written = min(least_written, least_read)

@@ -1,6 +1,7 @@
 """BatchNormGradV3: dy and x once or twice, the sums' trips, and each copy of a vector."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -25,18 +26,16 @@ def by_job(plan: Plan[NormLayout], job: Job, read: int, written: int) -> tuple[i
     return read, written
 
 
-def by_stage(plan: Plan[NormLayout]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def by_stage(plan: Plan[NormLayout], loads: np.ndarray) -> Iterator[tuple[Any, Any]]:
     layout, problem = plan.layout, plan.layout.problem
-    share, weight = layout.shares.loads().astype(object), problem.weight_bytes
+    dx, weight = problem.element_bytes * loads, problem.weight_bytes
     if isinstance(layout, InferenceTiles):
-        dx = problem.element_bytes * layout.tiles.loads(layout.shares)
         yield dx + (weight + 4) * _channels_copied(layout), dx
     elif isinstance(layout, WholeChannels):
-        dx = problem.element_bytes * share * problem.values_per_channel
+        share = loads // problem.values_per_channel
         pairs = 1 + (_fold_steps(plan) if plan.template == "ra_recompute" else 0)
         yield 2 * layout.passes * dx + share * (weight + pairs * PAIR), dx + share * 2 * weight
     else:
-        dx = problem.element_bytes * share * problem.channels * problem.run
         vectors = problem.channels * (weight + PAIR * (2 if "mean" in layout.kept else 3))
         yield 2 * layout.passes * dx + vectors, dx + problem.channels * PAIR
         combined = layout.combine.loads().astype(object)

@@ -29,7 +29,7 @@ def by_job(plan: Plan[CubeBilinear], job: Job, read: int, written: int) -> tuple
     return _moved(plan, one, sizes, units)
 
 
-def by_stage(plan: Plan[CubeBilinear]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def by_stage(plan: Plan[CubeBilinear], loads: np.ndarray) -> Iterator[tuple[Any, Any]]:
     for one in plan.layout.passes:
         each, count = one.whole_each, one.strips.count
         # On an axis with too many strips to look at, a sample of them stands for the others.

@@ -20,17 +20,16 @@ def by_job(plan: Plan[SimtNearest], job: Job, read: int, written: int) -> tuple[
     return cells * written // len(items), written
 
 
-def by_stage(plan: Plan[SimtNearest]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def by_stage(plan: Plan[SimtNearest], loads: np.ndarray) -> Iterator[tuple[Any, Any]]:
     layout, items = plan.layout, plan.layout.items
     turns, total = Cut(items.items, items.threads), _cells_before(layout, items.items)
-    loads = items.loads().astype(object)
     if turns.count <= MAX_TURNS_COUNTED and total <= INT64_MAX:
         starts = turns.before(np.arange(items.rounds * items.count + 1))
         cells = np.diff(_cells_before(layout, starts)).reshape(items.rounds, items.count).sum(0)
     else:  # too many turns to look at: the total is exact, and is spread as the loads are
-        cells = np.diff(total * loads.cumsum() // items.items, prepend=0)
-    size = layout.images * DTYPES[plan.args["dtype"]].itemsize
-    yield size * cells.astype(object), size * loads
+        cells = np.diff(total * loads.cumsum() // loads.sum(), prepend=0)
+    size = DTYPES[plan.args["dtype"]].itemsize
+    yield size * layout.images * cells.astype(object), size * loads
 
 
 def _cells_before(layout: SimtNearest, item: Any) -> Any:

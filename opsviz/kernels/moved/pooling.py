@@ -21,14 +21,14 @@ def by_job(plan: Plan[PoolLayout], job: Job, read: int, written: int) -> tuple[i
     return read, written
 
 
-def by_stage(plan: Plan[PoolLayout]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def by_stage(plan: Plan[PoolLayout], loads: np.ndarray) -> Iterator[tuple[Any, Any]]:
     layout, size = plan.layout, plan.layout.problem.element_bytes
     if isinstance(layout, SimtPool):
-        yield size * _thread_reads(layout), size * layout.cells.loads().astype(object)
+        yield size * _thread_reads(layout), size * loads
     else:
         axes = zip(axes_of(layout.problem), layout.tile, strict=True)
         reads = layout.tiles.loads(layout.shares, [partial(windows_read, *axis) for axis in axes])
-        yield size * reads, size * layout.tiles.loads(layout.shares)
+        yield size * reads, size * loads
 
 
 def axes_of(problem: PoolProblem) -> tuple[Windows, ...]:

@@ -1,6 +1,7 @@
 """Scatter-mean: an atomic add is a write, and the division counts as if no bucket were empty."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ def by_job(plan: Plan, job: Job, read: int, written: int) -> tuple[int, int]:
     return read, read if isinstance(layout, SourceLines) else written
 
 
-def by_stage(plan: Plan) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def by_stage(plan: Plan, loads: np.ndarray) -> Iterator[tuple[Any, Any]]:
     layout = plan.layout
     if isinstance(layout, Lines):
         lines, counted = VALUE_BYTES * layout.shares.loads().astype(object), plan.template != "div"
@@ -27,4 +28,4 @@ def by_stage(plan: Plan) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         scans = layout.scans().astype(object)
         owned = np.outer(layout.shares.loads(), layout.ranges.loads()).ravel().astype(object)
         old = scans * owned.clip(0, layout.capacity) if isinstance(layout, BucketRanges) else owned
-        yield VALUE_BYTES * (2 * scans * layout.inputs + old), VALUE_BYTES * 2 * owned
+        yield VALUE_BYTES * (2 * loads + old), VALUE_BYTES * 2 * owned
