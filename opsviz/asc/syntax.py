@@ -40,8 +40,15 @@ UNWISE = {
 }
 
 
+class Refused(ValueError):
+    """It names the learner's line, so IPython need not show the frames of our checker."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [f"Refused: {self}"]
+
+
 def refuse(source: Source, line: int, what: str, instead: str) -> NoReturn:
-    raise ValueError(f"{source.locate(line)}: pyasc does not accept {what}; {instead}")
+    raise Refused(f"{source.locate(line)}: pyasc does not accept {what}; {instead}")
 
 
 def warn(source: Source, line: int, advice: str, seen: dict | None = None) -> None:

@@ -74,10 +74,10 @@ def _number_boxes(figure: Grid, boxes: list[tuple[Rect, int]]) -> None:
         needed = text_width(str(core), SMALL_SIZE) + 2
         roomy = [rect for rect in rects if rect[2] >= needed and rect[3] >= 13]
         for x, y, width, height in roomy or _patch(rects, needed + 8, 20):
-            middle, across, down = (
-                (x + width / 2, y + height / 2),
-                min(needed + 4, width),
-                min(16, height),
+            across, down = min(needed + 4, width), min(16, height)
+            middle = (
+                x + _off_the_seams(width, figure.cell_width, needed),
+                y + _off_the_seams(height, figure.cell_height, 13),
             )
             labels.append((middle, str(core)))
             backings[core_colour(core)].append(
@@ -88,6 +88,11 @@ def _number_boxes(figure: Grid, boxes: list[tuple[Rect, int]]) -> None:
     for colour, rects in backings.items():
         figure.path(outline(rects), colour, BOX_OPACITY)
     figure.labels(labels, SMALL_SIZE)
+
+
+def _off_the_seams(side: float, cell: float, needed: float) -> float:
+    """The middle of a box's side, or of its middle cell if a cell has room for the number."""
+    return side / 2 if cell < needed else ((round(side / cell) - 1) // 2 + 0.5) * cell
 
 
 def _patch(rects: list[Rect], least_width: float, least_height: float) -> list[Rect]:

@@ -1,28 +1,26 @@
 """BatchNormGradV3 on the cores. No dx is known until its channel's two sums are complete.
 
-So either a core owns whole channels (`full_load`, `recompute`), or it owns some rows and the cores
-meet (`partial_sums`, `combine`, `dx_from_totals`). With x̂ = (x − mean)·rstd and m values a channel:
+So either a core owns whole channels (`full_load`, `recompute`), or it owns some rows and all cores
+wait between three stages (`partial_sums`, `combine`, `dx_from_totals`). With x̂ = (x − mean)·rstd
+and m values a channel:
 
     dbias = Σ dy;  dweight = Σ dy·x̂;  dx = weight·rstd·(dy − (dbias + x̂·dweight) / m)
 
-A box is (rows, channels, run): the axes before the channels, those, and the axes after them. The
-real kernel streams a large box in chunks through UB, a core's small private memory, which moves the
-same bytes. The workspace holds both sums, with a row for each core.
+A box is a range along each of (rows, channels, run), which for NCHW are (N, C, H·W). `layout` is
+the tiler's choice of who takes what. UB is a core's small private memory, and the real kernel takes
+a large box through it in chunks. The workspace is memory that all cores share.
 """
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from opsviz.kernels.model import Boxes, Job, Program, Stage, Tensor
-from opsviz.kernels.summing import fold_chunks, fold_rows, tree_sum
-from opsviz.ops.batch_norm import per_channel, reciprocal_std
-from opsviz.tiling.batch_norm.layout import InferenceTiles, NormLayout, SplitRows, WholeChannels
-from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import Box, round_up
+from opsviz.kernels.model import Boxes, Job
+from opsviz.kernels.summing import chunked_sum, tree_sum
+from opsviz.tiling.batch_norm.layout import InferenceTiles, SplitRows, WholeChannels
+from opsviz.tiling.splits import Box
 
 BOTH_SUMS = range(2)
 
@@ -44,7 +42,7 @@ def sums(**read: ndarray) -> dict[str, ndarray]:
 
 
 def gradient(m: int, dy: ndarray, x: ndarray, **vectors: ndarray) -> ndarray:
-    """dy without what comes back through the mean and the variance of a channel's m values."""
+    """dx. Each x also moves its channel's mean and variance, which gives the two terms over m."""
     names = "mean", "rstd", "weight", "dbias", "dweight"
     mean, rstd, weight, dbias, dweight = (vectors[name][:, None] for name in names)
     x_hat = (x - mean) * rstd
@@ -68,36 +66,23 @@ def recompute(layout: WholeChannels, core: int) -> Iterator[Job]:
     box = layout.box(core)
     statistics, totals = parts(box, "mean", "rstd"), parts(box, "dbias", "dweight")
     yield Job(copy_in=parts(box, "dy", "x") | statistics, compute=sums, copy_out=totals)
-    kept = statistics if layout.problem.run > 1 else {}
+    again = layout.problem.run == 1  # the kernel for runs of one value does not keep them
     yield Job(
-        copy_in=parts(box, "dy", "x", "weight") | ({} if kept else statistics),
+        copy_in=parts(box, "dy", "x", "weight") | (statistics if again else {}),
         compute=partial(gradient, layout.problem.values_per_channel),
         copy_out=parts(box, "dx"),
-        in_ub=totals | kept,
+        in_ub=totals | ({} if again else statistics),
     )
 
 
 def partial_sums(layout: SplitRows, core: int) -> Iterator[Job]:
-    """Stage 0. A core sums its rows into its own row of the workspace."""
+    """Stage 0. A core sums its rows, and writes both sums to its own row of the workspace."""
     box = layout.box(core)
     yield Job(
         copy_in=parts(box, "dy", "x", "mean", "rstd"),
-        compute=lambda **read: folded(layout, terms(**read))[:, None],
+        compute=lambda **read: chunked_sum(terms(**read), layout)[:, None],
         copy_out={"workspace": (BOTH_SUMS, range(core, core + 1), box[1])},
     )
-
-
-def folded(layout: SplitRows, terms: ndarray) -> ndarray:
-    """The sum, in the real kernel's order: a chunk at a time, each run padded to whole blocks."""
-    rows, run, *sums_shape = terms.shape
-    if run == 1:
-        return fold_rows(terms[:, 0])
-    padded = np.zeros((rows, round_up(run, layout.problem.block), *sums_shape), np.float32)
-    padded[:, :run] = terms
-    height, _, length = layout.chunk
-    corners = ((top, left) for top in range(0, rows, height) for left in range(0, run, length))
-    chunks = (padded[top : top + height, left : left + length] for top, left in corners)
-    return fold_chunks(np.array([tree_sum(chunk.reshape(-1, *sums_shape)) for chunk in chunks]))
 
 
 def combine(layout: SplitRows, core: int) -> Iterator[Job]:
@@ -107,10 +92,15 @@ def combine(layout: SplitRows, core: int) -> Iterator[Job]:
         totals = tree_sum(workspace.swapaxes(0, 1))
         return {"workspace": totals[:, None], "dbias": totals[0], "dweight": totals[1]}
 
-    for some in layout.combine.turns(core) if core < layout.combine.count else ():
-        rows, first_row = (BOTH_SUMS, range(layout.shares.count), some), (BOTH_SUMS, range(1), some)
-        copy_out: Boxes = {"workspace": first_row, "dbias": (some,), "dweight": (some,)}
-        yield Job(copy_in={"workspace": rows}, compute=compute, copy_out=copy_out)
+    if core >= layout.combine.count:
+        return
+    for channels in layout.combine.turns(core):
+        totals: Boxes = {"dbias": (channels,), "dweight": (channels,)}
+        yield Job(
+            copy_in={"workspace": (BOTH_SUMS, range(layout.shares.count), channels)},
+            compute=compute,
+            copy_out={"workspace": (BOTH_SUMS, range(1), channels), **totals},
+        )
 
 
 def dx_from_totals(layout: SplitRows, core: int) -> Iterator[Job]:
@@ -127,7 +117,7 @@ def dx_from_totals(layout: SplitRows, core: int) -> Iterator[Job]:
 
 
 def inference(layout: InferenceTiles, core: int) -> Iterator[Job]:
-    """No sums are needed: dx is dy times one number a channel."""
+    """dx is dy times one number a channel. It needs no sums, and the kernel makes none."""
     for number in layout.shares.piece(core):
         box = layout.tiles.box(number)
         vectors, fresh = parts(box, "weight", "rstd"), layout.copies_vectors(number)
@@ -137,36 +127,3 @@ def inference(layout: InferenceTiles, core: int) -> Iterator[Job]:
             copy_out={"dx": box},
             in_ub={} if fresh else vectors,
         )
-
-
-def program(plan: Plan[NormLayout]) -> Program:
-    layout, problem = plan.layout, plan.layout.problem
-
-    def load(dy: Any, x: Any, weight: Any, mean: Any, var: Any, eps: float = 1e-5) -> dict:
-        given = {"weight": weight, "mean": mean, "var": var}
-        vectors = {name: per_channel(name, given[name], problem.channels).ravel() for name in given}
-        rstd = reciprocal_std(vectors.pop("var").astype(np.float32), eps)
-        return {"dy": dy, "x": x, **vectors, "rstd": rstd}
-
-    dy = Tensor(plan.args["shape"], plan.args["dtype"], "input", problem.shape)
-    weight = Tensor((problem.channels,), plan.args["weight_dtype"], "input")
-    rstd, total = weight._replace(dtype="float32"), weight._replace(role="output")
-    tensors = {"dy": dy, "dx": dy._replace(role="output"), "weight": weight, "rstd": rstd}
-    training = {"x": dy, "mean": rstd, "dweight": total, "dbias": total}
-    if isinstance(layout, InferenceTiles):
-        tensors |= {"x": dy._replace(role="unused"), "mean": rstd._replace(role="unused")}
-        stages = [Stage("dx", partial(inference, layout), layout.tiles.loads(layout.shares))]
-    elif isinstance(layout, WholeChannels):
-        tensors |= training
-        kernel = partial(full_load if layout.passes == 1 else recompute, layout)
-        stages = [Stage("dx", kernel, layout.shares.loads() * problem.values_per_channel)]
-    else:
-        tables = 2, plan.block_dim, layout.table_width
-        tensors |= training | {"workspace": Tensor(tables, "float32", "workspace")}
-        values = layout.shares.loads() * problem.channels * problem.run
-        stages = [
-            Stage("partial sums", partial(partial_sums, layout), values, counted="dy"),
-            Stage("combine", partial(combine, layout), layout.combine.loads(), counted="dbias"),
-            Stage("dx", partial(dx_from_totals, layout), values),
-        ]
-    return Program(tensors, stages, load, gives=("dx", "dweight", "dbias"))

@@ -1,25 +1,23 @@
 """UpsampleNearest2dGrad on the cores: a gather, with one thread for each pixel of dx.
 
 Forward, each pixel of x was copied to a box of y. So its gradient is the sum of that box of dy.
-An item is one (channel, row, column), and its thread sums that box once an image. Pixel i's
-box runs from edge i up to edge i + 1, where edge i is ⌈i × outputs / inputs⌉.
+Pixel i's box runs from edge i up to edge i + 1, where edge i is ⌈i × outputs / inputs⌉. An item is
+one (channel, row, column), and its thread sums that box in every image. Each pixel has one owner,
+so no core waits for another. `layout` is the tiler's choice of who takes what.
 """
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from opsviz.kernels.model import Job, Program, Stage, Tensor, enclosing_box
-from opsviz.tiling.nearest.defects import refuse_unlisted_rounding
+from opsviz.kernels.model import Job, enclosing_box
 from opsviz.tiling.nearest.layout import SimtNearest
-from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import Box
 
 
 def kernel(layout: SimtNearest, core: int) -> Iterator[Job]:
-    """Each thread takes one of a run of items, and reads dy from somewhere in their hull."""
+    """In each turn a core's threads take an item each. The hull is a box round all their boxes."""
     images = range(layout.images)
     for items in layout.items.turns(core):
         channels, h, w = enclosing_box(items, layout.dx_shape[1:])
@@ -43,19 +41,3 @@ def sum_boxes(layout: SimtNearest, items: range, hull: Box, dy: np.ndarray) -> n
         busy = (top + down < bottom) & (left + across < right)
         dx[:, busy] += dy[:, channel[busy], top[busy] + down, left[busy] + across]
     return dx
-
-
-def program(plan: Plan[SimtNearest]) -> Program:
-    layout, dtype = plan.layout, plan.args["dtype"]
-
-    def load(dy: Any) -> dict[str, Any]:
-        refuse_unlisted_rounding(plan)  # the tiler only sampled a long axis
-        return {"dy": dy}
-
-    tensors = {
-        "dy": Tensor(layout.dy_shape, dtype, "input"),
-        "dx": Tensor(layout.dx_shape, dtype, "output", (layout.images, layout.items.items)),
-    }
-    loads = layout.images * layout.items.loads()
-    box = int(layout.rows.ceiling_edges(1)) * int(layout.columns.ceiling_edges(1))
-    return Program(tensors, [Stage("dx", partial(kernel, layout), loads, steps_a_job=box)], load)

@@ -1,25 +1,22 @@
 """AvgPoolGrad on the cores. Each cell of dx has one owner, so no core waits for another.
 
-Tensors are seen as (images, height, width, channels), and a box is a range along each axis.
+Tensors are seen as (images, height, width, channels); in NCHW each channel counts as an image. A
+box is a range along each axis. `layout` is the tiler's choice of who takes what.
 """
 
-import math
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from opsviz.kernels.model import Job, Program, Stage, Tensor, enclosing_box
-from opsviz.ops.pooling import divided
-from opsviz.tiling.plan import Plan
-from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool, TiledPool
+from opsviz.kernels.model import Job, enclosing_box
+from opsviz.ops.pooling import divided, spread
+from opsviz.tiling.pooling.layout import PoolProblem, SimtPool, TiledPool
 from opsviz.tiling.splits import Box
-
-TERMS_A_STEP = 2**11
 
 
 def tiled_kernel(layout: TiledPool, core: int) -> Iterator[Job]:
-    """A tile is a box of dx. The core scatters into it each window that touches it."""
+    """A tile is a box of dx. The core copies in the windows that touch it, and adds them up."""
     for box in map(layout.tiles.box, layout.shares.piece(core)):
         yield Job(
             copy_in={"dy": dy_box(layout.problem, box)},
@@ -38,11 +35,11 @@ def scatter_tile(problem: PoolProblem, dx_box: Box, dy: np.ndarray) -> np.ndarra
     """Divide each window's dy, and add that part to those of its cells that lie in the box."""
     (_, rows, columns, _), (_, down, across, _) = dx_box, dy_box(problem, dx_box)
     parts = divided(dy, 1, problem.rows.divisors(down), problem.columns.divisors(across))
-    return problem.rows.spread(problem.columns.spread(parts, 2, columns), 1, rows)
+    return spread(problem.rows, spread(problem.columns, parts, 2, columns), 1, rows)
 
 
 def threaded_kernel(layout: SimtPool, core: int) -> Iterator[Job]:
-    """SIMT: each thread takes one of a run of cells, and reads dy from somewhere in one box."""
+    """Where tiles will not do, a core runs many threads in step, and each takes one cell of dx."""
     for cells in layout.cells.turns(core):
         box = dy_box(layout.problem, enclosing_box(cells, layout.problem.shape))
         yield Job(
@@ -70,19 +67,3 @@ def windows_of_threads(problem: PoolProblem, cells: range) -> tuple[np.ndarray, 
     top, left = problem.rows.first(h), problem.columns.first(w)
     height, width = problem.rows.end(h) - top, problem.columns.end(w) - left
     return np.array([image, top, left, channel]), height, width
-
-
-def program(plan: Plan[PoolLayout]) -> Program:
-    layout, problem, args = plan.layout, plan.layout.problem, plan.args
-    if isinstance(layout, TiledPool):
-        kernel, loads = partial(tiled_kernel, layout), layout.tiles.loads(layout.shares)
-        view, cells = tuple(problem.shape), math.prod(map(min, layout.tile, problem.shape))
-    else:
-        kernel, loads = partial(threaded_kernel, layout), layout.cells.loads()
-        view, cells = (layout.cells.items,), min(layout.cells.items, layout.cells.threads)
-    terms = cells * math.prod(map(min, problem.phases, problem.dy_shape[1:3]))
-    tensors = {
-        "dy": Tensor(args["grad_shape"], args["dtype"], "input", problem.dy_shape),
-        "dx": Tensor(args["orig_input_shape"], args["dtype"], "output", view),
-    }
-    return Program(tensors, [Stage("dx", kernel, loads, steps_a_job=1 + terms / TERMS_A_STEP)])

@@ -1,30 +1,26 @@
 """Scatter-mean, forward, on the cores: ScatterMean sums and counts, and ScatterMeanDiv divides.
 
-Any input may name any bucket, so either a core owns inputs and adds atomically (`add_lines`), or
-it owns buckets and reads every input (`scan_inputs`). A line is the `tail` values that go with one
-index entry. A head is one position before `dim`, with buckets of its own, and `body` counts the
-index's positions after `dim`. `sums` and `counts` are flat, as in memory, so a plan for shapes that
-do not match makes the same mistakes as upstream.
+Any input may name any bucket. So either a core owns inputs and adds atomically, in one action that
+no other core can interrupt (`add_lines`), or it owns buckets and reads every input (`scan_inputs`).
+The division is a second operator, so it begins when all the sums are done.
+
+Take src (2, 5, 3, 4), index (2, 5, 3) and dim 1. An index entry moves a line of `tail` = 4 values.
+There are 2 heads, each with its own buckets, and a bucket has `body` = 3 lines. `sums` and `counts`
+are flat, as in memory. `layout` is the tiler's choice of who takes what.
 """
 
-import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from opsviz.kernels.model import Boxes, Job, Program, Stage, Tensor
-from opsviz.ops.scatter import in_range, read_index, resized
-from opsviz.tiling.plan import Plan
-from opsviz.tiling.scatter.layout import Lines, OwnedBuckets, ScatterLayout, SourceLines
-
-VALUES_A_STEP = 2**13
+from opsviz.kernels.model import Boxes, Job
+from opsviz.tiling.scatter.layout import Groups, Lines, OwnedBuckets, SourceLines
 
 
 def add_lines(layout: SourceLines, core: int) -> Iterator[Job]:
-    """A core owns lines of src. Other cores may add to the same buckets, so its adds are atomic."""
+    """A core owns lines of src. Others may name the same buckets, so its copy out adds."""
     lines_a_head = layout.groups.length * layout.groups.body
     for lines in layout.tasks(core):
         # Until the index is read, the lines may go to any bucket of their own heads.
@@ -39,13 +35,19 @@ def add_lines(layout: SourceLines, core: int) -> Iterator[Job]:
 
 def additions(layout: SourceLines, lines: range, first: int, src: ndarray, index: ndarray) -> dict:
     """(where, what): each line goes to the bucket that its index names, and 1 to that count."""
-    targets = layout.groups.target(np.array(lines), index, layout.buckets) - first
+    targets = target(layout.groups, layout.buckets, np.array(lines), index) - first
     cells = targets[:, None] * layout.tail + np.arange(layout.tail)
     return {"sums": (cells, src), "counts": (targets, 1)}
 
 
+def target(groups: Groups, buckets: int, line: ndarray, bucket: ndarray) -> ndarray:
+    """The line of the sums that a line of src is added to: its own head and place in the body."""
+    head = line // (groups.length * groups.body)
+    return (head * buckets + bucket) * groups.body + line % groups.body
+
+
 def scan_inputs(layout: OwnedBuckets, core: int) -> Iterator[Job]:
-    """A core owns buckets, and keeps a range of them in UB. No other core writes there."""
+    """For lines of one value. A tile is some buckets of one head, or all those of a few heads."""
     for heads, buckets in layout.tasks(core):
         inputs, start = (heads, range(layout.inputs)), heads.start * layout.outputs + buckets.start
         owned = (range(start, start + len(heads) * len(buckets)),)
@@ -57,7 +59,7 @@ def scan_inputs(layout: OwnedBuckets, core: int) -> Iterator[Job]:
 
 
 def add_mine(layout: OwnedBuckets, first: int, src: ndarray, index: ndarray, sums: ndarray) -> dict:
-    """Of all the heads' inputs, add those that name a bucket in UB."""
+    """Add the inputs that name one of the tile's buckets. Heads lie `outputs` buckets apart."""
     slots = index - first + layout.outputs * np.arange(len(index))[:, None]
     mine = (slots >= 0) & (slots < len(sums))
     sums, counts = sums.copy(), np.zeros_like(sums)
@@ -70,7 +72,7 @@ def divide_lines(layout: Lines, core: int) -> Iterator[Job]:
     """A core owns lines of the sums, and multiplies each by 1 / count, in place."""
 
     def compute(sums: ndarray, counts: ndarray) -> ndarray:
-        return sums * np.repeat(np.where(counts == 0, 1, 1 / counts), layout.tail)
+        return sums * np.repeat(1 / np.where(counts == 0, 1, counts), layout.tail)
 
     for lines in layout.tasks(core):
         sums: Boxes = {"sums": (cells_of(lines, layout.tail),)}
@@ -79,45 +81,3 @@ def divide_lines(layout: Lines, core: int) -> Iterator[Job]:
 
 def cells_of(lines: range, length: int) -> range:
     return range(lines.start * length, lines.stop * length)
-
-
-def summing_program(plan: Plan[ScatterLayout]) -> Program:
-    layout, (src_shape, index_shape, sums, dim) = plan.layout, plan.args.values()
-
-    def load(src: Any, index: Any, out: Any = None) -> dict[str, Any]:
-        # Upstream never checks an index: a bad one is dropped, or lands in another head.
-        index = in_range(read_index(index), layout.buckets)
-        old = np.zeros(sums, np.float32) if out is None else tensors["sums"].rounded("out", out)
-        return {"src": src, "index": index, "sums": old, "counts": np.zeros(counts, np.float32)}
-
-    right_sums = resized(src_shape, dim, layout.buckets)
-    counts = right_sums[: len(index_shape)]
-    if isinstance(layout, SourceLines):
-        views = [(layout.groups.lines, layout.tail), (layout.groups.lines,)]
-        loads = layout.shares.loads() * layout.tail
-        stage = Stage("scatter", partial(add_lines, layout), loads, "src", atomic=True)
-    else:
-        views, counts = [(layout.heads, layout.inputs)] * 2, counts if sums == right_sums else sums
-        loads, steps = layout.scans().astype(object) * layout.inputs, layout.inputs / VALUES_A_STEP
-        stage = Stage("scatter", partial(scan_inputs, layout), loads, "src", steps_a_job=1 + steps)
-    tensors = {
-        "src": Tensor(src_shape, "float32", "input", views[0]),
-        "index": Tensor(index_shape, "int32", "input", views[1]),
-        "sums": Tensor(sums, "float32", "output", (math.prod(sums),)),
-        "counts": Tensor(counts, "float32", "output", (math.prod(counts),)),
-    }
-    return Program(tensors, [stage], load, gives=("sums", "counts"))
-
-
-def dividing_program(plan: Plan[Lines]) -> Program:
-    def load(sums: Any, counts: Any) -> dict[str, Any]:
-        return {"sums": sums, "counts": counts}
-
-    layout, (sums, counts) = plan.layout, plan.args.values()
-    tensors = {
-        "sums": Tensor(sums, "float32", "in place", (math.prod(sums),)),
-        "counts": Tensor(counts, "float32", "input", (math.prod(counts),)),
-    }
-    loads = layout.shares.loads() * layout.tail
-    stage = Stage("divide", partial(divide_lines, layout), loads, counted="sums")
-    return Program(tensors, [stage], load, gives=("sums",))

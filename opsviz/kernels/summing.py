@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opsviz import arguments
-from opsviz.tiling.batch_norm.layout import CHUNK_ROWS, fold_width
+from opsviz.tiling.batch_norm.layout import CHUNK_ROWS, SplitRows, fold_width
+from opsviz.tiling.splits import round_up
 
 
 @np.errstate(all="ignore")
@@ -35,6 +36,19 @@ def fold_rows(values: ArrayLike) -> Any:
     width = fold_width(len(rows[::CHUNK_ROWS]))
     chunks = _folded(rows, width * CHUNK_ROWS).reshape(width, -1, *rows.shape[1:])
     return _add_neighbours(tree_sum(chunks.swapaxes(0, 1)))
+
+
+def chunked_sum(terms: np.ndarray, layout: SplitRows) -> np.ndarray:
+    """The sum over rows and runs: a chunk at a time, with each run padded to whole blocks."""
+    rows, run, *sums_shape = terms.shape
+    if run == 1:
+        return fold_rows(terms[:, 0])
+    padded = np.zeros((rows, round_up(run, layout.problem.block), *sums_shape), np.float32)
+    padded[:, :run] = terms
+    height, _, length = layout.chunk
+    corners = ((top, left) for top in range(0, rows, height) for left in range(0, run, length))
+    chunks = (padded[top : top + height, left : left + length] for top, left in corners)
+    return fold_chunks(np.array([tree_sum(chunk.reshape(-1, *sums_shape)) for chunk in chunks]))
 
 
 def _folded(values: np.ndarray, width: int) -> np.ndarray:

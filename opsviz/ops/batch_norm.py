@@ -1,4 +1,4 @@
-"""Batch normalisation and its gradient, as PyTorch defines them.
+"""The gradient of batch normalisation, as PyTorch defines it.
 
 Every tensor is seen as (R1, A, R0): A is the channel axis, which is kept, and R1 and R0 are the
 axes before and after it, which are summed over. A channel has M = R1·R0 values.

@@ -1,4 +1,12 @@
-"""Bilinear resizing and its gradient, as PyTorch defines them on a CPU."""
+"""Bilinear resizing and its gradient, as PyTorch defines them on a CPU.
+
+Along one axis, output j samples x at p = (j + ½) × step − ½. With i = ⌊p⌋ and f = p − i:
+
+    y[j] = (1 − f)·x[i] + f·x[i + 1], which is y = A @ x for a matrix A of such weights
+    dx = Aᵀ @ dy: each dy goes back to the same two pixels, with the same weights
+
+In an image the two axes' weights multiply, so an output has four neighbours.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +17,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
 from opsviz.frozen import frozen
-from opsviz.ops.resize import capped, every, read_axis, read_backward, read_forward, read_scales
+from opsviz.ops.resize_arguments import (
+    capped,
+    every,
+    read_axis,
+    read_backward,
+    read_forward,
+    read_scales,
+)
 
 
 @np.errstate(all="ignore")

@@ -1,4 +1,10 @@
-"""Nearest-neighbour resizing and its gradient, as PyTorch defines them on a CPU."""
+"""Nearest-neighbour resizing and its gradient, as PyTorch defines them on a CPU.
+
+    y[j] = x[source(j)], where source(j) = ⌊j × step⌋ and step = inputs / outputs
+    dx[i] = the sum of dy[j] over the outputs j whose source is i
+
+That is one axis. In an image, a pixel's row and column each find their own source.
+"""
 
 from typing import Any
 
@@ -8,7 +14,14 @@ from numpy.typing import ArrayLike
 from opsviz import arguments
 from opsviz.arguments import Numbers
 from opsviz.frozen import frozen
-from opsviz.ops.resize import capped, every, read_axis, read_backward, read_forward, read_scales
+from opsviz.ops.resize_arguments import (
+    capped,
+    every,
+    read_axis,
+    read_backward,
+    read_forward,
+    read_scales,
+)
 
 
 def upsample_nearest2d(
@@ -77,7 +90,10 @@ class NearestAxis:
         return np.searchsorted(self.sources(), every("edges", self.inputs + 1))
 
     def ceiling_edges(self, pixels: Any = None) -> Any:
-        """The edges as a kernel finds them: ⌈i × factor⌉. Rounding can part them from `edges`."""
+        """The edges as a kernel finds them: ⌈i × factor⌉. In float32 that need not undo the floor.
+
+        Where these differ from `edges`, a kernel adds some dy to the wrong pixel.
+        """
         i = every("edges", self.inputs + 1) if pixels is None else np.asarray(pixels)
         return capped(np.ceil(i.astype(np.float32) * self.factor - self._half), self.outputs)
 

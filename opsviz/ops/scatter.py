@@ -9,6 +9,14 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
+from opsviz.ops.scatter_arguments import (
+    count_buckets,
+    in_range,
+    lined_up,
+    read_dim,
+    read_index,
+    resized,
+)
 
 
 @np.errstate(all="ignore")
@@ -26,9 +34,9 @@ def scatter_mean(
     `out` has, or the largest index plus one. `out` is added to the sums but is not counted.
     """
     src, index = arguments.floats("src", src), read_index(index)
-    dim = _axis(dim, src.ndim)
+    dim = read_dim(dim, src.ndim)
     out = None if out is None else arguments.floats("out", out, ranks=(src.ndim,))
-    buckets = _buckets(index, dim, dim_size, out)
+    buckets = count_buckets(index, dim, dim_size, out)
     shape = arguments.allocatable("the result", resized(src.shape, dim, buckets))
     x = arguments.widened(src)
     sums = np.zeros(shape, x.dtype)
@@ -49,9 +57,9 @@ def scatter_mean_grad(
     `src_shape` is needed only if index repeats along `dim`, since nothing else tells that length.
     """
     dy, index = arguments.floats("grad_out", grad_out), read_index(index)
-    dim = _axis(dim, dy.ndim)
+    dim = read_dim(dim, dy.ndim)
     if src_shape is None:
-        src_shape = resized(dy.shape, dim, _lined_up(index, dy.ndim, dim).shape[dim])
+        src_shape = resized(dy.shape, dim, lined_up(index, dy.ndim, dim).shape[dim])
     shape = arguments.shape("src_shape", src_shape, ranks=(dy.ndim,), least=0)
     arguments.allocatable("the result", shape)
     arguments.shaped("grad_out", dy, resized(shape, dim, dy.shape[dim]), "src's, with buckets")
@@ -62,7 +70,7 @@ def scatter_mean_grad(
 
 def _targets(index: np.ndarray, src_shape: Shape, dim: int) -> tuple[np.ndarray, ...]:
     """Where each input goes: to its own position, with its bucket in place of axis `dim`."""
-    buckets = _lined_up(index, len(src_shape), dim)
+    buckets = lined_up(index, len(src_shape), dim)
     leading = src_shape[: buckets.ndim]
     if any(length not in (1, full) for length, full in zip(buckets.shape, leading, strict=True)):
         raise ValueError(
@@ -78,59 +86,3 @@ def _counts(targets: tuple[np.ndarray, ...], shape: Shape) -> np.ndarray:
     counts = np.zeros(shape[: len(targets)] + (1,) * (len(shape) - len(targets)))
     np.add.at(counts, targets, 1)
     return np.maximum(counts, 1)
-
-
-def _lined_up(index: np.ndarray, rank: int, dim: int) -> np.ndarray:
-    if index.ndim == 1:
-        return index.reshape((1,) * dim + index.shape)
-    if not dim < index.ndim <= rank:
-        raise ValueError(
-            f"index must have axis {dim} (dim) and no more axes than the data's {rank}, "
-            f"got shape {list(index.shape)}"
-        )
-    return index
-
-
-def _axis(dim: int, rank: int) -> int:
-    """A negative `dim` counts from the last axis of the data, not of the index."""
-    dim = arguments.whole("dim", dim)
-    if not -rank <= dim < rank:
-        raise ValueError(f"dim must be an axis of the data, which has {rank}, got {dim}")
-    return dim % rank
-
-
-def _buckets(index: np.ndarray, dim: int, dim_size: int | None, out: np.ndarray | None) -> int:
-    if dim_size is not None:
-        return arguments.whole("dim_size", dim_size, 0)
-    if out is not None:
-        return out.shape[dim]
-    return int(index.max()) + 1 if index.size else 0
-
-
-def resized(shape: Shape, dim: int, length: int) -> Shape:
-    return (*shape[:dim], length, *shape[dim + 1 :])
-
-
-def read_index(value: ArrayLike) -> np.ndarray:
-    """An array of whole numbers, none negative. 2.0 counts as 2."""
-    index = arguments.array("index", value)
-    if index.dtype.kind not in "iuf":
-        raise ValueError(f"index must hold whole numbers of up to 64 bits, got dtype {index.dtype}")
-    if index.dtype.kind == "f":
-        _refuse(index, ~np.isfinite(index) | (index != np.floor(index)), "a whole number")
-        index = index.astype(np.float64)
-    _refuse(index, index < 0, "at least 0 (an index does not count from the end)")
-    return index
-
-
-def in_range(index: np.ndarray, buckets: int) -> np.ndarray:
-    _refuse(index, index >= buckets, f"below the number of buckets, {buckets:,}")
-    return index.astype(np.int64, copy=False)
-
-
-def _refuse(index: np.ndarray, wrong: np.ndarray, wanted: str) -> None:
-    if wrong.any():
-        position = np.unravel_index(wrong.argmax(), index.shape)
-        raise ValueError(
-            f"index{list(map(int, position))} is {index[position]}; it must be {wanted}"
-        )

@@ -1,4 +1,4 @@
-"""Where pooling windows lie along one axis, and sums through them in both directions."""
+"""Where pooling windows lie along one axis."""
 
 from dataclasses import fields
 from typing import Any
@@ -10,6 +10,7 @@ from opsviz.frozen import frozen
 
 PADDINGS = ("SAME", "VALID")
 ONNX_PADDINGS = ("SAME_UPPER", "SAME_LOWER")
+SAME_PADDINGS = ("SAME", *ONNX_PADDINGS)
 
 
 @frozen
@@ -82,28 +83,6 @@ class Windows:
     def touching(self, cells: range) -> range:
         """The windows that hold any of `cells`. There may be none."""
         return range(self.first(cells.start), self.end(cells.stop - 1))
-
-    def collect(self, x: np.ndarray, axis: int) -> np.ndarray:
-        """Along `axis`, the sum of each window's cells."""
-        x = x.swapaxes(0, axis)
-        sums = np.zeros((self.count, *x.shape[1:]), x.dtype)
-        for j in range(self.count):
-            cells = self.cells(j)
-            sums[j] = x[cells.start : cells.stop].sum(axis=0)
-        return sums.swapaxes(0, axis)
-
-    def spread(self, dy: np.ndarray, axis: int, cells: range | None = None) -> np.ndarray:
-        """Along `axis`, add each window's value to its cells: the transpose of `collect`.
-
-        Given `cells`, only those are made, and dy holds only the windows that touch them.
-        """
-        cells = range(self.length) if cells is None else cells
-        dy = dy.swapaxes(0, axis)
-        dx = np.zeros((len(cells), *dy.shape[1:]), dy.dtype)
-        for j, value in zip(self.touching(cells), dy, strict=True):
-            start = self.start(j) - cells.start
-            dx[max(start, 0) : start + self.size] += value
-        return dx.swapaxes(0, axis)
 
     def _read_arguments(self) -> None:
         self.length = arguments.whole("length", self.length, 0)

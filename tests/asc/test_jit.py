@@ -6,8 +6,10 @@ import sys
 import threading
 import warnings
 
+import nbformat
 import numpy as np
 import pytest
+from nbclient import NotebookClient
 
 from opsviz import asc, kernels
 from opsviz.asc import core
@@ -240,6 +242,14 @@ def test_bad_input(changes, words):
     given = {"x": GOOD, "z": GOOD.copy(), "n": 1, "f": 1.0, "T": 1, "cores": 1}
     with pytest.raises(ValueError, match=words):
         kernels.trace(build(small("gz.set_value(0, 1)")), **given | changes)
+
+
+def test_a_refusal_in_a_notebook_is_one_line():
+    cell = "from opsviz import asc\n@asc.jit\ndef k(n):\n    m = min(n, 3)"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)])
+    [error] = NotebookClient(notebook, allow_errors=True).execute().cells[0].outputs
+    [line] = error.traceback
+    assert "`m = min(n, 3)`: pyasc does not accept min" in line
 
 
 def test_a_numpy_integer_works_as_an_int():

@@ -70,6 +70,13 @@ def test_a_box_shows_its_core():
     assert [words_in(figure, figure.spots["box", n]) for n in (0, 1)] == ["7", "2"]
 
 
+@pytest.mark.parametrize("shape", [(2, 8), (3, 4), (4, 1)])
+def test_a_boxs_number_stands_in_a_cell_and_not_on_a_seam(shape):
+    figure = draw.box_map(shape, [(*map(range, shape), 7)], ticks=False)
+    cells = [figure.box(*cell, inset=10) for cell in np.ndindex(shape)]
+    assert [words_in(figure, cell) for cell in cells].count("7") == 1
+
+
 def test_tables_and_timelines_label_their_own_spots():
     table = draw.table(["name", "bytes"], [["x", 1024], ["y", 8]], "row")
     assert [words_in(table, table.spots["row", n]) for n in (0, 1)] == ["x 1,024", "y 8"]

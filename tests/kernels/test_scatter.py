@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, ops, tiling
-from opsviz.ops.scatter import resized
+from opsviz.ops.scatter_arguments import resized
 from opsviz.tiling.scatter.layout import BucketRanges, PackedHeads, SourceLines, WholeHeads
 from tests import properties, recorded
 

@@ -6,6 +6,7 @@ import pytest
 from opsviz import ops
 from opsviz.exercises import exercise
 from opsviz.ops import Windows
+from opsviz.ops.pooling import spread
 from opsviz.widgets import explore
 
 
@@ -42,7 +43,7 @@ def test_the_smaller_example():
 def test_rows():
     note = "dx[1] = dy[0]/2 + dy[1]/3 + dy[2]/3 = 1/2 + 1/3 + 1/3 = 7/6"
     assert explore("pool_grad_terms").picture.notes["dx", 1] == note
-    assert Windows(7, 3, 1, "SAME").spread(np.ones(7) / 3, 0).sum() == pytest.approx(19 / 3)
+    assert spread(Windows(7, 3, 1, "SAME"), np.ones(7) / 3, 0).sum() == pytest.approx(19 / 3)
     assert row_grad(7, [1] * 5, 3, 1, "VALID")[:3] == pytest.approx([1 / 3, 2 / 3, 1])
     assert row_grad(7, [1] * 3, 2, 2, "VALID")[-1] == 0
     assert row_grad(3, [1] * 3, 3, 1) == pytest.approx([5 / 6, 4 / 3, 5 / 6])

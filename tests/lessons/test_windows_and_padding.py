@@ -8,6 +8,7 @@ from opsviz import ops
 from opsviz.exercises import exercise
 from opsviz.lessons.windows_and_padding.frameworks import difference, nearest_pytorch
 from opsviz.ops import Windows
+from opsviz.ops.pooling import collect
 from opsviz.widgets import explore
 
 
@@ -61,7 +62,7 @@ def test_a_real_zero_counts_in_the_divisor():
 
 
 def matrix(windows):
-    return (windows.collect(np.eye(windows.length), 0) / windows.divisors()[:, None]).tolist()
+    return (collect(windows, np.eye(windows.length), 0) / windows.divisors()[:, None]).tolist()
 
 
 def test_when_a_pytorch_layer_equals_same():

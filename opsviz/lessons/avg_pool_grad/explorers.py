@@ -4,6 +4,7 @@ import numpy as np
 
 from opsviz import draw
 from opsviz.draw import Figure, Key, Picture, palette
+from opsviz.ops.pooling import spread
 from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -38,7 +39,7 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
     windows = Windows(length, size, stride, padding)
     dy = np.ones(windows.count) if values == "ones" else MIXED[: windows.count]
     divisors = windows.divisors()
-    dx = windows.spread(dy / divisors, 0)
+    dx = spread(windows, dy / divisors, 0)
     bands = _part_bands(windows, dy / divisors)
 
     figure = Figure()
@@ -74,8 +75,8 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
         )
 
     least, most = draw.fraction(dx.min()), draw.fraction(dx.max())
-    spread = f"is {most} everywhere" if least == most else f"runs from {least} to {most}"
-    point = f"dx {spread}. It adds up to {draw.number(dx.sum())}, and so does dy"
+    extent = f"is {most} everywhere" if least == most else f"runs from {least} to {most}"
+    point = f"dx {extent}. It adds up to {draw.number(dx.sum())}, and so does dy"
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, notes=notes, pinned=("dx", 1))
 
@@ -102,7 +103,7 @@ def _contrast(weights: np.ndarray) -> np.ndarray:
 
 def weights_picture(height: int, width: int, size: int, stride: int, padding: str) -> Picture:
     axes = (Windows(side, size, stride, padding) for side in (height, width))
-    down, across = (axis.spread(1 / axis.divisors(), 0) for axis in axes)
+    down, across = (spread(axis, 1 / axis.divisors(), 0) for axis in axes)
     weights, cell = np.outer(down, across), (48, 30)
     texts = {weight: draw.fraction(weight) for weight in {*down.tolist(), *across.tolist()}}
     numbers = {weight: draw.number(weight) for weight in set(weights.ravel().tolist())}
@@ -136,8 +137,8 @@ def weights_picture(height: int, width: int, size: int, stride: int, padding: st
         product = f"{texts[down[r]]} × {texts[across[c]]} {sign} {numbers[weights[r, c]]}"
         figure.notes["dx", r, c] = f"dx[{r}, {c}] = {product}"
     least, most = numbers[weights.min()], numbers[weights.max()]
-    spread = f"every cell gets {most}" if least == most else f"cells get from {least} to {most}"
-    point = f"When dy is all ones, {spread}"
+    extent = f"every cell gets {most}" if least == most else f"cells get from {least} to {most}"
+    point = f"When dy is all ones, {extent}"
     return Picture(draw.column(draw.headline(point), figure), point, pinned=("dx", 0, 1))
 
 

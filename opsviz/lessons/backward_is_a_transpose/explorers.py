@@ -8,6 +8,7 @@ import numpy as np
 from opsviz import draw
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE
+from opsviz.ops.pooling import collect
 from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -67,7 +68,7 @@ def _matrix_figure(matrix: np.ndarray, x: np.ndarray, dy: np.ndarray) -> Figure:
 
 def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture:
     windows = Windows(length, size, stride, padding)
-    matrix = windows.collect(np.eye(length), 0) / windows.divisors()[:, None]
+    matrix = collect(windows, np.eye(length), 0) / windows.divisors()[:, None]
     x, dy = X[:length], DY[: windows.count]
     entries = np.argwhere(matrix).tolist()
     links: list[tuple[Key, Key]] = []

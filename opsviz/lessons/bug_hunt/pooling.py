@@ -10,7 +10,7 @@ from opsviz import arguments
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.lessons.bug_hunt.puzzle import Repair, differs, parts, several
-from opsviz.ops.pooling import DATA_FORMATS, height_axis, pools_images_or_channels
+from opsviz.ops.pooling_arguments import DATA_FORMATS, height_axis, pools_images_or_channels
 
 Sizes = tuple[int, ...]
 

@@ -5,7 +5,7 @@ import numpy as np
 from opsviz import draw, ops
 from opsviz.draw import Figure, Grid, Key, Picture, palette
 from opsviz.draw.figure import outline
-from opsviz.ops.scatter import resized
+from opsviz.ops.scatter_arguments import resized
 from opsviz.tiling.scatter.layout import group_axes
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer

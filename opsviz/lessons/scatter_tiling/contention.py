@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from opsviz.kernels import workload
+from opsviz.kernels.scatter import target
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.scatter.layout import ScatterLayout, SourceLines, group_axes
 
@@ -29,7 +30,7 @@ def contention(plan: Plan[ScatterLayout], index: np.ndarray) -> Contention:
         adder = layout.shares.owner(lines)
     else:
         adder = layout.owner(lines // layout.inputs, buckets)
-    pairs = np.unique(groups.target(lines, buckets, layout.buckets) * layout.cores + adder)
+    pairs = np.unique(target(groups, layout.buckets, lines, buckets) * layout.cores + adder)
     return Contention(
         adder.reshape(index.shape),
         workload(plan)["scatter"] // groups.tail,

@@ -151,8 +151,7 @@ class DumpReader(Explorer):
         boxes = dict(
             zip(Pasted._fields, map(controls.text_area, Pasted._fields, texts, hints), strict=True)
         )
-        for box in boxes.values():
-            box.rows = 2
+        boxes["dump"].rows = boxes["expected"].rows = 2
         self.fields_box = ipywidgets.HTML()
         super().__init__(
             lambda example, **settings: dump_picture(**settings),

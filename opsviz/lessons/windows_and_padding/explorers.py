@@ -4,6 +4,7 @@ import numpy as np
 
 from opsviz import draw, ops
 from opsviz.draw import Figure, Key, Picture, palette
+from opsviz.ops.pooling import collect
 from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls
@@ -39,7 +40,7 @@ def _dropped(windows: Windows) -> list[int]:
 def windows_picture(length: int, size: int, stride: int, padding: str) -> Picture:
     windows, x = Windows(length, size, stride, padding), SAMPLE[:length]
     (before, after), dropped = windows.pads, _dropped(windows)
-    y = windows.collect(x, 0) / windows.divisors()
+    y = collect(windows, x, 0) / windows.divisors()
     padded = np.pad(x, windows.pads)
     top = draw.grid(padded, "x", hatched=padding_mask(windows), first=(0, -before), cell=42)
     for cell in dropped:

@@ -6,6 +6,7 @@ from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
 from opsviz.lessons.windows_and_padding.explorers import SAMPLE, padding_mask, window_bars
 from opsviz.ops import Windows
+from opsviz.ops.pooling import collect
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
@@ -38,7 +39,7 @@ def _call(windows: Windows) -> str:
 
 def _panel(name: str, call: str, windows: Windows) -> Figure:
     x, divisors, before = SAMPLE[: windows.length], windows.divisors(), windows.pads[0]
-    sums, x_name, y_name = windows.collect(x, 0), f"{name} x", f"{name} y"
+    sums, x_name, y_name = collect(windows, x, 0), f"{name} x", f"{name} y"
     cells = draw.grid(
         np.pad(x, windows.pads),
         x_name,

@@ -10,7 +10,7 @@ from opsviz import arguments, typed
 from opsviz.arguments import Numbers
 from opsviz.chip import Chip, read_chip
 from opsviz.ops.bilinear import BilinearAxis
-from opsviz.ops.resize import MAX_AXIS, read_output_size, read_scales
+from opsviz.ops.resize_arguments import MAX_AXIS, read_output_size, read_scales
 from opsviz.tiling.bilinear.defects import defects_of
 from opsviz.tiling.bilinear.fields import KEYS, fields_of
 from opsviz.tiling.bilinear.layout import STRIP, CubeBilinear, Pass

@@ -8,7 +8,7 @@ from opsviz import arguments, typed
 from opsviz.arguments import INT32_MAX, Numbers, Shape
 from opsviz.chip import SIMT_THREADS, SYSTEM_WORKSPACE_BYTES, Chip, read_chip
 from opsviz.ops.nearest import NearestAxis
-from opsviz.ops.resize import read_output_size, read_scales
+from opsviz.ops.resize_arguments import read_output_size, read_scales
 from opsviz.tiling.nearest.defects import defects_of
 from opsviz.tiling.nearest.fields import fields_of
 from opsviz.tiling.nearest.layout import DATA_CACHE_BYTES, SimtNearest

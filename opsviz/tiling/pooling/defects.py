@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from opsviz.arguments import INT32_MAX, Shape
-from opsviz.ops.pooling import height_axis, pools_images_or_channels
+from opsviz.ops.pooling_arguments import height_axis, pools_images_or_channels
 from opsviz.tiling.plan import Defect
 from opsviz.tiling.pooling.layout import PoolLayout, SimtPool
 

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from opsviz import arguments, typed
 from opsviz.arguments import Numbers, Shape
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES, Chip, read_chip
-from opsviz.ops import pooling
+from opsviz.ops import pooling_arguments as pooling
 from opsviz.ops.windows import PADDINGS
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling.defects import defects_of

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 
 from opsviz.arguments import Shape
-from opsviz.ops.scatter import resized
+from opsviz.ops.scatter_arguments import resized
 from opsviz.tiling.plan import Defect
 from opsviz.tiling.scatter.layout import (
     BLOCK,

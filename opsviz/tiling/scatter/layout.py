@@ -37,11 +37,6 @@ class Groups(NamedTuple):
     def lines(self) -> int:
         return self.head * self.length * self.body
 
-    def target(self, line: Any, bucket: Any, buckets: int) -> Any:
-        """The line of the result that a line of src is added to. Arrays work too."""
-        head = line // (self.length * self.body)
-        return (head * buckets + bucket) * self.body + line % self.body
-
 
 def group_axes(src: Shape, index_rank: int, dim: int) -> Groups:
     head, body, tail = src[:dim], src[dim + 1 : index_rank], src[index_rank:]
