@@ -16,7 +16,8 @@ from opsviz.draw.traffic import byte_size
 from opsviz.lessons.workbench import report
 from opsviz.lessons.workbench.operators import OPERATORS
 from opsviz.lessons.workbench.picture import PlansPicture
-from opsviz.widgets import explore
+from opsviz.widgets import ahead, explore
+from tests.page import Page
 from tests.recorded import plans
 from tests.test_typed import REFUSED, SHAPE_FORMS
 
@@ -172,6 +173,23 @@ def test_the_format_reorders_a_preset_but_not_a_typed_shape():
     assert (args["shape"], args["data_format"]) == ((8, 16, 56, 56, 64), "NDHWC")
     assert bench.set(shape="2,3,4,5", data_format="NCHW").plans[0].args["shape"] == (2, 3, 4, 5)
     assert bench.controls["preset"].value == "your own"
+
+
+def test_a_typed_shape_stays_typed_even_if_it_is_the_presets_own():
+    bench = explore("workbench")
+    shape = bench.controls["shape"].value
+    bench.set(shape="1").set(shape=shape).set(data_format="NCHW")
+    assert bench.controls["shape"].value == shape
+
+
+def test_every_menu_and_switch_is_drawn_ahead_as_it_then_shows():
+    bench = explore("workbench")
+    page = Page(bench)
+    for name in ("preset", "data_format", "dtype", "compare", "operator", "chip", "compare"):
+        page.approach(name)
+        page.pause()
+        at_once = page.move(name, *ahead.nearby(bench.controls[name])[1])
+        assert at_once == bench.picture.markup(), name
 
 
 def test_defects_come_first():

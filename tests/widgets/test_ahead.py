@@ -47,7 +47,7 @@ def test_what_callbacks_would_set_is_drawn_ahead_without_being_set():
     page = Page(
         toy(
             limits={},
-            on_change={"length": lambda length, mark: {"mark": (mark + length) % 4}},
+            on_change={"length": lambda length, mark: {"mark": (mark + length + 1) % 4}},
             on_click=lambda selected: {"length": selected[2] + 1},
         )
     )
@@ -55,12 +55,13 @@ def test_what_callbacks_would_set_is_drawn_ahead_without_being_set():
     page.pause()
     assert page.explorer.set().picture.alt == "4 cells, mark 3"
     page.approach("length")
+    page.pause()
     assert page.kept[4] == page.explorer.picture.markup()
-    assert page.move("length", 3, 3) == page.explorer.picture.markup()
-    assert page.explorer.picture.alt == "3 cells, mark 2"
-    assert not page.kept  # They were drawn for the old mark.
-    assert page.click(("x", 1, 1)) == page.explorer.picture.markup()
+    assert page.move("length", 2, 2) == page.explorer.picture.markup()
     assert page.explorer.picture.alt == "2 cells, mark 2"
+    assert not page.kept  # They were drawn for the old mark.
+    assert page.click(("x", 1, 0)) == page.explorer.picture.markup()
+    assert page.explorer.picture.alt == "1 cells, mark 2"
 
 
 @pytest.mark.parametrize(
