@@ -6,9 +6,11 @@ and m values a channel:
 
     dbias = Σ dy;  dweight = Σ dy·x̂;  dx = weight·rstd·(dy − (dbias + x̂·dweight) / m)
 
-A box is a range along each of (rows, channels, run), which for NCHW are (N, C, H·W). `layout` is
-the tiler's choice of who takes what. UB is a core's small private memory, and the real kernel takes
-a large box through it in chunks. The workspace is memory that all cores share.
+A box is a range along each of (rows, channels, run), which for NCHW are (N, C, H·W). UB is a core's
+small private memory: the real kernel takes a large box through it in chunks, and `in_ub` names what
+is still there. The workspace is memory that all cores share, of shape (2 sums, cores, channels).
+
+A kernel yields one core's jobs, as `layout` deals them. `compute` gets each box copied in, by name.
 """
 
 from collections.abc import Iterator
@@ -37,6 +39,7 @@ def terms(dy: ndarray, x: ndarray, mean: ndarray, rstd: ndarray) -> ndarray:
 
 
 def sums(**read: ndarray) -> dict[str, ndarray]:
+    """Over the rows and then the run, adding in pairs to lose fewer digits."""
     dbias, dweight = tree_sum(tree_sum(terms(**read)))
     return {"dbias": dbias, "dweight": dweight}
 
@@ -66,17 +69,17 @@ def recompute(layout: WholeChannels, core: int) -> Iterator[Job]:
     box = layout.box(core)
     statistics, totals = parts(box, "mean", "rstd"), parts(box, "dbias", "dweight")
     yield Job(copy_in=parts(box, "dy", "x") | statistics, compute=sums, copy_out=totals)
-    again = layout.problem.run == 1  # the kernel for runs of one value does not keep them
+    reread = layout.problem.run == 1  # with channels last, upstream copies the statistics again
     yield Job(
-        copy_in=parts(box, "dy", "x", "weight") | (statistics if again else {}),
+        copy_in=parts(box, "dy", "x", "weight") | (statistics if reread else {}),
         compute=partial(gradient, layout.problem.values_per_channel),
         copy_out=parts(box, "dx"),
-        in_ub=totals | ({} if again else statistics),
+        in_ub=totals | ({} if reread else statistics),
     )
 
 
 def partial_sums(layout: SplitRows, core: int) -> Iterator[Job]:
-    """Stage 0. A core sums its rows, and writes both sums to its own row of the workspace."""
+    """Stage 0. A core sums its rows, and writes both sums to its own slot in the workspace."""
     box = layout.box(core)
     yield Job(
         copy_in=parts(box, "dy", "x", "mean", "rstd"),
@@ -86,7 +89,7 @@ def partial_sums(layout: SplitRows, core: int) -> Iterator[Job]:
 
 
 def combine(layout: SplitRows, core: int) -> Iterator[Job]:
-    """Stage 1. The workspace's rows are added up, and the float32 totals replace row 0."""
+    """Stage 1. All cores' slots are added up, and the float32 totals replace slot 0."""
 
     def compute(workspace: ndarray) -> dict[str, ndarray]:
         totals = tree_sum(workspace.swapaxes(0, 1))
@@ -117,7 +120,7 @@ def dx_from_totals(layout: SplitRows, core: int) -> Iterator[Job]:
 
 
 def inference(layout: InferenceTiles, core: int) -> Iterator[Job]:
-    """dx is dy times one number a channel. It needs no sums, and the kernel makes none."""
+    """dx is dy times one number a channel. The kernel gives no dbias or dweight."""
     for number in layout.shares.piece(core):
         box = layout.tiles.box(number)
         vectors, fresh = parts(box, "weight", "rstd"), layout.copies_vectors(number)

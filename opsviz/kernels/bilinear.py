@@ -1,10 +1,14 @@
 """UpsampleBilinear2dGrad on the cores: dx = A_hᵀ @ (dy @ A_w), as two passes of matrix products.
 
-A, of shape (dy's pixels, dx's pixels), holds the forward's weights, so it is zero outside a band.
-Each pass cuts its result into strips of 16 pixels, and a strip multiplies only its reach: the
-pixels of dy that give it any gradient. Each cell has one owner, but the height reads what other
-cores wrote, so all finish the width first. A plane is one channel of one image. A pass reads the
-tensor `source`, writes `target`, and runs on the cube, the chip's unit for matrix products.
+    width pass    dy (planes, dy's rows, dy's columns) → intermediate (planes, dy's rows, columns)
+    height pass   intermediate → dx (planes, rows, columns)
+
+A plane is one channel of one image. A holds the forward's weights, and is zero outside a band. So a
+pass cuts its `target` into strips of 16 pixels, and a strip multiplies only its reach: the pixels
+of `source` that give it any gradient. Each cell has one owner, but the height pass reads what other
+cores wrote, so all cores finish the width first. An axis has dx's `inputs` and dy's `outputs`.
+
+A kernel yields one core's jobs, as the plan deals them. `compute` gets each box copied in, by name.
 """
 
 from collections.abc import Iterator
@@ -44,17 +48,17 @@ def height_kernel(plan: Plan[CubeBilinear], source: str, target: str, core: int)
 
 
 def multiply(side: Pass, reach: range, strip: range, dtype: str, **read: np.ndarray) -> np.ndarray:
-    """Build A[reach, strip] and apply it. The weights 1 − f and f are both 1 − the distance."""
+    """Build A[reach, strip] and apply it. A sample at p gives pixel i max(0, 1 − |p − i|)."""
     [values] = read.values()
     samples = np.minimum(side.axis.position(reach).astype(float), side.axis.inputs - 1)
     weights = np.maximum(0, 1 - abs(samples[:, None] - np.array(strip)))
-    # The cube sums in float32, but what it takes and gives has the tensors' dtype.
+    # The cube, the unit for matrix products, sums in float32 but takes and gives the dtype.
     weights = weights.astype(dtype).astype(np.float32)
     return (values @ weights if side.name == "width" else weights.T @ values).astype(dtype)
 
 
 def unstacked(rows: range, height: int) -> Iterator[Box]:
-    """A run of stacked rows as (planes, rows): part of a plane, whole planes, part of a plane."""
+    """As (planes, rows). At height 4, rows 2 to 12 are half a plane, two planes and one row."""
     at = rows.start
     while at < rows.stop:
         plane, row = divmod(at, height)

@@ -11,6 +11,8 @@ from opsviz.kernels.model import Boxes, Job, Program, Stage
 from opsviz.kernels.programs import OPERATORS, program
 from opsviz.tiling.plan import Plan
 
+ROLES_COUNTED = "input", "output", "in place", "added to"
+
 
 @dataclass(frozen=True)
 class Task:
@@ -61,22 +63,21 @@ def traffic(plan: Plan) -> Traffic:
     kernel = program(plan)
     stages = OPERATORS[plan.op].moved.by_stage(plan, kernel.stages[0].loads.astype(object))
     read, written = zip(*stages, strict=True)
-    least_read, least_written = _all_of(kernel, "input"), _all_of(kernel, "output")
-    if kernel.stages[0].atomic:  # it leaves empty buckets alone
-        least_written = min(least_written, least_read)
-    return Traffic(_by_core(plan, read), _by_core(plan, written), least_read + least_written)
+    inputs, outputs, in_place, added_to = (_all_of(kernel, role) for role in ROLES_COUNTED)
+    # Adding leaves empty buckets alone, so it need write no more than it reads.
+    least = inputs + outputs + 2 * in_place + min(added_to, inputs)
+    return Traffic(_by_core(plan, read), _by_core(plan, written), least)
 
 
 def _task(plan: Plan, kernel: Program, stage: Stage, core: int, job: Job) -> Task:
     in_boxes = kernel.bytes_in(job.copy_in), kernel.bytes_in(job.copy_out)
     moved = OPERATORS[plan.op].moved.by_job(plan, job, *in_boxes)
     elements = stage.elements(job)
-    return Task(stage.name, core, job.copy_in, job.copy_out, stage.atomic, elements, *moved)
+    return Task(stage.name, core, job.copy_in, job.copy_out, job.atomic, elements, *moved)
 
 
 def _all_of(kernel: Program, role: str) -> int:
-    """The bytes of the inputs, or of the outputs."""
-    names = [name for name, tensor in kernel.tensors.items() if tensor.role in (role, "in place")]
+    names = [name for name, tensor in kernel.tensors.items() if tensor.role == role]
     return kernel.bytes_in({name: tuple(map(range, kernel.views[name])) for name in names})
 
 

@@ -41,7 +41,7 @@ def run(
             results = job.compute(**_cells(memory, core, job.copy_in | job.in_ub))
             for name, cells in _cells(memory, core, job.copy_out).items():
                 values = results[name] if isinstance(results, dict) else results
-                if stage.atomic:
+                if job.atomic:
                     np.add.at(cells, *values)
                 else:
                     cells[...] = values

@@ -18,13 +18,15 @@ Boxes = dict[str, Box]
 class Job(NamedTuple):
     """The work on one tile. `compute` takes boxes' values by name, and gives those to copy out.
 
-    `in_ub` names boxes that the core still holds from an earlier job, and need not copy in.
+    `in_ub` names boxes that the core still holds from an earlier job, and need not copy in. An
+    `atomic` copy out adds, and `compute` then gives (positions in the box, what to add there).
     """
 
     copy_in: Boxes
     compute: Callable[..., Any]
     copy_out: Boxes
     in_ub: Boxes = {}
+    atomic: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,12 @@ class Stage:
     """Work that all cores do at once. A barrier lies between one stage and the next.
 
     `jobs(core)` is the kernel. `loads` is each core's elements of the tensor `counted`.
-    In an atomic stage, `compute` gives (positions in the box, what to add there) for each box.
     """
 
     name: str
     jobs: Callable[[int], Iterable[Job]]
     loads: np.ndarray
     counted: str = "dx"
-    atomic: bool = False
     steps_a_job: float = 1
 
     def elements(self, job: Job) -> int:
@@ -58,7 +58,7 @@ class Tensor(NamedTuple):
 
     shape: Shape
     dtype: str
-    role: Literal["input", "output", "in place", "workspace", "unused"]
+    role: Literal["input", "output", "in place", "added to", "workspace", "unused"]
     view: Shape = ()
 
     def rounded(self, name: str, value: Any) -> np.ndarray:

@@ -1,9 +1,11 @@
 """UpsampleNearest2dGrad on the cores: a gather, with one thread for each pixel of dx.
 
 Forward, each pixel of x was copied to a box of y. So its gradient is the sum of that box of dy.
-Pixel i's box runs from edge i up to edge i + 1, where edge i is ⌈i × outputs / inputs⌉. An item is
-one (channel, row, column), and its thread sums that box in every image. Each pixel has one owner,
-so no core waits for another. `layout` is the tiler's choice of who takes what.
+The kernel takes pixel i's box to run from edge i up to edge i + 1, where edge i is
+⌈i × outputs / inputs⌉. An item is one (channel, row, column), and its thread sums that box in every
+image, so dx is seen as (images, items). Each pixel has one owner, and no core waits for another.
+
+A kernel yields one core's jobs, as `layout` deals them. `compute` gets each box copied in, by name.
 """
 
 from collections.abc import Iterator
@@ -17,15 +19,16 @@ from opsviz.tiling.splits import Box
 
 
 def kernel(layout: SimtNearest, core: int) -> Iterator[Job]:
-    """In each turn a core's threads take an item each. The hull is a box round all their boxes."""
+    """A core's threads take an item each, turn by turn. The hull is a box round all their boxes."""
     images = range(layout.images)
     for items in layout.items.turns(core):
         channels, h, w = enclosing_box(items, layout.dx_shape[1:])
         rows = range(*layout.rows.ceiling_edges([h.start, h.stop]))
         columns = range(*layout.columns.ceiling_edges([w.start, w.stop]))
+        hull = channels, rows, columns
         yield Job(
-            copy_in={"dy": (images, channels, rows, columns)},
-            compute=partial(sum_boxes, layout, items, (channels, rows, columns)),
+            copy_in={"dy": (images, *hull)},
+            compute=partial(sum_boxes, layout, items, hull),
             copy_out={"dx": (images, items)},
         )
 

@@ -1,7 +1,9 @@
 """AvgPoolGrad on the cores. Each cell of dx has one owner, so no core waits for another.
 
 Tensors are seen as (images, height, width, channels); in NCHW each channel counts as an image. A
-box is a range along each axis. `layout` is the tiler's choice of who takes what.
+box is a range along each axis.
+
+A kernel yields one core's jobs, as `layout` deals them. `compute` gets each box copied in, by name.
 """
 
 from collections.abc import Iterator
@@ -39,7 +41,7 @@ def scatter_tile(problem: PoolProblem, dx_box: Box, dy: np.ndarray) -> np.ndarra
 
 
 def threaded_kernel(layout: SimtPool, core: int) -> Iterator[Job]:
-    """Where tiles will not do, a core runs many threads in step, and each takes one cell of dx."""
+    """The other way (SIMT): a core runs many threads in step, and each takes a cell of flat dx."""
     for cells in layout.cells.turns(core):
         box = dy_box(layout.problem, enclosing_box(cells, layout.problem.shape))
         yield Job(
@@ -53,7 +55,7 @@ def gather_cells(problem: PoolProblem, cells: range, box: Box, dy: np.ndarray) -
     """All threads move together through the windows that hold their cells, and add the parts."""
     parts = divided(dy, 1, problem.rows.divisors(box[1]), problem.columns.divisors(box[2]))
     first, height, width = windows_of_threads(problem, cells)
-    image, top, left, channel = first - [[side.start] for side in box]
+    image, top, left, channel = first - [[side.start] for side in box]  # places in the box
     dx = np.zeros(len(cells), np.float32)
     for down, across in np.ndindex(height.max(), width.max()):
         busy = (down < height) & (across < width)

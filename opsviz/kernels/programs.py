@@ -120,17 +120,18 @@ def _scatter_mean(plan: Plan) -> Program:
     if plan.template == "normal":
         views = [(layout.groups.lines, layout.tail), (layout.groups.lines,)]
         jobs, loads = partial(scatter.add_lines, layout), layout.shares.loads() * layout.tail
-        stage = Stage("scatter", jobs, loads, "src", atomic=True)
+        stage = Stage("scatter", jobs, loads, "src")
     else:
         views, counts = [(layout.heads, layout.inputs)] * 2, counts if sums == right_sums else sums
         jobs, scans = partial(scatter.scan_inputs, layout), layout.scans().astype(object)
         steps = 1 + layout.inputs / VALUES_A_STEP
         stage = Stage("scatter", jobs, scans * layout.inputs, "src", steps_a_job=steps)
+    role: Any = "added to" if plan.template == "normal" else "output"
     tensors = {
         "src": Tensor(src_shape, "float32", "input", views[0]),
         "index": Tensor(index_shape, "int32", "input", views[1]),
-        "sums": Tensor(sums, "float32", "output", (math.prod(sums),)),
-        "counts": Tensor(counts, "float32", "output", (math.prod(counts),)),
+        "sums": Tensor(sums, "float32", role, (math.prod(sums),)),
+        "counts": Tensor(counts, "float32", role, (math.prod(counts),)),
     }
 
     def load(src: Any, index: Any, out: Any = None) -> dict[str, Any]:

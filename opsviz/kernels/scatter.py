@@ -1,12 +1,14 @@
 """Scatter-mean, forward, on the cores: ScatterMean sums and counts, and ScatterMeanDiv divides.
 
-Any input may name any bucket. So either a core owns inputs and adds atomically, in one action that
-no other core can interrupt (`add_lines`), or it owns buckets and reads every input (`scan_inputs`).
-The division is a second operator, so it begins when all the sums are done.
+Any input may name any bucket of its head. So either a core owns inputs and adds atomically, in one
+action that no other core can interrupt (`add_lines`), or it owns buckets and reads all that head's
+inputs (`scan_inputs`). The division is a second operator, so it begins when all the sums are done.
 
-Take src (2, 5, 3, 4), index (2, 5, 3) and dim 1. An index entry moves a line of `tail` = 4 values.
-There are 2 heads, each with its own buckets, and a bucket has `body` = 3 lines. `sums` and `counts`
-are flat, as in memory. `layout` is the tiler's choice of who takes what.
+With index (2, 5, 3) and dim 1, src (2, 5, 3, 4) is seen as (head, length, body, tail), and the sums
+as (head, buckets, body, tail). An index entry moves one line of `tail` values. `sums` starts as the
+caller's `out` and `counts` as zeros. Both are flat, as in memory.
+
+A kernel yields one core's jobs, as `layout` deals them. `compute` gets each box copied in, by name.
 """
 
 from collections.abc import Iterator
@@ -25,11 +27,12 @@ def add_lines(layout: SourceLines, core: int) -> Iterator[Job]:
     for lines in layout.tasks(core):
         # Until the index is read, the lines may go to any bucket of their own heads.
         heads = range(lines[0] // lines_a_head, lines[-1] // lines_a_head + 1)
-        buckets = cells_of(heads, layout.buckets * layout.groups.body)
+        targets = cells_of(heads, layout.buckets * layout.groups.body)
         yield Job(
             copy_in={"src": (lines, range(layout.tail)), "index": (lines,)},
-            compute=partial(additions, layout, lines, buckets.start),
-            copy_out={"sums": (cells_of(buckets, layout.tail),), "counts": (buckets,)},
+            compute=partial(additions, layout, lines, targets.start),
+            copy_out={"sums": (cells_of(targets, layout.tail),), "counts": (targets,)},
+            atomic=True,
         )
 
 

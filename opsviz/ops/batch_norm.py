@@ -5,6 +5,8 @@ axes before and after it, which are summed over. A channel has M = R1·R0 values
 
     forward    x̂ = (x − mean)·rstd, where rstd = 1/√(var + eps);  y = weight·x̂ + bias
     backward   dbias = Σ dy;  dweight = Σ dy·x̂;  dx = weight·rstd·(dy − dbias/M − x̂·dweight/M)
+
+In inference the mean and variance are constants, and the two terms over M are absent.
 """
 
 import math

@@ -1,6 +1,7 @@
 """Bilinear resizing and its gradient, as PyTorch defines them on a CPU.
 
-Along one axis, output j samples x at p = (j + ½) × step − ½. With i = ⌊p⌋ and f = p − i:
+Along one axis, output j samples x at p = (j + ½) × inputs / outputs − ½, or at the edge if that
+lies outside. With i = ⌊p⌋ and f = p − i:
 
     y[j] = (1 − f)·x[i] + f·x[i + 1], which is y = A @ x for a matrix A of such weights
     dx = Aᵀ @ dy: each dy goes back to the same two pixels, with the same weights

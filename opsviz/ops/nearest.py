@@ -60,7 +60,10 @@ def upsample_nearest2d_grad(
 
 @frozen
 class NearestAxis:
-    """One axis, resized from `inputs` pixels to `outputs`. `exact` samples at pixel centres."""
+    """One axis, resized from `inputs` pixels to `outputs`. A `scale` of 0 means none.
+
+    `exact` samples at pixel centres: ⌊(j + ½) × step⌋.
+    """
 
     inputs: int
     outputs: int
@@ -75,7 +78,7 @@ class NearestAxis:
         inputs, outputs = np.float32(self.inputs), np.float32(self.outputs)
         self.step = np.float32(1 / self.scale) if self.scale else inputs / outputs
         self.factor = np.float32(self.scale) if self.scale else outputs / inputs
-        # On such an axis PyTorch's plain mode goes by the sizes and ignores the scale.
+        # On such an axis PyTorch goes by the sizes and ignores the scale.
         self.kept_or_doubled = not self.exact and self.outputs in (self.inputs, 2 * self.inputs)
 
     def sources(self, outputs: Any = None) -> Any:
@@ -90,9 +93,9 @@ class NearestAxis:
         return np.searchsorted(self.sources(), every("edges", self.inputs + 1))
 
     def ceiling_edges(self, pixels: Any = None) -> Any:
-        """The edges as a kernel finds them: ⌈i × factor⌉. In float32 that need not undo the floor.
+        """The edges as upstream's kernel finds them: ⌈i × factor⌉.
 
-        Where these differ from `edges`, a kernel adds some dy to the wrong pixel.
+        They can differ from `edges`, as from 28 pixels to 4, and the plan then names a defect.
         """
         i = every("edges", self.inputs + 1) if pixels is None else np.asarray(pixels)
         return capped(np.ceil(i.astype(np.float32) * self.factor - self._half), self.outputs)

@@ -5,7 +5,7 @@
 
 The divisor is the number of a window's real cells, or with `count_include_pad` its padding too.
 A window of an image is a window of rows times a window of columns, so we sum one axis at a time.
-`Windows` says where they lie along one axis.
+Along one axis, `Windows` says where they lie: window j has `size` cells, from j × stride − padding.
 """
 
 import numpy as np
@@ -48,7 +48,7 @@ def avg_pool_grad(
     ceil_mode: bool = False,
     count_include_pad: bool | None = None,
 ) -> np.ndarray:
-    """dx: each window divides its dy (`input_grad`) into equal parts, one for each cell."""
+    """dx: each window divides its dy (`input_grad`) among the cells that its divisor counts."""
     shape = arguments.shape("orig_input_shape", orig_input_shape, ranks=(3, 4), least=0)
     arguments.allocatable("orig_input_shape", shape)
     rules = padding, ceil_mode, count_include_pad

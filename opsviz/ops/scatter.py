@@ -54,7 +54,7 @@ def scatter_mean_grad(
 ) -> np.ndarray:
     """The gradient of src: each input takes its bucket's gradient over that bucket's count.
 
-    `src_shape` is needed only if index repeats along `dim`, since nothing else tells that length.
+    `src_shape` is needed only if index is broadcast along `dim`: nothing else tells that length.
     """
     dy, index = arguments.floats("grad_out", grad_out), read_index(index)
     dim = read_dim(dim, dy.ndim)
