@@ -213,6 +213,7 @@ def test_an_answer_that_never_ends_is_stopped(toy, answer, monkeypatch):
     result = toy.check(answer)
     assert result.status == "failed"
     assert "loop that never ends" in result.sentence
+    monkeypatch.undo()
     assert toy.check(doubled).passed
 
 

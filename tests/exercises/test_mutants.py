@@ -29,9 +29,13 @@ FUNCTIONS = [
 def test_a_changed_line_is_refused_or_listed_as_equivalent(name, monkeypatch):
     exercise, equivalent = EXERCISES[name], listed("EQUIVALENT", name, {})
     assert exercise.check(exercise.reference).passed
-    monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.5)
     monkeypatch.setattr(exercise, "mistakes", {})  # naming the mistake is most of a check's work
-    passing = {line for line, source in mutants(exercise.reference) if passes(exercise, source)}
+    passing, usual = set(), watchdog.PATIENCE_SECONDS
+    for line, source in mutants(exercise.reference):
+        # One that must pass gets its full time, as a garbage collection can take half a second.
+        monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", usual if line in equivalent else 0.5)
+        if passes(exercise, source):
+            passing.add(line)
     assert sorted(passing) == sorted(equivalent)
     assert all(equivalent.values())
 
