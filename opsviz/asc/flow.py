@@ -86,8 +86,9 @@ class Flow:
             copies = set(self.copies)
             after = self._block(body, inside, nested=True)
             self.copies = copies
-            changes = {name.id: name for name in _names(body, ast.Store) if name.id in names}
-            self.carried.update(name for name in _names(body, ast.Store) if name.id in names)
+            carried = [name for name in _names(body, ast.Store) if name.id in names]
+            self.carried.update(carried)
+            changes = {name.id: name for name in carried}
             if not (isinstance(node, ast.If) and all(map(_only_renames, body))):
                 self.results.setdefault(node, []).extend(changes)
             for name, change in changes.items():

@@ -120,6 +120,10 @@ class Step:
     accesses: list[Access] = field(default_factory=list, repr=False)
 
     @property
+    def work(self) -> int:
+        return self.stop - self.start
+
+    @property
     def called_from(self) -> str:
         return f" (called from line {self.caller[1]})" if self.caller else ""
 

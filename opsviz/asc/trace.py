@@ -38,6 +38,10 @@ class Trace:
     def bytes_written(self) -> np.ndarray:
         return np.array([log.bytes_written for log in self.logs], np.int64)
 
+    @property
+    def total_bytes(self) -> int:
+        return sum(log.bytes_read + log.bytes_written for log in self.logs)
+
     @cached_property
     def least_bytes(self) -> int:
         """The traffic if each element that was read, or written, had moved once."""

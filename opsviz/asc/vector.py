@@ -122,9 +122,10 @@ def gather(dst: Local, src: Local, src_offset: Local, src_base: Any, count: Any)
     if unknown is not None:  # These fetch nothing, so let them repeat an offset that is known.
         offsets = np.where(unknown, offsets[unknown.argmin()] * (not unknown.all()), offsets)
     size, base = source.dtype.sizeof(), whole("src_base", src_base, 2**32 - 1)
-    span = Span(source.start + base + offsets.astype(np.int64), size)
+    starts = base + offsets.astype(np.int64)
+    span = Span(source.start + starts, size)
     values, unwritten = _elements(read(core, source, span), source.dtype)
-    if np.any((base + offsets.astype(np.int64)) % size) or base % size:
+    if np.any(starts % size) or base % size:
         sentence = f"gather's offsets count bytes, so each must be a multiple of {size}."
         core.fault("unaligned", sentence, access=core.step.accesses[-1])
     _store(core, to, values, [unknown, unwritten])

@@ -29,6 +29,9 @@ class Run(NamedTuple):
     printed: str
 
 
+Runs = Callable[[int], Run]
+
+
 @dataclass(repr=False, eq=False, kw_only=True)
 class KernelPuzzle(Exercise):
     """A case holds `cores`, perhaps `chip`, and the kernel's arguments in order.
@@ -58,15 +61,15 @@ class KernelPuzzle(Exercise):
             return self._not_attempted() if blank else Result(self.name, "failed", sentence)
         if has_gap(answer):
             return self._not_attempted()
-
-        @cache
-        def runs(number: int) -> Run:
-            return launch(answer, self._cases[number])
-
+        runs = self._runs_of(answer)
         for number, case in enumerate(self._cases):
             if fault := self._judge(runs(number), case):
                 return self._failed(runs, number, fault)
         return self._passed([runs(number) for number in range(len(self._cases))])
+
+    def _runs_of(self, kernel: Any) -> Runs:
+        """A case's number -> the kernel's run on it, launched once and only if asked for."""
+        return cache(lambda number: launch(kernel, self._cases[number]))
 
     def _judge(self, run: Run, case: Case) -> Fault | None:
         if run.trace is None:
@@ -93,7 +96,7 @@ class KernelPuzzle(Exercise):
         fault = self._judge(run, case) if run.trace and not run.trace.faults else None
         return re.sub(r"[\d,.]+|`.*?`", "", fault.sentence) if fault else ""
 
-    def _failed(self, runs: Callable[[int], Run], number: int, fault: Fault) -> Result:
+    def _failed(self, runs: Runs, number: int, fault: Fault) -> Result:
         case = self._cases[number]
         inputs = ", ".join(f"{name} = {_outline(value)}" for name, value in case.items())
         result = Result(
@@ -102,21 +105,20 @@ class KernelPuzzle(Exercise):
         if self.starter and self._is_untouched(runs, number):
             symptom = f"The kernel still behaves as it was handed out. {fault.sentence}"
             return replace(result, status="not attempted yet", sentence=symptom)
-        known = (
-            why for why, wrong in self.mistakes.items() if self._acts_like(runs, wrong, number)
-        )
+        mistakes = {why: self._runs_of(wrong) for why, wrong in self.mistakes.items()}
+        known = (why for why, wrong in mistakes.items() if self._acts_like(runs, wrong, number))
         return replace(result, mistake=next(known, ""))
 
-    def _is_untouched(self, runs: Callable[[int], Run], failing: int) -> bool:
+    def _is_untouched(self, runs: Runs, failing: int) -> bool:
         """A new call or a larger buffer is an attempt, even if the symptoms stay."""
-        handed_out = launch(self.starter, self._cases[failing])
-        same_calls = _doings(runs(failing)) == _doings(handed_out)
-        return same_calls and self._acts_like(runs, self.starter, failing)
+        handed_out = self._runs_of(self.starter)
+        same_calls = _doings(runs(failing)) == _doings(handed_out(failing))
+        return same_calls and self._acts_like(runs, handed_out, failing)
 
-    def _acts_like(self, runs: Callable[[int], Run], other: Any, failing: int) -> bool:
+    def _acts_like(self, runs: Runs, other: Runs, failing: int) -> bool:
         # The failing case first: it tells most kernels apart.
         for number in sorted(range(len(self._cases)), key=lambda number: number != failing):
-            own, theirs = runs(number), launch(other, self._cases[number])
+            own, theirs = runs(number), other(number)
             if _symptoms(own) != _symptoms(theirs):
                 return False
             case = self._cases[number]
@@ -129,7 +131,7 @@ class KernelPuzzle(Exercise):
 
     def _passed(self, runs: list[Run]) -> Result:
         traces = [run.trace for run in runs if run.trace]
-        moved = sum(int(trace.bytes_read.sum() + trace.bytes_written.sum()) for trace in traces)
+        moved = sum(trace.total_bytes for trace in traces)
         pairs = zip(self._cases, traces, strict=True)
         goal = sum(_call(self.goal, {**case, "trace": trace}) for case, trace in pairs)
         verdict = "which meets the goal of" if moved <= goal else "so try next for the goal of"

@@ -48,7 +48,8 @@ def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
     """Lazily, what each core (or just `core`) reads and writes, stage by stage."""
     kernel, cores = program(plan), range(plan.block_dim)
     if core is not None:
-        cores = cores[arguments.whole("core", core, 0) :][:1]
+        core = arguments.whole("core", core, 0)
+        cores = cores[core : core + 1]
     jobs = ((stage, c, job) for stage, c in product(kernel.stages, cores) for job in stage.jobs(c))
     return (_task(plan, kernel, *job) for job in jobs)
 

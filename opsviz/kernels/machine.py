@@ -95,12 +95,13 @@ def _order(core_order: Iterable[int], block_dim: int) -> Iterable[int]:
 
 
 def _refuse_defects(plan: Plan, faulty: bool) -> None:
-    for defect in sorted(plan.defects, key=lambda defect: defect.effect not in NEVER_RUN):
+    for defect in plan.defects:
         if defect.effect in NEVER_RUN:
             raise ValueError(
                 f"this plan {NEVER_RUN[defect.effect]} (defect {defect.id!r}), so it is not run. "
                 f"{defect.sentence}"
             )
+    for defect in plan.defects:
         if defect.effect == "wrong_result" and not faulty:
             raise ValueError(
                 f"this plan has the defect {defect.id!r}, so its result would be wrong. "

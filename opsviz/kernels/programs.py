@@ -14,6 +14,7 @@ from opsviz.kernels import batch_norm, bilinear, moved, nearest, pooling, scatte
 from opsviz.kernels.model import Program, Stage, Tensor
 from opsviz.ops.batch_norm import per_channel, reciprocal_std
 from opsviz.ops.scatter_arguments import in_range, read_index, resized
+from opsviz.tiling.batch_norm.layout import WholeChannels
 from opsviz.tiling.nearest.defects import refuse_unlisted_rounding
 from opsviz.tiling.plan import Plan
 
@@ -96,7 +97,7 @@ def _batch_norm(plan: Plan) -> Program:
         tensors |= {"x": data("unused"), "mean": statistic("unused")}
         loads = layout.tiles.loads(layout.shares)
         stages = [Stage("dx", partial(batch_norm.inference, layout), loads)]
-    elif "split" not in plan.template:
+    elif isinstance(layout, WholeChannels):
         tensors |= sums
         jobs = partial(batch_norm.full_load if layout.passes == 1 else batch_norm.recompute, layout)
         stages = [Stage("dx", jobs, layout.shares.loads() * problem.values_per_channel)]

@@ -202,8 +202,8 @@ class Explorer:
         return self._picture_with({"selected": spot, **self._after_click(spot)})
 
     def _receive(self, canvas: Canvas, message: dict[str, Any], buffers: object) -> None:
-        spots = {spot_name(spot): spot for spot in self.picture.figure.spots}
-        spot = spots.get(message.get("spot", ""))
+        spots = self.picture.figure.spots if "spot" in message else ()
+        spot = {spot_name(spot): spot for spot in spots}.get(message.get("spot", ""))
         if name := message.get("ahead"):
             settings = nearby(self.controls[name], message.get("caret"))
             canvas.send(self._ahead.answer(name, settings, self._picture_after_move))

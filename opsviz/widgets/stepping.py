@@ -14,7 +14,7 @@ def stepper(trace: Trace) -> Explorer:
     def steps(core: int = 0) -> tuple[int, int]:
         return 0, max(len(trace.steps(core)) - 1, 0)
 
-    working = (step for step in trace.steps() if step.stop > step.start)
+    working = (step for step in trace.steps() if step.work)
     first = trace.faults[0].step if trace.faults else next(working, None)
     core, step = (first.core, first.number) if first else (0, 0)
     controls = {"step": slider("step", step, *steps(core))}

@@ -76,6 +76,7 @@ def test_padded_rows_with_gaps(dtype):
     assert z[:16].tolist() == [x[17], *sum(rows, [])]
     assert not trace.faults
     assert (trace.bytes_read[0], trace.bytes_written[0]) == (6 * size, 13 * size)
+    assert trace.total_bytes == 19 * size
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from opsviz.asc.pictures.parts import listing, ticks
+from opsviz.asc.pictures.parts import LINE_HEIGHT, listing, ticks
 from opsviz.asc.pipes import PIPES
 from opsviz.asc.records import Array, Step
 from opsviz.draw import Figure, Picture, add_title, column, headline
@@ -43,19 +43,19 @@ def show_step(steps: Sequence[Step], number: int) -> Picture:
     page = work[max(done - 1, 0) // JOBS_A_PAGE * JOBS_A_PAGE :][:JOBS_A_PAGE]
     figure = lanes(steps, extent([*page, now]), {now: FOCUS}, upto=number)
     where = "the scalar unit" if now.pipe == "S" else now.pipe
-    amount = f", {now.stop - now.start:,} bytes" * (now.stop > now.start)
+    amount = f", {now.work:,} bytes" if now.work else ""
     title = f"Core {now.core}, step {number:,}: {now.call} on {where}{amount}"
     if now.caller:
         kernel = listing(now.caller[0], {now.caller[1]: FOCUS}, 5)
         source = column(kernel, listing(now.source, {now.line: FOCUS}, 0, named=True), gap=0)
     else:
         source = listing(now.source, {now.line: FOCUS}, 6)
-    source.cover(0, 0, 0, 13 * 17 * bool(now.source.lines))
+    source.cover(0, 0, 0, 13 * LINE_HEIGHT * bool(now.source.lines))
     return Picture(column(headline(title), figure, source, gap=8), f"{title}, line {now.line}.")
 
 
 def jobs(steps: Sequence[Step]) -> list[Step]:
-    return [step for step in steps if step.stop > step.start]
+    return [step for step in steps if step.work]
 
 
 def extent(steps: Sequence[Step]) -> range:

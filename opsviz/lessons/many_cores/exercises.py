@@ -12,6 +12,7 @@ from opsviz.exercises.result import Fault
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.many_cores import solutions
 from opsviz.lessons.your_first_kernel.cases import blank, some
+from opsviz.tiling.splits import ceil_div
 
 Rng = np.random.Generator
 # cores, rows, width: even, one core, more cores than rows, the widest row, and a tail.
@@ -49,7 +50,7 @@ def _only_with_rows(*calls: str) -> tuple[str, ...]:
 
 def _balanced(trace: Trace, items: int, item_elems: int, what: str) -> Fault | None:
     most = max(int(trace.reads("x", core).sum()) for core in range(trace.cores))
-    if most <= (share := -(-items // trace.cores)) * item_elems:
+    if most <= (share := ceil_div(items, trace.cores)) * item_elems:
         return None
     sentence = f"The result is right, but one core reads more than a share of {share} {what}."
     return Fault(sentence, trace.show_cells("x"))

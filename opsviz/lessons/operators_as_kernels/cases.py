@@ -7,6 +7,7 @@ import numpy as np
 from opsviz import Chip, tiling
 from opsviz.exercises.attempt import Case
 from opsviz.lessons.operators_as_kernels import host
+from opsviz.lessons.your_first_kernel.cases import blank
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import ceil_div
 
@@ -43,8 +44,8 @@ def norm_case(plan: Plan[Any], rng: Generator) -> Case:
     shape = _, channels = plan.fields["rDim"], plan.fields["aDim"]
     x = 2 * _normal(rng, shape) + _normal(rng, (channels,))
     inputs = _case(plan, dy=_normal(rng, shape), x=x, mean=x.mean(0), rstd=1 / x.std(0))
-    outputs = {name: _unwritten((channels,)) for name in ("dbias", "dweight")}
-    workspace = {"workspace": _unwritten((2, plan.block_dim, channels))}
+    outputs = {name: blank(channels) for name in ("dbias", "dweight")}
+    workspace = {"workspace": blank(2, plan.block_dim, channels)}
     return inputs | workspace | outputs | host.norm_arguments(plan)
 
 
@@ -53,7 +54,7 @@ def norm_plan(x: np.ndarray, chip: Chip) -> Plan[Any]:
 
 
 def pool_case(plan: Plan[Any], rng: Generator) -> Case:
-    dy, dx = _normal(rng, plan.args["grad_shape"]), _unwritten(plan.args["orig_input_shape"])
+    dy, dx = _normal(rng, plan.args["grad_shape"]), blank(*plan.args["orig_input_shape"])
     return _case(plan, dy=dy, dx=dx) | host.pool_arguments(plan)
 
 
@@ -86,7 +87,7 @@ def bilinear_plan(dy: np.ndarray, dx: np.ndarray, chip: Chip) -> Plan[Any]:
 
 def _resize_case(plan: Plan[Any], rng: Generator) -> dict[str, Any]:
     shape = plan.args["input_size"]
-    return _case(plan, dy=_normal(rng, shape[:2] + plan.args["output_size"]), dx=_unwritten(shape))
+    return _case(plan, dy=_normal(rng, shape[:2] + plan.args["output_size"]), dx=blank(*shape))
 
 
 def _case(plan: Plan[Any], **arrays: np.ndarray) -> dict[str, Any]:
@@ -95,7 +96,3 @@ def _case(plan: Plan[Any], **arrays: np.ndarray) -> dict[str, Any]:
 
 def _normal(rng: Generator, shape: tuple[int, ...]) -> np.ndarray:
     return rng.standard_normal(shape, np.float32)
-
-
-def _unwritten(shape: tuple[int, ...]) -> np.ndarray:
-    return np.full(shape, np.nan, np.float32)

@@ -10,6 +10,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.slips import Slips
+from opsviz.kernels.model import volume
 from opsviz.lessons.operators_as_kernels import cases, following, solutions
 from opsviz.lessons.operators_as_kernels.cases import toy
 from opsviz.lessons.operators_as_kernels.following import departure
@@ -317,7 +318,7 @@ def bilinear_cases(rng: np.random.Generator) -> Iterator[Case]:
 def bilinear_goal(dy: np.ndarray, dx: np.ndarray, jobs: np.ndarray, chip: Any) -> int:
     """The plan's boxes and the table of jobs, without the weights."""
     tasks = kernels.tasks(cases.bilinear_plan(dy, dx, chip))
-    reads = sum(int(np.prod([len(side) for side in task.reads["dy"]])) for task in tasks)
+    reads = sum(volume(task.reads["dy"]) for task in tasks)
     return 4 * reads + dx.nbytes + jobs.nbytes
 
 

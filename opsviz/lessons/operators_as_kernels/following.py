@@ -1,7 +1,6 @@
 """Lesson 22: whether a trace follows a plan, core by core."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from opsviz import draw, kernels
 from opsviz.asc.trace import Trace
 from opsviz.draw import Figure, Picture
+from opsviz.draw.grid import runs
 from opsviz.exercises.result import Fault
 from opsviz.tiling.plan import Plan
 
@@ -48,7 +48,7 @@ class Touch(NamedTuple):
         owners = owners.reshape(-1, math.prod(owners.shape[-self.column_axes :]))
         return draw.box_map(
             (len(owners), owners.shape[1]),
-            _boxes(owners),
+            runs(owners),
             title=title,
             cell=(width, 30),
             fit=(width, 190),
@@ -84,18 +84,6 @@ def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Fault | None:
             maps = draw.row(plan_map, touch.map(traced, "Your kernel"), gap=24)
             return Fault(sentence, Picture(maps, sentence))
     return None
-
-
-def _boxes(owners: np.ndarray) -> Iterator[tuple[range, range, int]]:
-    for rows in _runs(owners):
-        for columns in _runs(owners[rows.start, :, None]):
-            yield rows, columns, owners[rows.start, columns.start]
-
-
-def _runs(rows: np.ndarray) -> list[range]:
-    """The runs of equal rows."""
-    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(1)) + 1
-    return list(map(range, [0, *changes], [*changes, len(rows)]))
 
 
 DIVIDED = Touch(0, "sums", "writes", ("line", "value"), exact=False)

@@ -141,7 +141,7 @@ def traffic_picture() -> Picture:
     rows = []
     for name, (kernel, case_of, plan) in runs.items():
         trace = _trace(kernel, case_of(plan, np.random.default_rng(0)))
-        planned, traced = _bytes(kernels.traffic(plan)), _bytes(trace)
+        planned, traced = kernels.traffic(plan).total_bytes, trace.total_bytes
         rows.append([name, plan.block_dim, planned, traced, traced - planned])
     header = ["kernel", "cores", "kernels.traffic(plan)", "traced", "difference"]
     point = "Bytes to and from GM"
@@ -152,7 +152,3 @@ def _trace(kernel: Kernel, case: Case) -> Trace:
     run = launch(kernel, case)
     assert run.trace, run.error
     return run.trace
-
-
-def _bytes(traffic: Any) -> int:
-    return int(traffic.bytes_read.sum() + traffic.bytes_written.sum())

@@ -50,7 +50,7 @@ def _plain_where_possible(trace: Trace) -> Fault | None:
     for core in range(trace.cores):
         copies = [step for step in trace.steps(core) if step.call == "data_copy_pad"]
         for step in copies:
-            if (step.stop - step.start) % 32 == 0:
+            if step.work % 32 == 0:
                 return Fault(
                     f"The result is right, but line {step.line} moves whole blocks with "
                     "`data_copy_pad`. Keep the change's purpose: use `data_copy` for those."

@@ -7,6 +7,7 @@ from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.slips import edited
 from opsviz.lessons.reading_ascend_c.twins import compute
+from opsviz.tiling.splits import ceil_div, round_up
 
 AS_SENT = ("if size % 32 == 0", "if size % 8 == 0")
 
@@ -43,9 +44,9 @@ def changed(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, share: int, tile
 
 def launch_of(n: int, cores: int, tile: int) -> Case:
     """The arguments that the changed tiler gives."""
-    share = (-(-n // cores) + 7) // 8 * 8
+    share = round_up(ceil_div(n, cores), 8)
     x, y = np.arange(1, n + 1, dtype=np.float32), np.full(n, np.nan, np.float32)
-    return {"cores": -(-n // share), "x": x, "y": y, "n": n, "share": share, "tile": tile}
+    return {"cores": ceil_div(n, share), "x": x, "y": y, "n": n, "share": share, "tile": tile}
 
 
 def trace_as_sent(n: int) -> Trace:

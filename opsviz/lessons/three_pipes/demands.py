@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from opsviz.asc.trace import Trace
 from opsviz.exercises.result import Fault
+from opsviz.tiling.splits import ceil_div
 
 
 def only_flags(trace: Trace) -> Fault | None:
@@ -18,7 +19,7 @@ def only_flags(trace: Trace) -> Fault | None:
 
 
 def overlaps_with_only_flags(trace: Trace, n: int, tile: int) -> Fault | None:
-    if n > tile and trace.span() == sum(step.stop - step.start for step in trace.steps()):
+    if n > tile and trace.span() == sum(step.work for step in trace.steps()):
         sentence = "The result is right, but no two pipes ever work at once."
         return Fault(sentence, trace.show_timeline())
     return only_flags(trace)
@@ -27,7 +28,7 @@ def overlaps_with_only_flags(trace: Trace, n: int, tile: int) -> Fault | None:
 def copies_in_without_a_pause(trace: Trace) -> Fault | None:
     for core in range(trace.cores):
         steps = trace.steps(core)
-        copies = [step for step in steps if step.pipe == "MTE2" and step.stop > step.start]
+        copies = [step for step in steps if step.pipe == "MTE2" and step.work]
         if any(one.stop < after.start for one, after in pairwise(copies)):
             sentence = "The result is right, but MTE2 has to pause between its copies."
             return Fault(sentence, trace.show_timeline(core))
@@ -42,7 +43,7 @@ def fills_ub_without_a_pause(trace: Trace, ub_bytes: int) -> Fault | None:
 
 
 def keeps_all_cores_busy(trace: Trace, n: int, tile: int) -> Fault | None:
-    tiles = -(-n // (trace.cores * tile))
+    tiles = ceil_div(n, trace.cores * tile)
     if any(trace.writes("y", core).sum() > tiles * tile for core in range(trace.cores)):
         sentence = "The result is right, but one core has more than its share of the tiles."
         return Fault(sentence, trace.show_cells("y"))

@@ -35,7 +35,7 @@ def reads_picture(tile: int, *widths: int) -> draw.Picture:
     for width in widths:
         x = some_rows(1, width)
         trace = kernels.trace(solutions.rms_kernel, x, x.copy(), 1, width, 1, tile, cores=1)
-        reads, moved = trace.reads("x"), trace.bytes_read.sum() + trace.bytes_written.sum()
+        reads, moved = trace.reads("x"), trace.total_bytes
         title = f"a row of {width}: {moved} bytes in and out"
         grid = draw.grid(reads, title=title, shade=reads / 2, cell=32)
         grids.append(grid)

@@ -25,9 +25,7 @@ def score(maths: Any, tiler: Any, kernel: Any) -> Report:
             title = f"✗ No score: {label} is not right"
             return Report(title, outcome.sentence, outcome.picture, palette.BAD)
         traces[label] = outcome
-    moved = sum(
-        int(trace.bytes_read.sum() + trace.bytes_written.sum()) for trace in traces.values()
-    )
+    moved = sum(trace.total_bytes for trace in traces.values())
     least = sum(trace.least_bytes for trace in traces.values())
     sentence = f"Lower is better. Reading and writing each cell once would be {least:,}."
     picture = draw.show_traffic(traces, f"Three shapes (rows × width) on {CHIP.name}")
