@@ -11,10 +11,10 @@ from enum import Enum
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from opsviz import asc
 from opsviz.asc.kernel import Kernel
+from tests.browser.lab import require
 
 
 def ascend_c(*launches):
@@ -28,9 +28,7 @@ def ascend_c(*launches):
 def translate(modules):
     """For each text that defines `launch()`: (Ascend C, None) or (None, pyasc's refusal)."""
     python = os.environ.get("OPSVIZ_PYASC")
-    if not python:
-        assert not os.environ.get("CI"), "CI must set OPSVIZ_PYASC"
-        pytest.skip("OPSVIZ_PYASC does not name a Python that has pyasc")
+    require(python, "OPSVIZ_PYASC does not name a Python that has pyasc")
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"kernel_{place}.py") for place in range(len(modules))]
         for file, text in zip(files, modules, strict=True):

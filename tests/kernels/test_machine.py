@@ -1,13 +1,14 @@
 """The machine, on a real plan and on a made-up kernel with planted faults."""
 
 import dataclasses
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
 from opsviz.kernels.model import Job, Program, Stage, Tensor
-from opsviz.kernels.programs import OPERATORS
+from opsviz.kernels.programs import OPERATORS, Operator
 
 PLAN = tiling.avg_pool_grad((1, 5, 5, 1), 3, 2, "SAME", chip=Chip(4, 2, 8192))
 DY = np.arange(9.0).reshape(1, 3, 3, 1)
@@ -47,8 +48,11 @@ def doubling(monkeypatch):
 
         tensors = {"dy": Tensor((6,), "float16", "input"), "dx": Tensor((6,), "float32", "output")}
         program = Program(tensors, [Stage("dx", kernel, np.array(list(map(len, owned))))])
-        operator = OPERATORS[PLAN.op]._replace(program=lambda plan: program)
-        monkeypatch.setitem(OPERATORS, PLAN.op, operator)
+        moved = SimpleNamespace(
+            by_job=OPERATORS[PLAN.op].moved.by_job,
+            by_stage=lambda plan, loads: [(2 * loads, 4 * loads)],
+        )
+        monkeypatch.setitem(OPERATORS, PLAN.op, Operator(lambda plan: program, moved))
 
     return install
 
@@ -66,7 +70,9 @@ def test_a_box_outside_its_tensor_is_caught(doubling):
 
 def test_bytes_follow_each_tensors_dtype(doubling):
     doubling(range(3), range(2, 5), range(5, 6))
-    assert kernels.traffic(PLAN).least_bytes == 36
+    traffic = kernels.traffic(PLAN)
+    assert (traffic.bytes_read.tolist(), traffic.bytes_written.tolist()) == ([6, 6, 2], [12, 12, 4])
+    assert (traffic.total_bytes, traffic.least_bytes) == (42, 36)
     assert [task.bytes_read for task in kernels.tasks(PLAN)] == [6, 6, 2]
     assert [task.bytes_written for task in kernels.tasks(PLAN)] == [12, 12, 4]
 

@@ -13,6 +13,7 @@ from opsviz.exercises import exercise
 from opsviz.exercises.slips import edited
 from opsviz.lessons.reading_ascend_c import listings, review, twins
 from tests.asc.pyasc import ascend_c
+from tests.browser.lab import require
 
 PARTS = ["compute", "copies", "class", "entry", "tiler", "test"]
 CALLS = [(1, 1, 128), (9, 4, 4096), (45, 4, 128), (100, 48, 1000), (1001, 4, 700), (22, 2, 256)]
@@ -129,8 +130,7 @@ def test_the_diff_applies_and_its_unit_test_holds():
 
 def built(folder, source):
     """(n, cores, bytes of UB) -> the plan, the steps and y, by the C++ itself."""
-    if not shutil.which("g++"):
-        pytest.skip("needs g++")
+    require(shutil.which("g++"), "needs g++")
     names = ("twice_data.h", "twice.cpp", "twice_tiling.cpp")
     text = re.sub(r'#include ".*|#pragma.*', "", "\n".join(map(source, names)))
     stand_in, program = Path(__file__).with_name("ascend_c_stand_in.h"), folder / "twice"
