@@ -1,19 +1,88 @@
-"""A model of Ascend's vector cores, in the spelling of Huawei's pyasc. `__all__` is the subset.
+"""A model of Ascend's cores, in the spelling of Huawei's pyasc. `__all__` is the subset.
 
 Change `from opsviz import asc` to `import asc`, and pyasc turns the same text into Ascend C.
 
-To read: tensors.py, copies.py and vector.py are the calls. queues.py, pipes.py and races.py say
-what is in order and what is not. memory.py checks each operand, and launch.py runs the cores.
+To read: `calls/` has one file for each family of calls, `core/` is the chip and its rules,
+`language/` is what pyasc accepts, and `pictures/` draws a trace. `kernel.py` joins them.
 """
 
-from opsviz.asc.copies import DataCopyExtParams, DataCopyPadExtParams, data_copy, data_copy_pad
+# ruff: noqa: F401
+from types import ModuleType
+
+from opsviz.asc import runtime
+from opsviz.asc.calls.choosing import CMPMODE, SelMode, compare, compare_scalar, select
+from opsviz.asc.calls.copies import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyParams,
+    data_copy,
+    data_copy_pad,
+)
+from opsviz.asc.calls.elementwise import (
+    abs,
+    add,
+    adds,
+    axpy,
+    cast,
+    copy,
+    div,
+    duplicate,
+    exp,
+    leaky_relu,
+    ln,
+    max,
+    maxs,
+    min,
+    mins,
+    mul,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    sqrt,
+    sub,
+)
+from opsviz.asc.calls.flags import pipe_barrier, set_flag, wait_flag
+from opsviz.asc.calls.forms import (
+    BinaryRepeatParams,
+    BrcbRepeatParams,
+    CopyRepeatParams,
+    UnaryRepeatParams,
+)
+from opsviz.asc.calls.moves import brcb, gather, transpose
+from opsviz.asc.calls.queues import TBuf, TPipe, TQue
+from opsviz.asc.calls.reductions import (
+    ReduceOrder,
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    reduce_max,
+    reduce_min,
+    reduce_sum,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
+from opsviz.asc.calls.rounding import RoundMode
+from opsviz.asc.calls.sync import (
+    CacheLine,
+    DcciDst,
+    data_cache_clean_and_invalid,
+    get_block_idx,
+    get_block_num,
+    init_soc_state,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    sync_all,
+)
+from opsviz.asc.calls.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from opsviz.asc.core.names import HardEvent, PipeID, TPosition
 from opsviz.asc.kernel import jit
-from opsviz.asc.names import (
+from opsviz.asc.language import scope as _scope
+from opsviz.asc.language.dtypes import (
     DataType,
-    HardEvent,
-    PipeID,
-    RoundMode,
-    TPosition,
     float16,
     float32,
     float_,
@@ -28,97 +97,17 @@ from opsviz.asc.names import (
     uint32,
     uint64,
 )
-from opsviz.asc.queues import TBuf, TPipe, TQue
-from opsviz.asc.scalars import ceildiv, number, static_range
-from opsviz.asc.scalars import run_time_range as range
-from opsviz.asc.scope import ConstExpr, not_modelled
-from opsviz.asc.sync import (
-    get_block_idx,
-    get_block_num,
-    pipe_barrier,
-    set_atomic_add,
-    set_atomic_none,
-    set_flag,
-    sync_all,
-    wait_flag,
-)
-from opsviz.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
-from opsviz.asc.vector import (
-    add,
-    adds,
-    axpy,
-    cast,
-    div,
-    duplicate,
-    exp,
-    gather,
-    mul,
-    muls,
-    reduce_max,
-    reduce_sum,
-    sqrt,
-    sub,
-)
+from opsviz.asc.language.loops import run_time_range as range
+from opsviz.asc.language.loops import static_range
+from opsviz.asc.language.scalars import ceildiv, number
+from opsviz.asc.language.values import ConstExpr
 
 __all__ = [
-    "ConstExpr",
-    "DataCopyExtParams",
-    "DataCopyPadExtParams",
-    "DataType",
-    "GlobalAddress",
-    "GlobalTensor",
-    "HardEvent",
-    "LocalTensor",
-    "PipeID",
-    "RoundMode",
-    "TBuf",
-    "TPipe",
-    "TPosition",
-    "TQue",
-    "add",
-    "adds",
-    "axpy",
-    "cast",
-    "ceildiv",
-    "data_copy",
-    "data_copy_pad",
-    "div",
-    "duplicate",
-    "exp",
-    "float16",
-    "float32",
-    "float_",
-    "gather",
-    "get_block_idx",
-    "get_block_num",
-    "half",
-    "int16",
-    "int32",
-    "int64",
-    "int8",
-    "int_",
-    "jit",
-    "mul",
-    "muls",
-    "number",
-    "pipe_barrier",
-    "range",
-    "reduce_max",
-    "reduce_sum",
-    "set_atomic_add",
-    "set_atomic_none",
-    "set_flag",
-    "sqrt",
-    "static_range",
-    "sub",
-    "sync_all",
-    "uint16",
-    "uint32",
-    "uint64",
-    "uint8",
-    "wait_flag",
+    name
+    for name, value in list(globals().items())
+    if not (name.startswith("_") or value is ModuleType or isinstance(value, ModuleType))
 ]
 
 
 def __getattr__(name: str) -> None:
-    raise AttributeError(not_modelled(f"asc.{name}"))
+    raise AttributeError(_scope.not_modelled(f"asc.{name}"))

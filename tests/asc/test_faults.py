@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from opsviz import kernels
-from opsviz.asc.records import KernelFault
+from opsviz.asc.core.records import KernelFault
 from tests.asc.samples import (
     BARRIER,
     FLAGS,

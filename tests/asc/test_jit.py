@@ -12,7 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 from opsviz import asc, kernels
-from opsviz.asc import core
+from opsviz.asc.core import state as core
 from tests.asc import pyasc
 from tests.asc.samples import BARRIER, FLAGS, QUEUES, build, case, in_ub, line_of, run, small
 from tests.asc.test_values import CALLS, FLOAT_CALLS

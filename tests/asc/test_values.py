@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opsviz import asc
-from opsviz.asc.rounding import MODES, rounded
+from opsviz.asc.calls.rounding import MODES, rounded
 from tests.asc.samples import in_ub, run
 
 CALLS = {

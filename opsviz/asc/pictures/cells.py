@@ -1,10 +1,11 @@
 """Which core read and wrote which cells."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from opsviz.asc.core.run import Run
+from opsviz.asc.core.spans import Span
 from opsviz.asc.pictures.parts import clipped, ticks
 from opsviz.draw import (
     PAGE_WIDTH,
@@ -22,9 +23,6 @@ from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.draw.palette import NEUTRAL, X, Y, core_colour
 from opsviz.words import counted
 
-if TYPE_CHECKING:
-    from opsviz.asc.trace import Trace
-
 CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 22, 32, 16, 256
 MAX_STRIPES, MAX_LANES = 4, 64
 COLOURS = {"read": X, "written": Y}
@@ -32,11 +30,11 @@ ONE_CORE_KEY = "A cell is an element, and grey if untouched. At the left: a row'
 KEY = "A cell shows who touched that element: a core's number, ×2 for two cores, or grey for none."
 
 
-def show_cells(trace: "Trace", names: Iterable[str]) -> Picture:
+def show_cells(trace: Run, names: Iterable[str]) -> Picture:
     return Picture(_panels(trace, names), f"Which core of {trace.name} read and wrote which cells.")
 
 
-def show_overview(trace: "Trace") -> Picture:
+def show_overview(trace: Run) -> Picture:
     title = f"{trace.name} on {counted(trace.cores, 'core')}: no fault"
     moved = {"Bytes to and from GM": trace}
     traffic = traffic_bars(moved) if trace.cores == 1 else traffic_per_core(moved, height=56)
@@ -44,11 +42,11 @@ def show_overview(trace: "Trace") -> Picture:
     return Picture(figure, f"{title}. Which core read and wrote which cells, and its traffic.")
 
 
-def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
+def _panels(trace: Run, names: Iterable[str]) -> Figure:
     touched = {}
     for name in names:
         for writes, verb in enumerate(COLOURS):
-            runs = [trace.runs(name, bool(writes), core) for core in range(trace.cores)]
+            runs = [_runs(trace, name, bool(writes), core) for core in range(trace.cores)]
             if any(map(len, runs)):
                 touched[name, verb] = runs
     across = 1 if len(touched) == 1 else 2 if len(touched) in (2, 4) else 3
@@ -71,6 +69,18 @@ def _panels(trace: "Trace", names: Iterable[str]) -> Figure:
     if not lines:
         return headline("No core touched these arrays.")
     return column(*(row(*line, gap=22) for line in lines), *key, gap=8)
+
+
+def _runs(trace: Run, name: str, writes: bool, core: int) -> np.ndarray:
+    """As `Run.runs`, but rows that lie closer together than a pixel are taken as one."""
+    rows = [np.empty((0, 2), np.int64)]
+    for span in trace.spans(name, writes, [core]):
+        array = trace.arrays[name]
+        size, pixel = array.dtype.sizeof(), array.size // PAGE_WIDTH
+        if isinstance(span.starts, range) and span.starts.step <= pixel and array.size > 2**16:
+            span = Span.rows(span.start, span.stop - span.start)
+        rows.append(np.add.outer(span.row_starts(), [0, span.length + size - 1]) // size)
+    return np.concatenate(rows)
 
 
 def _grid(runs: list[np.ndarray], size: int, columns: int, verb: str) -> Figure:

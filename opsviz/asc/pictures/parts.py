@@ -1,16 +1,16 @@
 """Parts of several pictures: the source, strips over addresses, and UB."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from opsviz.asc.records import Source
+import numpy as np
+
+from opsviz.asc.core.records import Buffer
+from opsviz.asc.core.run import Run
+from opsviz.asc.language.source import Source
 from opsviz.draw import HATCH, PAGE_WIDTH, Figure, Picture, buffer_bar, column, paragraph
 from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.palette import INK, NEUTRAL, PAPER, SCRATCH, WEIGHT, X, Y
 from opsviz.draw.text import text_width
-
-if TYPE_CHECKING:
-    from opsviz.asc.trace import Trace
 
 LINE_HEIGHT, LETTERS = 17, 99
 STRIP_WIDTH, STRIP_HEIGHT = 620, 24
@@ -107,38 +107,51 @@ def ticks(
     figure.text((width / 2, y + 29), axis, "middle", SMALL_SIZE, muted=True)
 
 
-def buffers(trace: "Trace", core: int) -> Figure:
-    """UB to scale, and again enlarged if the buffers are too small to see."""
+def buffers(trace: Run, core: int) -> Figure:
+    """UB to scale, and again enlarged if the buffers are too small to see, or share bytes."""
+    ordered = sorted(set(trace.buffers(core)), key=lambda buffer: buffer.address)
     pieces, end, colours = [], 0, dict[str, str]()
-    for name, address, size in sorted(set(trace.buffers(core)), key=lambda buffer: buffer.address):
+    lanes: list[list[tuple[Buffer, str]]] = []
+    for buffer in ordered:
+        name, address, size = buffer
         if name not in colours and len(colours) >= 11:
             name = "others"
         colour = colours.setdefault(name, (X, Y, SCRATCH, WEIGHT)[len(colours) % 4])
+        free = (lane for lane in lanes if lane[-1][0].address + lane[-1][0].size <= address)
+        if (lane := next(free, None)) is None:
+            lanes.append(lane := [])
+        lane.append((buffer, colour))
         if address > end:
             pieces.append(("gap", address - end, HATCH))
         if address + size > end:
             pieces.append((clipped(name, 24), address + size - max(address, end), colour))
             end = address + size
+    if len(lanes) > 1:
+        pieces = [("buffers", end, NEUTRAL)]
     whole = buffer_bar(pieces, trace.chip.ub_bytes, title=f"UB of core {core}")
-    if not 0 < end < trace.chip.ub_bytes / 4:
+    if len(lanes) == 1 and end >= trace.chip.ub_bytes / 4 or not end:
         return whole
-    enlarged, x = Figure(), 0.0
-    for name, size, colour in pieces:
-        rect = (x, 0, size / end * (PAGE_WIDTH - 10), 30)
-        if colour == HATCH:
-            enlarged.hatch([rect])
-        else:
+    enlarged, scale = Figure(), (PAGE_WIDTH - 10) / end
+    starts = np.cumsum([0, *(size for _, size, _ in pieces)]).tolist()
+    gaps = zip(starts, pieces, strict=False)
+    enlarged.hatch((at * scale, 0, size * scale, 30) for at, (_, size, how) in gaps if how == HATCH)
+    for place, lane in enumerate(lanes[:4]):
+        for (name, address, size), colour in lane:
+            x, y, width, _ = rect = (address * scale, place * 32, size * scale, 30)
+            label = name if len(lanes) == 1 else f"{name}: {size:,} bytes at {address:,}"
             enlarged.rect(rect, colour, 0.5, PAPER, radius=0)
             enlarged.labels(
-                [((x + rect[2] / 2, 15), name * (text_width(name) < rect[2]))], SMALL_SIZE
+                [((x + width / 2, y + 15), label * (text_width(label) < width))], SMALL_SIZE
             )
-        x += rect[2]
-    return column(
-        whole, paragraph(f"The first {end:,} bytes, enlarged", muted=True), enlarged, gap=8
+    caption = (
+        f"The first {end:,} bytes, enlarged"
+        if len(lanes) == 1
+        else f"The first {end:,} bytes. Buffers that lie one above another share bytes."
     )
+    return column(whole, paragraph(caption, muted=True), enlarged, gap=8)
 
 
-def show_buffers(trace: "Trace", core: int) -> Picture:
+def show_buffers(trace: Run, core: int) -> Picture:
     end = max((buffer.address + buffer.size for buffer in trace.buffers(core)), default=0)
     alt = f"The buffers of core {core} take {end:,} of UB's {trace.chip.ub_bytes:,} bytes."
     return Picture(buffers(trace, core), alt)

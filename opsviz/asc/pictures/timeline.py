@@ -1,18 +1,14 @@
 """A core's three pipes. Lengths are bytes of work, never times."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from opsviz.asc.core.records import PIPES, Array, Step
+from opsviz.asc.core.run import Run
 from opsviz.asc.pictures.parts import LINE_HEIGHT, listing, ticks
-from opsviz.asc.pipes import PIPES
-from opsviz.asc.records import Array, Step
 from opsviz.draw import Figure, Picture, add_title, column, headline
 from opsviz.draw.figure import SMALL_SIZE, Rect
 from opsviz.draw.palette import FOCUS, INK, NEUTRAL, PAPER, SCRATCH, X, Y
 from opsviz.draw.text import text_width
-
-if TYPE_CHECKING:
-    from opsviz.asc.trace import Trace
 
 LANES = {"MTE2": ("MTE2, copy in", X), "V": ("V, compute", SCRATCH), "MTE3": ("MTE3, copy out", Y)}
 WIDTH, HEIGHT, PITCH = 650, 26, 32
@@ -20,7 +16,7 @@ MAX_JOBS, JOBS_A_PAGE = 160, 40
 AXIS = "bytes of work (a count, not a time)"
 
 
-def show_timelines(traces: Mapping[str, "Trace"], core: int = 0) -> Picture:
+def show_timelines(traces: Mapping[str, Run], core: int = 0) -> Picture:
     """Label -> Trace: the same core of each, on one scale."""
     ends = [jobs(trace.steps(core))[:MAX_JOBS] for trace in traces.values()]
     end = max((step.stop for steps in ends for step in steps), default=1)
@@ -36,8 +32,9 @@ def show_timelines(traces: Mapping[str, "Trace"], core: int = 0) -> Picture:
     return Picture(column(*figures, gap=10), "Three pipes on a timeline. " + ". ".join(sentences))
 
 
-def show_step(steps: Sequence[Step], number: int) -> Picture:
+def show_step(trace: Run, core: int, number: int) -> Picture:
     """The timeline as far as one step, above the source with that step's line lit."""
+    steps = trace.steps(core)
     now, work = steps[number], jobs(steps)
     done = sum(step.number <= number for step in work)
     page = work[max(done - 1, 0) // JOBS_A_PAGE * JOBS_A_PAGE :][:JOBS_A_PAGE]
@@ -50,7 +47,7 @@ def show_step(steps: Sequence[Step], number: int) -> Picture:
         source = column(kernel, listing(now.source, {now.line: FOCUS}, 0, named=True), gap=0)
     else:
         source = listing(now.source, {now.line: FOCUS}, 6)
-    source.cover(0, 0, 0, 13 * LINE_HEIGHT * bool(now.source.lines))
+    source.cover(0, 0, 0, 13 * LINE_HEIGHT)
     return Picture(column(headline(title), figure, source, gap=8), f"{title}, line {now.line}.")
 
 

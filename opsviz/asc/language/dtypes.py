@@ -1,8 +1,7 @@
-"""The dtypes and the enumerations, as pyasc spells them."""
+"""The dtypes, as pyasc spells them."""
 
 import re
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 
 import numpy as np
@@ -44,36 +43,3 @@ DTYPES = {
     dtype.name: dtype
     for dtype in (*FLOATS, int8, int16, int32, int64, uint8, uint16, uint32, uint64)
 }
-
-
-class TPosition(Enum):
-    """What a piece of UB is for. A queue's position says which pipe fills it and which reads it."""
-
-    VECIN = ("MTE2", "V")
-    VECOUT = ("V", "MTE3")
-    VECCALC = ("V", "V")
-
-
-class HardEvent(Enum):
-    """A flag from one pipe to another. S is the scalar unit."""
-
-    MTE2_V = ("MTE2", "V")
-    V_MTE2 = ("V", "MTE2")
-    V_MTE3 = ("V", "MTE3")
-    MTE3_V = ("MTE3", "V")
-    MTE2_MTE3 = ("MTE2", "MTE3")
-    MTE3_MTE2 = ("MTE3", "MTE2")
-    V_V = ("V", "V")
-    S_V = ("S", "V")
-    V_S = ("V", "S")
-    S_MTE2 = ("S", "MTE2")
-    MTE2_S = ("MTE2", "S")
-    S_MTE3 = ("S", "MTE3")
-    MTE3_S = ("MTE3", "S")
-
-
-PipeID = Enum("PipeID", ["PIPE_S", "PIPE_V", "PIPE_MTE2", "PIPE_MTE3", "PIPE_ALL"])
-RoundMode = Enum(
-    "RoundMode",
-    ["CAST_NONE", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND", "CAST_TRUNC", "CAST_ODD"],
-)

@@ -1,37 +1,51 @@
 """How arguments arrive: from Python in a kernel, and from a kernel in a helper."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from opsviz.arguments import brief, either
-from opsviz.asc.memory import View
-from opsviz.asc.names import DTYPES, int8, int32, int64
-from opsviz.asc.queues import TBuf, TQue
-from opsviz.asc.records import Array
-from opsviz.asc.scalars import Scalar, at_run_time
-from opsviz.asc.scope import is_constant, plain
-from opsviz.asc.tensors import GlobalAddress
+from opsviz.asc.calls.tensors import GlobalAddress
+from opsviz.asc.core.memory import View
+from opsviz.asc.core.records import Array
+from opsviz.asc.language.dtypes import DTYPES, int8
+from opsviz.asc.language.scalars import Scalar, at_run_time
+from opsviz.asc.language.values import Value, from_numpy, is_constant
+
+ALLOCATION_BYTES = 512  # An array in global memory starts at a multiple of this.
 
 
 def constant(name: str, value: Any, kind: type) -> Any:
     """An argument that is annotated `asc.ConstExpr[kind]`."""
-    value = plain(value)
+    value = from_numpy(value)
     if isinstance(value, Scalar):
         raise ValueError(
             f"{name} is an asc.ConstExpr, but its value is known only at run time: "
             "annotate it as int or float, or make the caller's value a ConstExpr too"
         )
-    if not is_constant(value) or not isinstance(value, kind):
-        wanted = "number or dtype" if kind is object else kind.__name__
-        raise ValueError(f"{name} must be a constant {wanted}, got {brief(value)}")
+    if not is_constant(value):
+        raise ValueError(f"{name} must be a constant number or dtype, got {brief(value)}")
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a constant {kind.__name__}, got {brief(value)}")
     return value
 
 
-def from_python(name: str, value: Any) -> GlobalAddress | Scalar:
+def from_python(
+    given: Mapping[str, Any], constants: Collection[str]
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """What the kernel sees of its arguments, and the arrays among them."""
+    values = {n: v if n in constants else _argument(n, v) for n, v in given.items()}
+    arrays = _in_global_memory({n: v for n, v in values.items() if isinstance(v, np.ndarray)})
+    for name, array in arrays.items():
+        values[name] = GlobalAddress(View(array, array.dtype, 0, 0, array.size))
+    return values, arrays
+
+
+def _argument(name: str, value: Any) -> Scalar | np.ndarray:
     if isinstance(value, np.generic) and value.dtype.name in DTYPES:
         return Scalar(value.item(), DTYPES[value.dtype.name])
-    value = plain(value)
+    value = from_numpy(value)
     if isinstance(value, bool):
         return Scalar(value, int8)
     if isinstance(value, int) and not -(2**31) <= value < 2**31:
@@ -39,11 +53,6 @@ def from_python(name: str, value: Any) -> GlobalAddress | Scalar:
     if isinstance(value, int | float):
         with np.errstate(over="ignore"):
             return at_run_time(value)
-    array = _array(name, value)
-    return GlobalAddress(View(array, array.dtype, 0, 0, array.size))
-
-
-def _array(name: str, value: Any) -> Array:
     if not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__"):
         value = np.from_dlpack(value)
     if not isinstance(value, np.ndarray) or isinstance(value, np.ma.MaskedArray):
@@ -61,28 +70,27 @@ def _array(name: str, value: Any) -> Array:
             f"{name} is not contiguous, and a kernel sees only an address: "
             f"make it with np.ascontiguousarray({name})"
         )
-    flat = np.asarray(value).reshape(-1).view(np.uint8)
-    return Array(name, value.shape, DTYPES[value.dtype.name], flat.ctypes.data, flat)
+    return np.asarray(value)
+
+
+def _in_global_memory(tensors: dict[str, np.ndarray]) -> dict[str, Array]:
+    """Each gets an allocation of its own, unless it shares bytes with another."""
+    arrays, shift, end = dict[str, Array](), 0, 0
+    for name, tensor in sorted(tensors.items(), key=lambda item: item[1].ctypes.data):
+        if not arrays or tensor.ctypes.data + shift >= end:
+            shift = (end // ALLOCATION_BYTES + 1) * ALLOCATION_BYTES - tensor.ctypes.data
+        address, flat = tensor.ctypes.data + shift, tensor.reshape(-1).view(np.uint8)
+        arrays[name] = Array(name, tensor.shape, DTYPES[tensor.dtype.name], address, flat)
+        end = max(end, address + tensor.nbytes)
+    return {name: arrays[name] for name in tensors}
 
 
 def from_kernel(name: str, value: Any) -> Any:
     """An argument or a result of a helper. A constant becomes a run-time value."""
     value = at_run_time(value)
-    if is_constant(value) or isinstance(value, tuple | list):
+    if not isinstance(value, Value):
         raise ValueError(
             f"pyasc cannot pass {value!r} as {name} at run time: "
             "pass numbers and tensors one by one, or annotate a constant as asc.ConstExpr"
         )
-    return value
-
-
-def type_of(value: Any) -> str:
-    """What pyasc specialises a helper for."""
-    if is_constant(value):
-        return repr(value)
-    if isinstance(value, Scalar):  # An int64 is often just NumPy's way to say int.
-        return "an int" if value.dtype in (int32, int64) else f"a {value.dtype}"
-    if isinstance(value, TQue | TBuf):
-        depth = f" and depth {value.depth}" if isinstance(value, TQue) else ""
-        return f"a {type(value).__name__} of {value.pos.name}{depth}"
-    return f"a {type(value).__name__}" + (f" of {value.dtype}" if hasattr(value, "dtype") else "")
+    return value.renewed(value.branched)

@@ -1,10 +1,16 @@
 """What `asc.cast` does to a value, and which casts an Ascend 910B has."""
 
+from enum import Enum
+
 import numpy as np
 
 from opsviz.arguments import either
-from opsviz.asc.names import DataType, RoundMode, float16, float32, int8, int16, int32, int64, uint8
+from opsviz.asc.language.dtypes import DataType, float16, float32, int8, int16, int32, int64, uint8
 
+RoundMode = Enum(
+    "RoundMode",
+    ["CAST_NONE", "CAST_RINT", "CAST_FLOOR", "CAST_CEIL", "CAST_ROUND", "CAST_TRUNC", "CAST_ODD"],
+)
 NONE, RINT, FLOOR, CEIL, ROUND, TRUNC, ODD = RoundMode
 ROUNDED = (RINT, FLOOR, CEIL, ROUND, TRUNC)
 MODES = {
@@ -25,8 +31,9 @@ MODES = {
 def check_cast(source: DataType, target: DataType, mode: RoundMode) -> None:
     if (source, target) not in MODES:
         targets = [to for start, to in MODES if start == source]
-        hint = f": {source} casts to {either(targets)}" if targets else ""
-        raise ValueError(f"a cast from {source} to {target} is not modelled{hint}")
+        if not targets:
+            raise ValueError(f"a cast from {source} is not modelled")
+        raise ValueError(f"{source} casts to {either(targets)}, but not to {target}")
     if mode not in MODES[source, target]:
         modes = either(mode.name for mode in MODES[source, target])
         raise ValueError(f"a cast from {source} to {target} needs {modes}, got {mode.name}")

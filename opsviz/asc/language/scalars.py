@@ -1,17 +1,18 @@
 """Numbers that are known only when the kernel runs. They have a dtype, and follow C's rules.
 
-Literals, globals and `ConstExpr` arguments are constants. pyasc works those out in Python.
+pyasc works some of them out while compiling, and not always by the rules of its own C. Where the
+two would differ, we refuse.
 """
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
-from opsviz.asc.core import current, modelled, require
-from opsviz.asc.names import DataType, float32, int32, truth
+from opsviz.asc.language.dtypes import DataType, float32, int32, int64, truth
+from opsviz.asc.language.values import Value, modelled, require
 
 Operation = Callable[[Any, Any], Any]
 
@@ -29,7 +30,7 @@ def c_remainder(a: float, b: float) -> float:
     return a - c_divide(a, b) * b
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     return value.value if isinstance(value, Scalar) else value
 
 
@@ -57,10 +58,13 @@ def _arithmetic(operation: Operation, floats: bool = True) -> tuple[Operation, O
             raise ValueError(f"pyasc cannot do this arithmetic on a {scalar.dtype}: cast it first")
         a, b = scalar.value, scalar.partner(other)
         a, b = (b, a) if flipped else (a, b)
-        mixed = isinstance(a, int) and isinstance(_plain(other), float)
+        mixed = isinstance(a, int) and isinstance(plain(other), float)
         if operation is c_divide and mixed and c_remainder(a, b):
             _drops_a_fraction(scalar)
-        return Scalar(operation(a, b), scalar.dtype)
+        result = Scalar(operation(a, b), scalar.dtype)
+        if scalar.branched and not flipped and other.__class__ is int and operation(7, b) == 7:
+            result.branched = True  # pyasc drops a + 0 or a * 1.
+        return result
 
     def flipped(scalar: "Scalar", other: Any) -> "Scalar":
         return apply(scalar, other, True)
@@ -72,9 +76,7 @@ def _comparison(operation: Operation) -> Operation:
     return lambda scalar, other: Scalar(operation(scalar.value, scalar.partner(other)), truth)
 
 
-class Scalar:
-    __slots__ = ("branched", "dtype", "value")
-
+class Scalar(Value):
     def __init__(self, value: Any, dtype: DataType) -> None:
         self.dtype = dtype
         if dtype is int32 and type(value) is int and -(2**31) <= value < 2**31:
@@ -87,20 +89,30 @@ class Scalar:
             limits, whole = np.iinfo(dtype.numpy), int(value) if math.isfinite(value) else 0
             self.value = (whole - limits.min) % 2**limits.bits + limits.min
 
+    def content(self) -> object:
+        return repr(self.value)  # so that a NaN equals itself
+
+    def kind(self) -> str:
+        return "int" if self.dtype in (int32, int64) else str(self.dtype)  # NumPy's int is int64.
+
     def partner(self, other: Any) -> Any:
         """pyasc turns the other operand into this one's dtype, so n * 0.5 would be n * 0."""
         if self.dtype.numpy.kind == "u":
             raise ValueError(
                 f"pyasc cannot compute with a {self.dtype}: write value.cast(asc.int32) first"
             )
-        if self.dtype.is_int() and isinstance(_plain(other), float) and _plain(other) % 1:
+        if self.dtype.is_int() and isinstance(plain(other), float) and plain(other) % 1:
             _drops_a_fraction(self)
         return number(other, self.dtype).value
 
     def cast(self, dtype: DataType) -> "Scalar":
-        if dtype is self.dtype:
+        if dtype is self.dtype or dtype == self.dtype:
             return self
         require("dtype", dtype, DataType)
+        if self.dtype is truth:
+            raise ValueError(
+                "pyasc turns a true comparison into 1 or into −1: write 1 if test else 0"
+            )
         if dtype.is_float() != self.dtype.is_float() and dtype.sizeof() != self.dtype.sizeof():
             raise ValueError(
                 f"pyasc cannot turn a {self.dtype} into a {dtype} at once: change the width and "
@@ -110,7 +122,12 @@ class Scalar:
 
     def ceildiv(self, other: Any) -> "Scalar":
         a, b = self.value, self.partner(other)
-        return Scalar(c_divide(a, b) + (c_remainder(a, b) * b > 0), self.dtype)
+        if self.dtype.is_float() or c_divide(a + b - 1, b) != -(-a // b):
+            raise ValueError(
+                f"pyasc's ceildiv does not round {a} / {b} up: give it a whole number of 0 or "
+                "more, and a divisor of 1 or more"
+            )
+        return Scalar(-(-a // b), self.dtype)
 
     __add__, __radd__ = _arithmetic(operator.add)
     __sub__, __rsub__ = _arithmetic(operator.sub)
@@ -140,6 +157,10 @@ class Scalar:
         return self
 
     def __bool__(self) -> bool:
+        if self.dtype.is_float() or (self.value and self.value % 2 == 0):
+            raise ValueError(
+                f"pyasc may not take the number {self.value} as true: compare it, as in n != 0"
+            )
         return bool(self.value)
 
     def __repr__(self) -> str:
@@ -178,36 +199,15 @@ def at_run_time(value: Any) -> Any:
 
 def whole(name: str, value: Any, most: int | None = None) -> int:
     """An offset, a count or a size. With `most`, it must lie from 0 to that."""
-    plain = _plain(value)
-    if not isinstance(plain, int):
-        raise ValueError(f"{name} must be a whole number, got {plain!r}")
-    if most is not None and not 0 <= plain <= most:
-        raise ValueError(f"{name} must be from 0 to {most:,}, got {plain:,}")
-    return plain
+    if isinstance(value, Scalar):
+        value = value.cast(int32).value if value.dtype is truth else value.value
+    if not isinstance(value, int):
+        raise ValueError(f"{name} must be a whole number, got {value!r}")
+    if most is not None and not 0 <= value <= most:
+        raise ValueError(f"{name} must be from 0 to {most:,}, got {value:,}")
+    return value
 
 
 @modelled
 def ceildiv(x: Any, y: Any) -> Any:
     return (x + y - 1) // y
-
-
-def run_time_range(*bounds: Any) -> Iterator[Scalar]:
-    """What `range` means in a kernel: a loop in the emitted code, which counts upwards."""
-    turns = range(*(whole("a bound of range", bound) for bound in bounds))
-    if turns.step < 0:
-        raise ValueError(
-            "pyasc's loop would not run with a negative step: count up, and use n - 1 - i"
-        )
-    return (Scalar(turn, int32) for turn in _counted(turns))
-
-
-def static_range(*bounds: int) -> Iterator[int]:
-    """A loop that pyasc unrolls, so its bounds and its variable are constants."""
-    return _counted(range(*bounds))
-
-
-def _counted(turns: range) -> Iterator[int]:
-    launch = current().launch
-    for turn in turns:
-        launch.count_step()
-        yield turn

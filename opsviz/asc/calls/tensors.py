@@ -5,18 +5,23 @@ from typing import Any, Self
 
 import numpy as np
 
-from opsviz.asc.core import UNCLAIMED, Core, current, learners_line, modelled, require
-from opsviz.asc.memory import Data, View, read, require_written, whole_blocks, write
-from opsviz.asc.names import DataType, TPosition
-from opsviz.asc.records import Buffer
-from opsviz.asc.scalars import Scalar, number, whole
+from opsviz.asc.core.memory import Data, View, claim, read, require_written, whole_blocks, write
+from opsviz.asc.core.names import TPosition
+from opsviz.asc.core.records import Buffer
+from opsviz.asc.core.state import current, learners_line
+from opsviz.asc.language.dtypes import DataType
+from opsviz.asc.language.scalars import Scalar, number, whole
+from opsviz.asc.language.values import Value, modelled, require
 
 
-class GlobalAddress:
+class GlobalAddress(Value):
     """What an array becomes inside a kernel. `x + 8` is the address of its element 8."""
 
     def __init__(self, view: View) -> None:
         self.view, self.dtype = view, view.dtype
+
+    def kind(self) -> str:
+        return f"GlobalAddress[{self.dtype}]"
 
     def __add__(self, offset: Any) -> "GlobalAddress":
         return GlobalAddress(self.view.moved(whole("an offset", offset)))
@@ -28,7 +33,7 @@ class GlobalAddress:
         )
 
 
-class Tensor:
+class Tensor(Value):
     _view: View | None = None
 
     @classmethod
@@ -46,6 +51,9 @@ class Tensor:
     @property
     def dtype(self) -> DataType:
         return self.view.dtype
+
+    def kind(self) -> str:
+        return f"{type(self).__name__}[{self.dtype}]"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.dtype} in {self.view.memory.name}>"
@@ -74,16 +82,19 @@ class Tensor:
 
     def _get(self, index: Any) -> Scalar:
         core, view = current(), self.view.moved(whole("the index", index))
-        core.begin("get_value")
+        core.begin("get_value", "S", 0, view)
         data = read(core, view, view.first(1))
         if data.unwritten is not None:
-            require_written(core, data.unwritten, view.dtype, "The scalar unit")
-        return Scalar(data.bytes.view(view.dtype.numpy).item(), view.dtype)
+            require_written(core, data.unwritten, view.dtype)
+        value = Scalar(data.bytes.view(view.dtype.numpy).item(), view.dtype)
+        core.step.operands += (value.value,)
+        return value
 
     def _set(self, index: Any, value: Any) -> None:
         core, view = current(), self.view.moved(whole("the index", index))
-        core.begin("set_value")
-        element = np.array([number(value, view.dtype).value], view.dtype.numpy)
+        value = number(value, view.dtype).value
+        core.begin("set_value", "S", 0, view, value)
+        element = np.array([value], view.dtype.numpy)
         write(core, view, view.first(1), Data(element.view(np.uint8)))
 
 
@@ -138,18 +149,3 @@ class LocalTensor(Tensor):
     def reinterpret_cast(self, dtype: DataType) -> "LocalTensor":
         """The same bytes, read as another dtype."""
         return self.of(self.view._replace(dtype=require("dtype", dtype, DataType)))
-
-
-def claim(core: Core, *buffers: Buffer) -> None:
-    """Set buffers aside in UB."""
-    core.log.buffers += buffers
-    core.claimed.update(buffers)
-    name, start, stop = buffers[0].name, buffers[0].address, buffers[-1].address + buffers[-1].size
-    core.reach(stop)
-    unwritten = core.unwritten[start:stop]
-    unwritten[unwritten == UNCLAIMED] = core.origin(f"the buffer {name}, made")
-    if stop > len(core.ub):
-        core.fault(
-            "ub_overflow",
-            f"With {name} the buffers need {stop:,} bytes, and UB has {len(core.ub):,}.",
-        )

@@ -1,0 +1,1 @@
+"""What pyasc accepts, and what it means by it. Nothing here knows a chip."""
