@@ -8,10 +8,9 @@ import pytest
 
 from opsviz import Chip, draw, kernels, ops, tiling
 from opsviz.course import refresh, source
-from opsviz.exercises import exercise
+from opsviz.exercises import exercise, watchdog
 from opsviz.kernels.model import volume
 from opsviz.kernels.pooling import dy_box
-from opsviz.lessons.write_your_own_tiler import schedule as avg_pool_schedule
 from opsviz.lessons.write_your_own_tiler.contest import deal, scoreboard, scores_of
 from opsviz.lessons.write_your_own_tiler.exercises import estimate, fault_of, windows_read
 from opsviz.lessons.write_your_own_tiler.networks import POOLING
@@ -127,11 +126,9 @@ def test_upstreams_tiles_score_as_kernels_traffic_counts_them():
         # Upstream numbers its tiles in another order, so ask it who owns the corner of each.
         corners = np.ix_(*map(range, [0] * 4, layout.problem.shape, layout.tile))
         shares = [np.flatnonzero(np.ravel(layout.owner(corners)) == core) for core in cores]
-        ours = read_schedule(layout.problem, upstream.chip, (layout.tile, shares)).traffic
+        ours = read_schedule(layout.problem, upstream.chip, (layout.tile, shares)).bytes_moved
         theirs = kernels.traffic(upstream)
-        assert ours.bytes_read[cores].tolist() == theirs.bytes_read.tolist()
-        assert ours.bytes_written[cores].tolist() == theirs.bytes_written.tolist()
-        assert ours.least_bytes == theirs.least_bytes
+        assert ours[cores].tolist() == (theirs.bytes_read + theirs.bytes_written).tolist()
 
 
 def test_sizes_past_the_limits_are_refused():
@@ -182,7 +179,7 @@ def test_what_is_no_plan_is_explained(answer, words):
 
 @pytest.mark.parametrize("name", ["legal_pool_tiler", "beat_upstream_tiler"])
 @pytest.mark.parametrize(
-    "shares", [[[]] * 10**6, [[0] * 10**6 * 2], [[10**5000]], [[0.0], [1.0]]], ids=range(4)
+    "shares", [[[]] * 10**6, [[0] * 10**6 * 2], [[10**5000]], [[0.0], [2.0]]], ids=range(4)
 )
 def test_what_is_no_plan_is_refused_briefly_at_the_first_case(name, shares):
     problems = set()
@@ -212,6 +209,28 @@ def test_the_explorer_shows_no_other_plan_as_yours(tiler):
     assert "Yours" not in svg
 
 
+def endless_loop(problem, chip):
+    while True:
+        pass
+
+
+def endless_share(problem, chip):
+    return problem.shape, [(number for number in itertools.count() if number < 0)]
+
+
+@pytest.mark.parametrize("tiler", [endless_loop, endless_share])
+def test_an_endless_tiler_is_stopped_wherever_it_runs(tiler, monkeypatch):
+    monkeypatch.setattr(watchdog, "PATIENCE_SECONDS", 0.2)
+    for name in ("legal_pool_tiler", "beat_upstream_tiler"):
+        assert "never ends" in exercise(name).check(tiler).sentence
+    with pytest.raises(ValueError, match="LeNet-5 S2.*never ends"):
+        scoreboard(tiler)
+    explorer = explore("pool_tiler_beside_upstream", tiler=tiler)
+    assert "was stopped" in explorer.svg
+    monkeypatch.undo()
+    assert "Yours" in explorer.set(tiler=CONTEST.starter).svg
+
+
 def test_tiles_too_many_to_outline_are_said_to_be_merged():
     assert "tiles merged" in explore("pool_tiler_beside_upstream", layer="LeNet-5 S2").svg
     assert "tiles merged" not in explore("pool_tile_by_hand").svg
@@ -224,11 +243,6 @@ def test_a_reference_line_replaces_the_mean_load_and_stays_in_the_chart():
         assert "ideal" in svg
         assert "mean load" not in svg
         assert bars.top >= 0
-
-
-def test_a_legal_plan_is_also_run(monkeypatch):
-    monkeypatch.setattr(avg_pool_schedule, "scatter_tile", lambda *tile: 0)
-    assert "Wrong values" in CONTEST.check(CONTEST.reference).sentence
 
 
 def test_the_toy_in_the_prose():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -12,18 +13,18 @@ from opsviz import draw
 from opsviz.chip import Chip
 from opsviz.draw import Picture
 from opsviz.draw.tiled import score_table
-from opsviz.exercises.attempt import Case
-from opsviz.exercises.checker import register
+from opsviz.exercises.attempt import Case, describe
+from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.result import Result
 from opsviz.lessons.write_your_own_tiler.exercises import (
-    Tiler,
-    TilerExercise,
+    core_bars,
     halved,
+    judge_plan,
     toy_cases,
     windows_read,
 )
 from opsviz.lessons.write_your_own_tiler.networks import POOLING
-from opsviz.lessons.write_your_own_tiler.schedule import read_schedule
+from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, try_tiler
 from opsviz.lessons.write_your_own_tiler.score import rival
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
@@ -36,11 +37,10 @@ def scores_of(tiler: Tiler) -> dict[str, int]:
     """Layer -> the bytes that the busiest core moves. An illegal plan has no score."""
     scores = {}
     for layer in POOLING:
-        problem, chip = rival(layer).problem, rival(layer).plan.chip
-        plan = read_schedule(problem, chip, tiler(problem, chip))
-        if plan.fault:
-            raise ValueError(f"the plan for {layer} is not legal. {plan.fault}")
-        scores[layer] = plan.score
+        tried = try_tiler(tiler, rival(layer).problem, rival(layer).plan.chip)
+        if fault := describe(tried.error, tiler) if tried.error else tried.value.fault:
+            raise ValueError(f"there is no legal plan for {layer}. {fault}")
+        scores[layer] = tried.value.score
     return scores
 
 
@@ -57,16 +57,8 @@ def waste_picture(*layers: str) -> Picture:
         theirs = rival(layer)
         ratio = theirs.score / theirs.ideal
         sentences.append(f"{layer}: the busiest core moves {ratio:.2f} times the ideal.")
-        chart = draw.load_bars(
-            theirs.bytes_moved,
-            unit="bytes",
-            title=sentences[-1],
-            size=(560, 84),
-            top=round(top * theirs.ideal),
-            reference=("ideal", theirs.ideal),
-        )
-        chart.spots.clear()
-        charts.append(chart)
+        scale = {"top": round(top * theirs.ideal), "reference": ("ideal", theirs.ideal)}
+        charts.append(core_bars(theirs.bytes_moved, title=sentences[-1], size=(560, 84), **scale))
     return Picture(draw.column(*charts, gap=10, align="origin"), " ".join(sentences))
 
 
@@ -92,18 +84,18 @@ def _board(scores: dict[str, int]) -> Picture:
     return Picture(whole, point)
 
 
-class Contest(TilerExercise):
+class Contest(Exercise):
     """Legal plans are not enough: they must also win often enough."""
 
     def check(self, answer: Any) -> Result:
-        layers, scores = {rival(layer).problem: layer for layer in POOLING}, {}
-        for case in self._cases:
-            result, plan = self.check_case(answer, case)
-            layer = layers.get(case["problem"])
-            if plan is None or not result:
-                return replace(result, sentence=f"{layer}. {result.sentence}") if layer else result
-            if layer:
-                scores[layer] = plan.score
+        plans: list[Schedule] = []
+        judge = partial(judge_plan, plans=plans)
+        result = Exercise(self.name, self.reference, (), "", {}, self.cases, judge).check(answer)
+        layers = {rival(layer).problem: layer for layer in POOLING}
+        if not result:
+            layer = layers.get(self._cases[len(plans)]["problem"])
+            return replace(result, sentence=f"{layer}. {result.sentence}") if layer else result
+        scores = {layers[plan.problem]: plan.score for plan in plans if plan.problem in layers}
         wins, board = _wins(scores), _board(scores)
         sentence = f"Every plan is legal. Wins: {wins}, of the {WINS_NEEDED} needed."
         if wins >= WINS_NEEDED:

@@ -7,32 +7,36 @@ from typing import Any
 
 import numpy as np
 
-from opsviz import draw, ops
+from opsviz import draw
 from opsviz.chip import Chip
-from opsviz.draw import Figure, Picture
+from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.tiled import tiled_views
-from opsviz.exercises.attempt import Case
+from opsviz.exercises.attempt import Case, describe
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.compare import difference
-from opsviz.exercises.result import Fault, Result
+from opsviz.exercises.result import Fault
 from opsviz.kernels import moved
-from opsviz.lessons.avg_pool_tiling.pictures import ub_bar
-from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
+from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, try_tiler
 from opsviz.ops import Windows
-from opsviz.tiling.pooling.layout import PoolProblem, Tile
+from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
 
-Tiler = Callable[[PoolProblem, Chip], Any]
 
-MAX_RUN_CELLS = 1000
+def core_bars(bytes_moved: np.ndarray, **options: Any) -> Figure:
+    bars = draw.load_bars(bytes_moved, unit="bytes", **options)
+    bars.spots.clear()
+    return bars
 
 
 def _plan_figure(plan: Schedule) -> Figure:
     problem, tile = plan.problem, plan.tile
     if not problem.fits(tile, plan.chip):
-        return ub_bar(problem, tile, plan.chip)
-    loads = draw.load_bars(plan.bytes_moved, unit="bytes", size=(280, 130), mean_load=False)
-    loads.spots.clear()
+        dx, dy = (
+            ("dx", problem.dx_bytes(tile), palette.X),
+            ("dy", problem.dy_bytes(tile), palette.Y),
+        )
+        tables = ("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)
+        return draw.buffer_bar([tables, dx, dx, dy, dy], plan.chip.ub_bytes)
+    loads = core_bars(plan.bytes_moved, size=(280, 130), mean_load=False)
     key = f"dx is {problem.shape}, in tiles of {tile}. A number in a tile is its core."
     key += " The faulty tile is framed." * bool(plan.fault)
     views = tiled_views(problem.shape, tile, plan.owner, plan.misdealt)
@@ -46,45 +50,20 @@ def show_plan(plan: Schedule) -> Picture:
 
 
 def fault_of(plan: Schedule) -> Fault | None:
-    """Every plan must be legal. A small one is also run."""
-    problem = plan.problem
-    if plan.fault:
-        return Fault(plan.fault, Picture(_plan_figure(plan), plan.fault))
-    if math.prod(problem.shape) > MAX_RUN_CELLS:
-        return None
-    rows, columns = problem.rows, problem.columns
-    dy = np.random.default_rng(0).normal(size=problem.dy_shape).astype(np.float32)
-    size, stride = (rows.size, columns.size), (rows.stride, columns.stride)
-    right = ops.avg_pool_grad(problem.shape, dy, size, stride, rows.padding)
-    return difference(plan.run(dy), right, 1e-5)
+    return Fault(plan.fault, Picture(_plan_figure(plan), plan.fault)) if plan.fault else None
 
 
-class TilerExercise(Exercise):
-    """Reads a tiler's answers itself, as they can be far too long to print or to compare."""
-
-    def check(self, answer: Any) -> Result:
-        for case in self._cases:
-            result, plan = self.check_case(answer, case)
-            if plan is None:
-                return result
-            if not result:
-                break
-        return super().check(answer)
-
-    def check_case(self, answer: Any, case: Case) -> tuple[Result, Schedule | None]:
-        """The verdict on one problem, and the plan if the tiler returned one."""
-        plan = None
-
-        def judge(returned: Any, problem: PoolProblem, chip: Chip) -> Fault | None:
-            nonlocal plan
-            try:
-                plan = read_schedule(problem, chip, returned)
-            except ValueError as error:
-                return Fault(f"That is not a plan: {error}.")
-            return fault_of(plan)
-
-        alone = Exercise(self.name, self.reference, (), "", {}, lambda rng: [case], judge)
-        return alone.check(answer), plan
+def judge_plan(
+    answer: Any, problem: PoolProblem, chip: Chip, plans: list[Schedule] | None = None
+) -> Fault | None:
+    """A plan that has no fault joins `plans`."""
+    read = try_tiler(lambda *_: answer, problem, chip)
+    if isinstance(read.error, ValueError):
+        return Fault(f"That is not a plan: {read.error}.")
+    fault = Fault(describe(read.error, list)) if read.error else fault_of(read.value)
+    if not fault and plans is not None:
+        plans.append(read.value)
+    return fault
 
 
 def _toy(shape: tuple[int, ...], size: int, stride: int, padding: str = "VALID") -> PoolProblem:
@@ -136,11 +115,11 @@ def _faulty_tiler(all_buffers: bool, rounding: Callable[[float], int], clip: boo
 
 
 register(
-    TilerExercise(
+    Exercise(
         "legal_pool_tiler",
         reference=first_tiler,
         cases=toy_cases,
-        judge=lambda answer, problem, chip: fault_of(read_schedule(problem, chip, answer)),
+        judge=judge_plan,
         starter=_faulty_tiler(False, round, clip=False),
         hints=[
             "UB holds more than one buffer of dx. `problem.fits(tile, chip)` knows about them all.",

@@ -1,22 +1,21 @@
 """Lesson 18: a plan of one's own beside upstream's."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import cache, partial
 
 import ipywidgets
-import numpy as np
 import traitlets
 
 from opsviz import draw
 from opsviz.chip import Chip
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.tiled import tiled_views
+from opsviz.exercises.attempt import describe
+from opsviz.lessons.write_your_own_tiler.contest import deal
+from opsviz.lessons.write_your_own_tiler.exercises import core_bars
 from opsviz.lessons.write_your_own_tiler.networks import POOLING
-from opsviz.lessons.write_your_own_tiler.schedule import Schedule, read_schedule
+from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, read_schedule, try_tiler
 from opsviz.lessons.write_your_own_tiler.score import rival
 from opsviz.tiling.pooling.layout import PoolProblem, Tile, TiledPool
-from opsviz.tiling.splits import big_and_small
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
@@ -24,12 +23,6 @@ from opsviz.words import counted
 
 HAND_LAYER = "Inception-v3 8×8"
 PANEL = 375
-
-
-def _bars(moved: np.ndarray, ideal: int, top: int) -> Figure:
-    bars = draw.load_bars(moved, unit="bytes", size=(250, 90), top=top, reference=("ideal", ideal))
-    bars.spots.clear()
-    return bars
 
 
 def _panel(title: str, subtitle: str, views: Figure, bars: Figure) -> Figure:
@@ -51,15 +44,15 @@ def _upstream_views(layer: str) -> tuple[str, Figure]:
 def _beside_upstream(layer: str, plan: Schedule) -> Picture:
     theirs, problem = rival(layer), plan.problem
     top = max(plan.score, theirs.score)
+    bars = partial(core_bars, size=(250, 90), top=top, reference=("ideal", theirs.ideal))
     own = _panel(
         "Yours: not legal" if plan.fault else f"Yours: {plan.score:,} bytes",
         f"{counted(plan.tiles.count, 'tile')} of {plan.tile}",
         tiled_views(problem.shape, plan.tile, plan.owner, plan.misdealt),
-        _bars(plan.bytes_moved, theirs.ideal, top),
+        bars(plan.bytes_moved),
     )
     title = f"Upstream: {theirs.score:,} bytes"
-    bars = _bars(theirs.bytes_moved, theirs.ideal, top)
-    panels = draw.row(own, _panel(title, *_upstream_views(layer), bars), gap=10)
+    panels = draw.row(own, _panel(title, *_upstream_views(layer), bars(theirs.bytes_moved)), gap=10)
     if plan.fault:
         point = f"{layer}: this plan is not legal, so it has no score"
         remark = draw.callout("Fault", plan.fault, palette.BAD)
@@ -77,17 +70,13 @@ def _beside_upstream(layer: str, plan: Schedule) -> Picture:
     return Picture(draw.column(draw.headline(point), panels, remark, gap=12), point)
 
 
-def _evenly(problem: PoolProblem, chip: Chip, tile: Tile) -> tuple[Tile, list[range]]:
-    shares = big_and_small(problem.tile_count(tile), chip.vector_cores)
-    return tile, [shares.piece(core) for core in range(chip.vector_cores)]
-
-
 @register
 def pool_tile_by_hand() -> Explorer:
     problem, chip = rival(HAND_LAYER).problem, rival(HAND_LAYER).plan.chip
 
     def view(height: int, width: int, channels: int) -> Picture:
-        answer = _evenly(problem, chip, Tile(1, height, width, channels))
+        tile = Tile(1, height, width, channels)
+        answer = tile, deal(problem.tile_count(tile), chip.vector_cores)
         return _beside_upstream(HAND_LAYER, read_schedule(problem, chip, answer))
 
     return Explorer(
@@ -103,8 +92,8 @@ def pool_tile_by_hand() -> Explorer:
 def _single_pixels(problem: PoolProblem, chip: Chip) -> tuple[Tile, list[range]]:
     """A stand-in until a tiler is given: one pixel a tile, or in NCHW one plane."""
     pixel = Tile(1, 1, 1, min(problem.channels, 512))
-    plane = problem.shape._replace(images=1)
-    return _evenly(problem, chip, pixel if problem.data_format == "NHWC" else plane)
+    tile = pixel if problem.data_format == "NHWC" else problem.shape._replace(images=1)
+    return tile, deal(problem.tile_count(tile), chip.vector_cores)
 
 
 class _Held(ipywidgets.Box):
@@ -116,16 +105,14 @@ class _Held(ipywidgets.Box):
 @register
 def pool_tiler_beside_upstream() -> Explorer:
     @cache
-    def view(layer: str, tiler: Callable[[PoolProblem, Chip], Any]) -> Picture:
-        problem, chip = rival(layer).problem, rival(layer).plan.chip
-        try:
-            plan = read_schedule(problem, chip, tiler(problem, chip))
-        except Exception as error:
-            # Raising would leave another tiler's picture in place, with "Yours" above it.
-            point = f"{layer}: your tiler gave no plan"
-            remark = draw.callout(type(error).__name__, str(error)[:300], palette.BAD)
-            return Picture(draw.column(draw.headline(point), remark, gap=12), point)
-        return _beside_upstream(layer, plan)
+    def view(layer: str, tiler: Tiler) -> Picture:
+        tried = try_tiler(tiler, rival(layer).problem, rival(layer).plan.chip)
+        if not tried.error:
+            return _beside_upstream(layer, tried.value)
+        # Raising would leave another tiler's picture in place, with "Yours" above it.
+        remark = draw.callout("Fault", describe(tried.error, tiler)[:400], palette.BAD)
+        point = f"{layer}: your tiler gave no plan"
+        return Picture(draw.column(draw.headline(point), remark, gap=12), point)
 
     return Explorer(
         view,

@@ -1,7 +1,7 @@
 """An AvgPoolGrad plan from any tiler: read it, check it, count its bytes and run it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import islice
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.chip import Chip
-from opsviz.kernels import Traffic
+from opsviz.exercises.attempt import Attempt, attempt
 from opsviz.kernels.machine import MAX_RUN_ELEMENTS
 from opsviz.kernels.model import Tensor
 from opsviz.kernels.moved.pooling import axes_of, windows_read
@@ -21,6 +21,8 @@ from opsviz.kernels.pooling import dy_box, scatter_tile
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import Box, Tiles
 from opsviz.words import counted
+
+Tiler = Callable[[PoolProblem, Chip], Any]
 
 MAX_TILES = 500_000
 
@@ -86,25 +88,16 @@ class Schedule:
         )
 
     @cached_property
-    def traffic(self) -> Traffic:
-        """What `kernels.traffic` counts, for any deal: tiles read their dy and write their dx."""
-        problem, cuts = self.problem, self.tiles.cuts
-        windows = [
-            np.diff(windows_read(axis, cut.size, np.arange(cut.count + 1)))
-            for axis, cut in zip(axes_of(problem), cuts, strict=True)
-        ]
-        values = math.prod(problem.shape) + math.prod(problem.dy_shape)
-        read, written = self._bytes_a_core(windows), self._bytes_a_core([c.loads() for c in cuts])
-        return Traffic(read, written, problem.element_bytes * values)
-
-    def _bytes_a_core(self, sides: list[np.ndarray]) -> np.ndarray:
-        """`sides` holds, for each axis, the side of each piece's box."""
-        boxes = self.problem.element_bytes * reduce(np.multiply.outer, sides).ravel()
-        return np.array([boxes[share].sum() for share in self.shares])
-
-    @property
     def bytes_moved(self) -> np.ndarray:
-        return self.traffic.bytes_read + self.traffic.bytes_written
+        """Each core's traffic. `kernels.traffic` counts alike, but only upstream's deal."""
+        cuts = self.tiles.cuts
+        dy_sides = [
+            np.diff(windows_read(axis, cut.size, np.arange(cut.count + 1)))
+            for axis, cut in zip(axes_of(self.problem), cuts, strict=True)
+        ]
+        dx_sides = [cut.loads() for cut in cuts]
+        values = (reduce(np.multiply.outer, dy_sides) + reduce(np.multiply.outer, dx_sides)).ravel()
+        return self.problem.element_bytes * np.array([values[share].sum() for share in self.shares])
 
     @property
     def score(self) -> int:
@@ -140,6 +133,11 @@ def read_schedule(problem: PoolProblem, chip: Chip, answer: Any) -> Schedule:
         shares.append(_tile_numbers(f"shares[{core}]", share, count, room))
         room -= len(shares[-1])
     return Schedule(problem, chip, tile, tuple(shares))
+
+
+def try_tiler(tiler: Tiler, problem: PoolProblem, chip: Chip) -> Attempt:
+    """Its Schedule, or its error. Reading is timed too, as a share may be a generator."""
+    return attempt(lambda: read_schedule(problem, chip, tiler(problem, chip)), {})
 
 
 def _listed(name: str, values: Any, most: int) -> list[Any]:
