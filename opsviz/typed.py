@@ -19,6 +19,8 @@ PLACE_IN_CELL = {
     "out_shape": 2,
     "weight_dtype": 2,
 }
+# How a framework prints a shape -> the layout of its images.
+LAYOUTS = {"torch.Size": "NCHW", "TensorShape": "NHWC"}
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
@@ -30,8 +32,14 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u200b\ufeff", "")
 )
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
-_SHAPE_CLASS = re.compile(r"(?:torch\.Size|TensorShape)\s*\((.*)\)", re.DOTALL)
-_LABEL = re.compile(r"\A[^\W\d][\w :.]{0,80}(=|(?<!:):(?!:))\s*")
+_CLASS = "|".join(map(re.escape, LAYOUTS))
+_SHAPE_CLASS = re.compile(rf"(?:{_CLASS})\s*\((.*)\)", re.DOTALL)
+_LABEL = re.compile(
+    rf"""\A((Out\s*)?\[[0-9]+\]:\s*|>>>\s*)?                # a prompt
+    ([^\W\d][\w :.]{{0,80}}(=|(?<!:):(?!:))\s*              # words, then = or :
+    |((?!{_CLASS})[^\W\d][\w.]*\s+)+(?={_CLASS}|[(\[{{]))?  # words, then a list""",
+    re.VERBOSE,
+)
 _QUOTED = re.compile(r"""(["'])([^"']*)\1""")
 # An x separates only where it is no part of a word.
 _GAP = re.compile(r"((?:[\s,×*]|(?<![a-wyzA-WYZ])[xX](?![a-wyzA-WYZ]))+)")
@@ -43,11 +51,19 @@ def shape(name: str, text: str) -> Shape:
     From a profiler's cell, such as `"8,64;8;2,64"`, it takes the tensor that `name` stands for.
     """
     sizes = _numbers(name, _tensor(name, text))
+    is_sides = name in ("ksize", "strides") or (name == "output_size" and len(sizes) == 1)
+    if is_sides and len(tensors(name, text)) > 1:
+        raise ValueError(f"{name} has a semicolon between its numbers; use commas, as in 3, 2")
     if min(sizes) < 0:
         raise ValueError(f"{name} holds {min(sizes)}, and a size cannot be negative")
     if max(sizes) > INT64_MAX:
         raise ValueError(f"{name} holds {max(sizes)}, which is too large: the limit is 2**63 - 1")
     return sizes
+
+
+def layout(text: str) -> str | None:
+    """The layout that a shape's spelling implies, as `torch.Size` does NCHW."""
+    return next((order for name, order in LAYOUTS.items() if name in text), None)
 
 
 def tensors(name: str, text: str) -> list[str]:

@@ -16,6 +16,13 @@ SHAPE_FORMS = [
     "shape=(8, 64, 56, 56)",
     "size: 8 64 56 56",
     "x.shape = torch.Size([8, 64, 56, 56])",
+    "input shape torch.Size([8, 64, 56, 56])",
+    "conv1 output (8, 64, 56, 56)",
+    "Out[3]: torch.Size([8, 64, 56, 56])",
+    "Out[12]:\n(8, 64, 56, 56)",
+    "[3]: shape=(8, 64, 56, 56)",
+    ">>> x.shape\ntorch.Size([8, 64, 56, 56])",
+    "shape torch.Size ([8, 64, 56, 56])",
     '"8,64,56,56"',
     "(8, 64, 56, 56)",
     "[8 64 56 56]",
@@ -55,6 +62,9 @@ REFUSED = {
     "[[8, 64]]": "one plain list",
     "[8], [64]": "one plain list",
     ")8(": "one plain list",
+    "batch 8 (64, 56)": "one plain list",
+    "x torch.Size([8]) y torch.Size([64])": "one plain list",
+    "N 64 56 56": "'N'",
     "print(8)": "one plain list",
     '"8, 64': "quote without its partner",
     "1,024, 64": "'024', which starts with 0",
@@ -128,6 +138,13 @@ def test_each_argument_takes_its_own_tensor_from_a_profilers_cell(quotes):
 def test_a_cell_that_lacks_the_tensor(text, cause):
     with pytest.raises(ValueError, match=cause):
         typed.shape("out_shape", text)
+
+
+@pytest.mark.parametrize("name", ["ksize", "strides", "output_size"])
+def test_two_sides_are_not_taken_for_a_profilers_cell(name):
+    assert typed.shape(name, "3, 2;") == (3, 2)
+    with pytest.raises(ValueError, match=f"^{name} has a semicolon"):
+        typed.shape(name, "3;2")
 
 
 def test_limits():

@@ -175,6 +175,20 @@ def test_the_format_reorders_a_preset_but_not_a_typed_shape():
     assert bench.controls["preset"].value == "your own"
 
 
+@pytest.mark.parametrize("label", ["", "input shape ", "Out[3]: "])
+def test_a_frameworks_shape_brings_its_layout(label):
+    bench = explore("workbench", shape=f"{label}torch.Size([8, 64, 56, 56])")
+    args = bench.plans[0].args
+    assert (args["orig_input_shape"], args["data_format"]) == ((8, 64, 56, 56), "NCHW")
+    assert bench.set(shape="TensorShape([8, 56, 56, 64])").plans[0].args["data_format"] == "NHWC"
+
+
+def test_a_chosen_layout_overrules_the_shapes_own():
+    bench = explore("workbench", data_format="NHWC", shape="torch.Size([8, 56, 56, 64])")
+    assert bench.plans[0].args["data_format"] == "NHWC"
+    assert bench.set(shape="torch.Size([4, 56, 56, 64])").plans[0].args["data_format"] == "NHWC"
+
+
 def test_a_typed_shape_stays_typed_even_if_it_is_the_presets_own():
     bench = explore("workbench")
     shape = bench.controls["shape"].value
@@ -332,6 +346,7 @@ def test_each_tiler_takes_its_shapes_as_a_profilers_cell(operator):
         name: str(list(value))[1:-1] for name, value in plan.args.items() if type(value) is tuple
     }
     cell = {name: f'"{text};{text};{text};"' for name, text in shapes.items()}
+    cell |= {name: shapes[name] for name in shapes.keys() & {"ksize", "strides"}}
     assert getattr(tiling, operator)(**{**plan.args, **cell}) == plan
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 import ipywidgets
 import traitlets
 
-from opsviz import arguments
+from opsviz import arguments, typed
 from opsviz.draw import Picture, cards
 from opsviz.lessons.workbench import report
 from opsviz.lessons.workbench.form import CUSTOM, Form, as_text, plan_of
@@ -53,6 +53,8 @@ class Workbench(Explorer):
             elif name == "chip" and value != CUSTOM:
                 name = "name"
             moves[name] = value
+        if "data_format" in moves and typed.layout(moves.get("shape", "")):
+            moves["data_format"] = moves.pop("data_format")  # last, to overrule the shape's own
         return super().set(**moves)
 
     def _save(self, button: ipywidgets.Button) -> None:

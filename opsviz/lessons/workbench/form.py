@@ -107,7 +107,7 @@ class Form:
         self.on_change: dict[str, Callable[..., Moves]] = {
             **dict.fromkeys(TYPED, lambda: {"preset": OWN}),
             **dict.fromkeys(CHIP_PARTS, lambda: {"chip": CUSTOM, "name": ""}),
-            "shape": _take_shape,
+            "shape": self._take_shape,
             "operator": _load_operator,
             "preset": _load_preset,
             "data_format": self._reorder,
@@ -116,6 +116,7 @@ class Form:
             "name": _take_name,
         }
         self._untouched_shape: str | None = None
+        self._implied_layout: str | None = None
         first = _load_operator(self.controls["operator"].value)
         self.make_room_for(first)
         for name, value in first.items():
@@ -135,6 +136,19 @@ class Form:
             self.controls["chip"].options = tuple(dict.fromkeys(names))
         if "shape" in moves or self.controls["shape"].value != self._untouched_shape:
             self._untouched_shape = moves.get("shape")
+        self._implied_layout = typed.layout(moves.get("shape", self.controls["shape"].value))
+
+    def _take_shape(self, operator: str, shape: str) -> Moves:
+        """A profiler's cell fills in the other shapes. `torch.Size` sets the layout, on arrival."""
+        moves, own = {"preset": OWN}, OPERATORS[operator].controls
+        layout = typed.layout(shape)
+        if layout and layout != self._implied_layout and "data_format" in own:
+            moves["data_format"] = layout
+        for name in typed.PLACE_IN_CELL.keys() & TYPED.keys() & own.keys():
+            with contextlib.suppress(ValueError):  # the redraw says what is wrong with the text
+                if len(typed.tensors(name, shape)) > 1:
+                    moves[name] = as_text(typed.shape(name, shape))
+        return moves
 
     def _reorder(self, operator: str, shape: str, data_format: str) -> Moves:
         """A preset stays the same layer in the other layout. What was typed is left as it is."""
@@ -165,16 +179,6 @@ def _load_preset(operator: str, preset: str, name: str) -> Moves:
     for argument, control in adapter.controls.items():
         value = args[argument] if isinstance(args[argument], bool) else as_text(args[argument])
         moves[control] = "" if value in ("None", "0.0") else value
-    return moves
-
-
-def _take_shape(operator: str, shape: str) -> Moves:
-    """A profiler's cell fills in the other shapes too."""
-    moves = {"preset": OWN}
-    for name in typed.PLACE_IN_CELL.keys() & TYPED.keys() & OPERATORS[operator].controls.keys():
-        with contextlib.suppress(ValueError):  # the redraw says what is wrong with the text
-            if len(typed.tensors(name, shape)) > 1:
-                moves[name] = as_text(typed.shape(name, shape))
     return moves
 
 
