@@ -163,6 +163,8 @@ def _images(rng: np.random.Generator) -> Iterator[Case]:
         rows, columns = Windows(*down, padding), Windows(*across, padding)
         dy = 12.0 * rng.integers(1, 9, (rows.count, columns.count))
         yield {"dy": dy, "rows": rows, "columns": columns}
+    axis = Windows(3, 2, 1)
+    yield {"dy": np.array([[-6.0, 0], [3, -1]]), "rows": axis, "columns": axis}
 
 
 register(

@@ -40,6 +40,7 @@ def _lookups(rng: np.random.Generator) -> Iterator[Case]:
     for index, start, stop in chosen + drawn:
         dy = (rng.permutation(len(index)) - 1) * 3 + 0.5
         yield {"dy": dy, "index": np.array(index), "start": start, "stop": stop}
+    yield {"dy": np.array([0.0, -2, 0, 5]), "index": np.array([1, 1, 2, 0]), "start": 0, "stop": 3}
 
 
 def _combined(combine: Callable[[np.ndarray], float]) -> Callable[..., np.ndarray]:
@@ -111,6 +112,7 @@ def _filters(rng: np.random.Generator) -> Iterator[Case]:
     for outputs, weights in [(3, 1), (2, 2), (4, 2), (3, 3), (7, 4)]:
         yield {"dy": rng.permutation(outputs) + 1.0, "w": 10.0 ** np.arange(weights)}
     yield {"dy": rng.normal(size=6), "w": rng.normal(size=5)}
+    yield {"dy": np.array([2.0, 0, -3]), "w": np.array([-1.0, 0, 4])}
 
 
 register(

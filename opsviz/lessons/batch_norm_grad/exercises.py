@@ -61,10 +61,10 @@ def _faulty_channel(ddof: int, power: int, eps: float = 1e-5) -> Callable[..., n
 
 def _channels(rng: np.random.Generator) -> Iterator[Case]:
     yield {"dy": np.array([2.0, 0, 5, 2, 6]), "x": np.array([1.0, 3, 4, 5, 7]), "weight": 3.0}
-    for length, weight in [(3, 1.0), (6, -2.0), (17, 0.5)]:
+    for length, weight in [(3, 1.0), (6, -2.0), (17, 0.5), (4, 0.0)]:
         dy, x = rng.normal(1, 3, (2, length)).round(1)
         yield {"dy": dy, "x": x, "weight": weight}
-    yield {"dy": np.array([3.0, -1, 4, 2]), "x": np.array([1, 2, 6, 4]) / 1000, "weight": 2.0}
+    yield {"dy": np.array([3.0, -1, 4, 2]), "x": np.array([0, 1, 5, 3]) / 1000, "weight": 2.0}
 
 
 register(
@@ -115,6 +115,8 @@ def _tensors(rng: np.random.Generator) -> Iterator[Case]:
         yield {"dy": dy, "x": x, "weight": rng.permutation(shape[axis]) + 2.0, "axis": axis}
     dy, x = rng.integers(-9, 10, (2, 4, 2, 1, 3))
     yield {"dy": dy / 1000, "x": x / 1000, "weight": np.array([2.0, 3]), "axis": 1}  # ε matters
+    dy, x = rng.normal(1, 3, (2, 4, 3)).round(1)
+    yield {"dy": dy, "x": x, "weight": np.array([-2, 0, 0.5]), "axis": 1}
 
 
 def _each_row_alone(dy: np.ndarray, x: np.ndarray, weight: np.ndarray, axis: int) -> np.ndarray:

@@ -78,7 +78,7 @@ def _rows(rng: np.random.Generator) -> Iterator[Case]:
         (7, 10, True),
     ]:
         samples = BilinearAxis(inputs, outputs, aligned, dtype="float64").coordinates()
-        yield {"dy": 4.0 * (rng.permutation(outputs) + 1), "samples": samples, "inputs": inputs}
+        yield {"dy": 4.0 * (rng.permutation(outputs) - 1), "samples": samples, "inputs": inputs}
 
 
 register(

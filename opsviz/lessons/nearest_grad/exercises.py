@@ -133,6 +133,7 @@ def _factors(rng: np.random.Generator) -> Iterator[Case]:
     ]:
         dy = rng.permutation(int(inputs * factor)) + 1.0
         yield {"dy": dy, "inputs": inputs, "factor": factor}
+    yield {"dy": np.array([-3, 1, 0, 2.5, -4, 1.5]), "inputs": 4, "factor": 1.5}
 
 
 register(
