@@ -99,7 +99,7 @@ def test_things_to_try():
     assert fractions[0] == 0
     assert fractions[-1] > 2 / 3
     assert "trailing 1" in explore("head_body_tail", rank=4).svg
-    assert explore("buckets_to_rows").picture.notes["row", 0] == "dx[0] = dy[2] / 3 = (4, 1)"
+    assert explore("buckets_to_rows").picture.notes["row", 0] == "dx[0] = dy[2] / 3 = (4, 1)."
 
 
 def test_skipping_the_gather_is_named():

@@ -40,11 +40,15 @@ class Sweep:
         }
 
 
+# Label -> ksize, for channels last.
+KSIZES = {"one: 3": [3], "two: 3×3": [3, 3], "two: 2×3": [2, 3]}
+KSIZES |= {f"four: {h}×{w}": [1, h, w, 1] for h, w in [(1, 1), (3, 3), (2, 3)]}
+
+
 def _pooling(axes: str, form: str) -> Plan:
-    data_format = "NHWC" if axes.endswith("C") else "NCHW"
-    sides = [int(side) for side in form.split(":")[1].split("×")]
-    if form.startswith("four"):
-        sides = [1, *sides, 1] if data_format == "NHWC" else [1, 1, *sides]
+    data_format, sides = "NHWC" if axes.endswith("C") else "NCHW", KSIZES[form]
+    if len(sides) == 4 and data_format == "NCHW":
+        sides = [1, *sides[:3]]
     return tiling.avg_pool_grad([6] * len(axes), sides, 1, "SAME", data_format)
 
 
@@ -81,7 +85,7 @@ SWEEPS = {
         "Average pooling",
         ("axes of x", "numbers in ksize: the window meant"),
         ("NHWC", "NCHW", "HWC", "CHW"),
-        ("one: 3", "two: 3×3", "two: 2×3", "four: 1×1", "four: 3×3", "four: 2×3"),
+        list(KSIZES),
         _pooling,
     ),
     "Answer to puzzle 7": Sweep(

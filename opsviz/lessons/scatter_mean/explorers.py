@@ -165,7 +165,8 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
             else f"No row reads dy[{bucket}], so nothing is divided by this 0."
         )
     for row, bucket in enumerate(targets.tolist()):
-        figure.notes["row", row] = f"dx[{row}] = dy[{bucket}] / {counts[bucket]} = {_pair(dx[row])}"
+        part = _pair(dx[row])
+        figure.notes["row", row] = f"dx[{row}] = dy[{bucket}] / {counts[bucket]} = {part}."
     point = (
         f"Each row reads one part of its bucket's dy; buckets read: {(~empty).sum()} of {buckets}"
     )
@@ -175,7 +176,7 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
 def _editable(figure: Figure, point: str, index: np.ndarray, buckets: int, lit: int) -> Picture:
     for row, bucket in enumerate(index.tolist()):
         figure.notes["index", row] = (
-            f"{figure.notes['row', row].rstrip('.')}. Click, or press Enter, to move this row to "
+            f"{figure.notes['row', row]} Click, or press Enter, to move this row to "
             f"bucket {(bucket + 1) % buckets}."
         )
     return Picture(draw.column(draw.headline(point), figure), point, pinned=("index", lit))

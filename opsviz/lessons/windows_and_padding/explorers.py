@@ -124,19 +124,17 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
         shade=done * y / x.max(),
         cell=(36, PIXEL),
     )
+    now = f"There is no window ({i}, {j})."
     for r, c in np.ndindex(y.shape):
         down, across = rows.cells(r), columns.cells(c)
         total = x[down.start : down.stop, across.start : across.stop].sum()
-        mean = y.item(r, c)
+        worked = f"y[{r}, {c}] = {total} / {len(down) * len(across)} = {draw.number(y.item(r, c))}"
         pooled.links += [((y_name, r, c), (x_name, h, w)) for h in down for w in across]
-        pooled.notes[y_name, r, c] = (
-            f"{padding}: y[{r}, {c}] = {total} / {len(down) * len(across)} = {draw.number(mean)}"
-        )
-    now = f"There is no window ({i}, {j})."
-    if i < rows.count and j < columns.count:
-        image.frame(range(i * stride, i * stride + size), range(j * stride, j * stride + size))
-        pooled.frame(i, j)
-        now = pooled.notes[y_name, i, j].removeprefix(f"{padding}: ")
+        pooled.notes[y_name, r, c] = f"{padding}: {worked}"
+        if (r, c) == (i, j):
+            image.frame(range(i * stride, i * stride + size), range(j * stride, j * stride + size))
+            pooled.frame(i, j)
+            now = worked
     panel = Figure(340)
     # The real rows are level in both panels, so that one can see SAME's windows move up.
     panel.place(image, 0, (same_rows.pads[0] - top) * PIXEL)
