@@ -70,7 +70,7 @@ CALLS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Report:
+class Finding:
     """What one stage makes of a call: a verdict, and a table whose first row is its header.
 
     `unused` names the templates whose files this stage leaves alone.
@@ -81,12 +81,12 @@ class Report:
     unused: tuple[str, ...] = ()
 
 
-def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iterator[Report]:
-    """One report a stage. A stage that refuses the call raises ValueError."""
+def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iterator[Finding]:
+    """One finding a stage. A stage that refuses the call raises ValueError."""
     arguments.exactly("dtype", dtype, arguments.DEVICE_DTYPES)
     if chip != CHIP:
         raise ValueError(f"this folder defines the operator for {CHIP} only")
-    yield Report(
+    yield Finding(
         f"{dtype} on {chip} is listed",
         [
             ("name", "kind", "dtype"),
@@ -101,7 +101,7 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
         seen["orig_input_shape"] = [None] * len(call["orig_input_shape"])
     shape, dx_dtype = tiling.infer_avg_pool_grad(**seen, dtype=dtype)
     source = "the values in" if known else "only the length of"
-    yield Report(
+    yield Finding(
         f"dx will be {list(shape)}, {dx_dtype}",
         [
             ("dx's", "is", "from"),
@@ -112,9 +112,9 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
     yield from _planned(tiling.avg_pool_grad(**call, dtype=dtype, chip=chip))
 
 
-def _planned(plan: Plan) -> Iterator[Report]:
+def _planned(plan: Plan) -> Iterator[Finding]:
     rows, columns = plan.layout.problem.rows, plan.layout.problem.columns
-    yield Report(
+    yield Finding(
         "with the real sizes at hand, all is in order",
         [
             ("what", "found", "must be"),
@@ -124,18 +124,18 @@ def _planned(plan: Plan) -> Iterator[Report]:
         ],
     )
     answers = [(rank, name, _answer(name, plan)) for name, rank in TEMPLATE_PRIORITY.items()]
-    yield Report(
+    yield Finding(
         f"{plan.template} is the first to say yes",
         [("priority", "template", "answer"), *answers],
         tuple(name for rank, name, _ in answers if rank > TEMPLATE_PRIORITY[plan.template]),
     )
     fields = list(plan.fields.items())
-    yield Report(
+    yield Finding(
         f"key {plan.key}, with {len(fields)} fields in {8 * len(fields)} bytes",
         [("field", "value"), *fields[:5], (f"and {len(fields) - 5} more", "")],
     )
     dtype = plan.args["dtype"]
-    yield Report(
+    yield Finding(
         f"the dtype picks the file, and key {plan.key} the variant inside it",
         [
             (f"binary for {CHIP}", "used"),
@@ -144,7 +144,7 @@ def _planned(plan: Plan) -> Iterator[Report]:
     )
     loads = kernels.workload(plan)["dx"].tolist()
     last = plan.block_dim - 1
-    yield Report(
+    yield Finding(
         f"{counted(plan.block_dim, 'core')} run the {plan.template} code on the same tiling data",
         [("core", "cells of dx"), (0, loads[0]), (1, loads[1]), ("…", "…"), (last, loads[last])],
         tuple(name for name in TEMPLATE_PRIORITY if name != plan.template),
@@ -162,14 +162,14 @@ def _answer(template: str, plan: Plan) -> str:
     return f"not mine: the data is {data_format}"
 
 
-def _outcome(reports: Iterator[Report], stage: int) -> tuple[int, Report | ValueError]:
+def _outcome(findings: Iterator[Finding], stage: int) -> tuple[int, Finding | ValueError]:
     """How far the call gets on its way to `stage`, and what happens there."""
     for reached in range(stage + 1):
         try:
-            report = next(reports)
+            finding = next(findings)
         except ValueError as refusal:
             return reached, refusal
-    return stage, report
+    return stage, finding
 
 
 def _call_card(call: Mapping[str, Any], dtype: str) -> Figure:
@@ -192,7 +192,7 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
     reached, outcome = _outcome(journey(CALLS[call], dtype, chip, known), stage)
     name, question = list(STAGES.items())[reached]
     marked = [path for path, (own, _) in FILES.items() if own == reached]
-    if isinstance(outcome, Report):
+    if isinstance(outcome, Finding):
         marked = [path for path in marked if not any(name in path for name in outcome.unused)]
         point = f"{name.capitalize()}: {outcome.verdict}"
         header, *rows = outcome.rows

@@ -10,7 +10,6 @@ from opsviz.draw import Figure, Picture, number, palette
 from opsviz.draw.raster import raster
 from opsviz.draw.sample import DECK, MAST, sample_image
 from opsviz.lessons.bilinear_grad import explorers as bilinear
-from opsviz.lessons.nearest_grad import explorers as nearest
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
@@ -63,7 +62,9 @@ def _with_guides(image: np.ndarray, title: str, subtitle: str) -> Figure:
 
 
 def nearest_picture(inputs: int, outputs: int, direction: str) -> Picture:
-    axes = {mode: NearestAxis(inputs, outputs, exact=on) for mode, on in nearest.MODES.items()}
+    axes = {
+        mode: NearestAxis(inputs, outputs, exact=mode == "exact") for mode in ("plain", "exact")
+    }
     if direction == "backward":
         return _backward({mode: axis.matrix() for mode, axis in axes.items()})
     x = _boat(inputs, inputs)
