@@ -85,3 +85,10 @@ def test_an_owner_that_scatters_must_skip_the_cells_before_its_own():
         return dx
 
     assert "belongs to another core" in str(exercise("owned_lookup_gradient").check(owned_dx))
+
+
+def test_the_other_orders_results_wait_for_the_last_step():
+    explorer = explore("two_cores_racing", order=0, step=3)
+    assert "✗" not in explorer.svg
+    explorer.click(("order", 5))
+    assert "2 of the 20 possible orders are right" in explorer.svg

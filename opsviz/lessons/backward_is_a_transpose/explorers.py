@@ -178,22 +178,26 @@ def _lanes(events: list[Event], shown: int) -> Figure:
     return figure
 
 
-def _outcomes(method: str, chosen: int) -> Figure:
+def _outcomes(method: str, chosen: int, ended: bool) -> Figure:
+    """Hidden until the last step, as one of them answers the lesson's prediction."""
     results = np.array([race(method, order)[-1].cell for order in ORDERS])
     right = results == sum(TERMS)
     figure = Figure()
     for number, result in enumerate(results.tolist()):
         rect, middle = (number * 30, 0, 28, 42), number * 30 + 14
-        colour = palette.GOOD if right[number] else palette.BAD
+        colour, sign = (palette.GOOD, "✓") if right[number] else (palette.BAD, "✗")
+        if not ended:
+            colour, sign, result = palette.NEUTRAL, "", "?"
         figure.rect(rect, colour, 0.3, palette.INK if number == chosen else "none", 2)
-        figure.labels([((middle, 13), str(result)), ((middle, 30), "✓" if right[number] else "✗")])
+        figure.labels([((middle, 13), str(result)), ((middle, 30), sign)])
         figure.text((middle, 53), str(number), "middle", SMALL_SIZE, muted=True)
         cores = " ".join(map(str, ORDERS[number]))
         lead = f"Shown above is order {number}" if number == chosen else f"Click for order {number}"
         figure.spot(("order", number), rect, f"{lead}, in which the cores take turns as {cores}.")
     figure.text((-70, 21), "result", size=SMALL_SIZE, muted=True)
     figure.text((-70, 53), "order", size=SMALL_SIZE, muted=True)
-    return draw.add_title(figure, f"{right.sum()} of the {len(ORDERS)} possible orders are right")
+    title = f"{right.sum()} of the {len(ORDERS)} possible orders are right"
+    return draw.add_title(figure, title if ended else "The last step shows every order's result")
 
 
 def race_picture(method: str, order: int, step: int) -> Picture:
@@ -201,7 +205,8 @@ def race_picture(method: str, order: int, step: int) -> Picture:
     when = "it ends as" if step == STEPS else f"after step {step} it is"
     expected = f"{TERMS[0]} + {TERMS[1]} = {sum(TERMS)}"
     point = f"Order {order}: dx[2] should be {expected}; {when} {events[step - 1].cell}"
-    body = draw.column(_lanes(events, step), _outcomes(method, order), gap=22, align="origin")
+    outcomes = _outcomes(method, order, ended=step == STEPS)
+    body = draw.column(_lanes(events, step), outcomes, gap=22, align="origin")
     return Picture(draw.column(draw.headline(point), body), point, pinned=("order", order))
 
 
@@ -216,4 +221,5 @@ def two_cores_racing() -> Explorer:
         },
         play="step",
         picks={"order": "order"},
+        on_click=lambda: {"step": STEPS},
     )
