@@ -1,16 +1,16 @@
-"""Charts with axes: matplotlib, shown like every other picture and in the colours of the theme."""
+"""Charts with axes, shown like every other picture and in the colours of the theme."""
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from opsviz.draw import palette
-from opsviz.draw.figure import Figure, as_markup
-from opsviz.draw.layout import PAGE_WIDTH
+from opsviz.draw.figure import SMALL_SIZE, Figure, as_markup
+from opsviz.draw.layout import PAGE_WIDTH, column, headline
 from opsviz.draw.picture import Picture
 from opsviz.draw.text import number
 
@@ -61,6 +61,36 @@ def chart(
     figure.parts.append(f"<desc>{as_markup(_summary(canvas))}</desc>")
     figure.parts.append(f'<g class="ov-chart" stroke-linejoin="round">{_inlined(document)}</g>')
     display(Picture(figure, alt))
+
+
+def two_curves(
+    point: str,
+    xs: range,
+    curves: Mapping[str, Sequence[float]],
+    across: tuple[str, range],
+    up: tuple[str, range],
+) -> Picture:
+    """A solid and a dashed curve, without matplotlib. Each axis is a label and its ticks."""
+    (x_label, x_ticks), (y_label, y_ticks) = across, up
+    width, height = 660, 210
+
+    def at(x: float, y: float) -> tuple[float, float]:
+        return x / x_ticks[-1] * width, height - y / y_ticks[-1] * height
+
+    figure = Figure(width, height)
+    figure.line((0, 0), (0, height), (width, height))
+    for x in x_ticks:
+        figure.text((at(x, 0)[0], height + 12), f"{x:,}", "middle", SMALL_SIZE, muted=True)
+    for y in y_ticks:
+        figure.text((-7, at(0, y)[1]), f"{y:,}", "end", SMALL_SIZE, muted=True)
+    figure.text((width / 2, height + 30), x_label, "middle", SMALL_SIZE, muted=True)
+    figure.text((figure.left - 11, height / 2), y_label, "middle", SMALL_SIZE, upright=True)
+    for second, (name, ys) in enumerate(curves.items()):
+        colour, key = palette.INK if second else palette.WEIGHT, height - 36 + 20 * second
+        for points in (map(at, xs, ys), [(width - 170, key), (width - 144, key)]):
+            figure.line(*points, colour=colour, weight=1.5 if second else 2.5, dashed=bool(second))
+        figure.text((width - 136, key), name)
+    return Picture(column(headline(point), figure), point)
 
 
 def _spell_out_powers(canvas: Any) -> None:

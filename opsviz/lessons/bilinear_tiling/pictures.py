@@ -2,7 +2,7 @@
 
 from opsviz import draw
 from opsviz.draw import Picture
-from opsviz.lessons.nearest_simt.pictures import two_curves
+from opsviz.draw.charts import two_curves
 from opsviz.ops import BilinearAxis
 from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.tiling.splits import big_and_small, ceil_div
