@@ -97,14 +97,17 @@ def test_a_wrong_reach_is_explained():
     assert "2.25, less than 1 away from the strip's pixel 2" in str(short)
 
 
-def test_the_band_marks_a_reach_and_every_strip_has_one():
+def test_the_band_marks_a_reach():
     spots = explore("bilinear_band").picture.figure.spots
     assert spots["strip", 1][3] == pytest.approx(300 * 34 / 192)
-    for inputs in range(16, 129, 8):
-        for outputs in range(8, 257, 8):
-            one = Pass("width", BilinearAxis(inputs, outputs), 1, 1)
-            first, end = one.reaches(range(one.strips.count))
-            assert (end > first).all()
+
+
+@pytest.mark.parametrize("slot", [False, True])
+def test_a_strip_may_read_nothing(slot):
+    explorer = explore("bilinear_band", inputs=33, outputs=8, slot=slot)
+    explorer.click(("strip", 2))
+    assert explorer.error is None
+    assert explorer.picture.notes["strip", 2] == "Strip 2 is column 32 of M. It reads nothing."
 
 
 @pytest.mark.parametrize("search", [np.where, np.argwhere])

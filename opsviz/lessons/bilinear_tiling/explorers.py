@@ -25,10 +25,11 @@ DOUBLED = {"both axes": (2, 2), "width": (1, 2), "height": (2, 1), "neither": (1
 
 def _enlarged(weights: np.ndarray, depth: int) -> Figure:
     """One strip's weights, enlarged. Rows past them, up to `depth`, are reserved and unused."""
-    (used, columns), rows = weights.shape, max(len(weights), depth)
+    (used, columns), rows = weights.shape, max(len(weights), depth, 1)
     figure = Grid(rows, STRIP, 8, min(8, BAND_SIZE[1] / rows))
     filled = figure.box(range(used), range(columns))
-    figure.place(raster(weights, filled[2:], colour=palette.WEIGHT))
+    if used:
+        figure.place(raster(weights, filled[2:], colour=palette.WEIGHT))
     if depth:
         beside = figure.box(range(used), range(columns, STRIP))
         figure.hatch([figure.box(range(used, rows), range(STRIP)), *[beside] * (columns < STRIP)])
@@ -47,10 +48,9 @@ def band_picture(inputs: int, outputs: int, slot: bool, selected: Key | None) ->
     for strip, (pixels, reach) in enumerate(zip(strips, reaches, strict=True)):
         rect = whole.box(reach, pixels)
         whole.line((rect[0], 0), (rect[0], BAND_SIZE[1]), dashed=True)
-        note = (
-            f"is {spanned('column', pixels)} of M. It reads only {spanned('column', reach)} of dy."
-        )
-        whole.spot(("strip", strip), rect, f"Strip {strip} {note}")
+        what = f"Strip {strip} is {spanned('column', pixels)} of M."
+        reads = f"It reads only {spanned('column', reach)} of dy." if reach else "It reads nothing."
+        whole.spot(("strip", strip), rect, f"{what} {reads}")
     whole.path(outline(map(whole.box, reaches, strips)), stroke=palette.INK, weight=1.5)
     whole.add_ticks(range(outputs), range(inputs), ("column of dy", "column of M"))
     draw.add_title(whole, f"A_w: {outputs}×{inputs}", "each strip's reach is framed")
