@@ -1,5 +1,8 @@
 """Lesson 12: the numbers that its prose states but no cell shows."""
 
+import html
+import re
+
 import numpy as np
 import pytest
 
@@ -107,3 +110,13 @@ def test_the_worked_line():
 def test_dx_is_not_called_right_before_it_is_written():
     assert "dx will be right on 7" in explore("batch_norm_stages", step=6).picture.svg
     assert "dx is right on 7" in explore("batch_norm_stages", step=7).picture.svg
+
+
+@pytest.mark.parametrize("side", [1, 32])
+def test_the_map_gives_the_verdict_of_each_template_tried_and_no_other_reason(side):
+    explorer = explore("batch_norm_templates", side=side)
+    for images, channels in [(1, 64), (8192, 3), (63, 3), (1024, 2048)]:
+        explorer.click(("shape", images, channels))
+        text = " ".join(re.findall(r">([^<]+)</text>", html.unescape(explorer.svg)))
+        why = plan_for((images, channels, side, side)).why
+        assert [line in text for line in why] == [" template " in line for line in why]

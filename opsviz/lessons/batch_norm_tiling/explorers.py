@@ -12,6 +12,7 @@ from opsviz.draw.bars import BAR_HEIGHT
 from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.grid import add_seams, runs
 from opsviz.tiling.batch_norm.layout import SplitRows
+from opsviz.tiling.batch_norm.tiler import CANDIDATES
 from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -26,6 +27,7 @@ KINDS = {
     "twice": ("split A, recompute", palette.NEUTRAL),
     "split": ("R is split, and cores meet", palette.SCRATCH),
 }
+TRIED = {each.__name__: n for order in CANDIDATES.values() for n, each in enumerate(order, 1)}
 
 
 def _plan(images: int, channels: int, side: int, dtype: str, cores: int) -> Plan:
@@ -66,7 +68,7 @@ def map_picture(side: int, dtype: str, cores: int, selected: Key | None) -> Pict
     spot = selected or ("shape", 63, 3)
     plan = _plan(int(spot[1]), int(spot[2]), side, dtype, cores)
     point = f"{plan.args['shape']} gets {plan.template} on {plan.block_dim} of {cores} cores"
-    verdicts = [line for line in plan.why if line.startswith("The ra")]
+    verdicts = plan.why[1 : 1 + TRIED[plan.template]]  # the first line only restates the shape
     reasons = draw.paragraph("\n".join(verdicts), 750)
     reasons.cover(0, 0, 750, 92)
     whole = draw.column(draw.headline(point), _template_map(side, dtype, cores), reasons, gap=12)
@@ -137,15 +139,12 @@ class Meeting:
             table[0] = self.workspace(self.combine_start).sum(axis=0)
         return table
 
-    def found(self, core: int) -> str:
+    def found(self, core: int) -> np.ndarray:
         """What row 0 holds when this core starts on its dx."""
-        row = self.workspace(self.dx_starts[core])[0]
-        if np.isnan(row).any():
-            return "nonsense"
-        return "totals" if np.array_equal(row, self.partial_sums.sum(axis=0)) else "partial sums"
+        return self.workspace(self.dx_starts[core])[0]
 
     def reads_totals(self, core: int) -> bool:
-        return self.found(core) == "totals"
+        return np.array_equal(self.found(core), self.partial_sums.sum(axis=0))
 
 
 def _lanes(plan: Plan, meeting: Meeting, step: int) -> Figure:
@@ -192,7 +191,8 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
             right = meeting.reads_totals(core)
             box = (table.shape[1] * 44 + 12, core * PITCH + 5, 104, PITCH - 10)
             figure.rect(box, palette.GOOD if right else palette.BAD, 0.35, radius=12)
-            verdict = ("✓ " if right else "✗ ") + meeting.found(core)
+            wrong = "✗ nonsense" if np.isnan(meeting.found(core)).any() else "✗ partial sums"
+            verdict = "✓ totals" if right else wrong
             figure.text((box[0] + 52, (core + 0.5) * PITCH), verdict, "middle", SMALL_SIZE)
     figure.text((table.shape[1] * 44 + 64, -9), "found in row 0", "middle", SMALL_SIZE, bold=True)
     figure.cover(table.shape[1] * 44 + 116, 0)
