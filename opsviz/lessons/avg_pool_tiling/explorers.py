@@ -19,6 +19,7 @@ from opsviz.words import counted, spanned
 
 WIDTH = draw.PAGE_WIDTH - 30
 UB_SIZES = {"16": 16384, "64": 65536, "248": 253952}
+BATCHES = (1, 2, 4, 9, 63, 64, 65, 128, 129, 130, 192, 200)
 CORE_COUNTS = (4, 8, 16, 32, 64)
 APART, OVERLAPPING = (2, 2, "VALID"), (3, 1, "SAME")
 WINDOWS = {"2, stride 2": APART, "3, stride 1, SAME": OVERLAPPING}
@@ -156,7 +157,7 @@ def pool_core_map() -> Explorer:
     return Explorer(
         core_map_picture,
         {
-            "images": controls.scale("images", 130, (1, 2, 4, 9, 63, 64, 65, 128, 129, 130, 192)),
+            "images": controls.scale("images", 130, BATCHES),
             "side": controls.scale("side", 8, (8, 12, 16)),
             "cores": controls.scale("cores", 64, CORE_COUNTS),
             "ub_bytes": controls.scale("UB in KiB", UB_SIZES["248"], UB_SIZES),

@@ -198,8 +198,8 @@ def bilinear_strips() -> Explorer:
     return Explorer(
         strips_picture,
         {
-            "height": controls.slider("dx height", 80, 8, 208, 8),
-            "width": controls.slider("dx width", 96, 8, 400, 8),
+            "height": controls.slider("dx height", 80, 8, 208, 2),
+            "width": controls.slider("dx width", 96, 8, 464, 8),
             "planes": controls.slider("planes", 3, 1, 12),
             "cores": controls.slider("cube cores", 4, 1, 24),
             "doubled": controls.choice("doubled", "both axes", list(DOUBLED)),
