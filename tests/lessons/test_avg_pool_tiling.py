@@ -149,3 +149,12 @@ def test_clicking_a_bit_flips_it():
     explorer = explore("pool_key_decoder")
     explorer.click(("bit", 10))
     assert explorer.controls["key"].value == tiling.avg_pool_grad((130, 8, 8, 1), 2, 2).key == 273
+
+
+def test_rung_5_cuts_channels_once_a_tile_is_one_pixel():
+    shape, window = SEARCHES["Inception"]
+    for cores in CORE_COUNTS:
+        chip = Chip(cores, 0, UB_SIZES["16"])
+        layout = tiling.avg_pool_grad(shape, *window, chip=chip).layout
+        assert (layout.trials[-1].rung, layout.tile) == (5, (1, 1, 1, 128))
+        assert not layout.problem.fits(Tile(1, 1, 1, 288), chip)
