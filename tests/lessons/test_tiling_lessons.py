@@ -1,10 +1,13 @@
 """What holds for all the lessons on tiling, and for lesson 13."""
 
+import inspect
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from opsviz.exercises import exercise
 from opsviz.widgets import explore
 
 FOLDERS = [
@@ -72,3 +75,44 @@ def test_the_controls_reach_what_the_text_asks_for(name):
             control = controls[key]
             assert control.value == value, key
             assert not hasattr(control, "step") or (value - control.min) % control.step == 0, key
+
+
+# For each exercise: the arguments that may be negative, and the others that may be or hold zero.
+LEGAL = {
+    "big_and_small_range": ([], ["items", "core"]),
+    "nearest_who_writes": ([], ["cell"]),
+    "nearest_box_addresses": ([], ["item", "image"]),
+    "bilinear_strip_window": ([], ["samples", "start"]),
+    "bilinear_strip_owner": ([], ["strip", "row"]),
+    "mean_of_core_means": (["dy", "x_hat"], []),
+    "fold_to_power_of_two": (["chunks"], []),
+    "widen_first_round_last": (["dy", "x_hat"], []),
+    "contested_buckets": ([], ["index"]),
+    "bucket_window": (["x", "out"], ["index", "first"]),
+}
+
+
+def passes_with(task, name, change):
+    def answer(*values):
+        case = inspect.signature(task.reference).bind(*values).arguments
+        return task.reference(**case | {name: change(np.array(case[name]))})
+
+    return task.check(answer).passed
+
+
+@pytest.mark.parametrize("name", LEGAL)
+def test_an_answer_that_loses_a_sign_or_a_zero_is_refused(name):
+    task, (signed, others) = exercise(name), LEGAL[name]
+    for argument in signed + others:
+        assert passes_with(task, argument, lambda value: value[()]), argument
+        assert not passes_with(task, argument, lambda value: value + 3 * (value == 0)), argument
+    for argument in signed:
+        assert not passes_with(task, argument, abs), argument
+    if signed:
+        assert not task.check(lambda *case: np.abs(task.reference(*case))).passed
+
+
+def test_a_result_of_zero_is_asked_for():
+    tile, shared = exercise("largest_tile_in_ub"), exercise("contested_buckets")
+    assert not tile.check(lambda *case: tile.reference(*case) or 8).passed
+    assert not shared.check(lambda *case: shared.reference(*case) - {0}).passed

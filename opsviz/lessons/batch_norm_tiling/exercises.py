@@ -31,8 +31,10 @@ def _faulty_line(
 def _shared_channels(rng: np.random.Generator) -> Iterator[Case]:
     for rows, run, share in [(4, 1, 2), (3, 1, 2), (4, 2, 2), (5, 3, 2), (3, 2, 4), (19, 4, 3)]:
         x = rng.normal(size=(rows, run))
-        dy = rng.integers(1, 10, x.shape).astype(float)
+        dy = rng.integers(-9, 10, x.shape).astype(float)
         yield {"dy": dy, "x_hat": (x - x.mean()) / x.std(), "share": share}
+    dy, x_hat = np.array([[2, 0, -5, -2, -6], [-1.5, -0.5, 0, 0.5, 1.5]])
+    yield {"dy": dy[:, None], "x_hat": x_hat[:, None], "share": 2}
 
 
 register(

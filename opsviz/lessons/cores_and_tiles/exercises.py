@@ -42,7 +42,7 @@ def my_items(items: int, cores: int, core: int) -> tuple[int, int]:
 
 
 def _cores(rng: np.random.Generator) -> Iterator[Case]:
-    sizes = [(6, 3), (5, 3), (9, 4), (10, 4), (3, 5), (7, 1)]
+    sizes = [(6, 3), (5, 3), (9, 4), (10, 4), (3, 5), (7, 1), (0, 2)]
     for items, cores in [*sizes, *rng.integers((20, 2), (200, 9), (4, 2)).tolist()]:
         for core in range(cores):
             yield {"items": items, "cores": cores, "core": core}
@@ -134,6 +134,7 @@ def _memories(rng: np.random.Generator) -> Iterator[Case]:
         (191, 2, 4),
         (352, 3, 2),
         (512, 5, 1),
+        (64, 3, 4),
     ]
     drawn = [
         (32 * int(rng.integers(50, 8000)), buffers, 2 + buffers % 2 * 2) for buffers in range(1, 7)

@@ -37,6 +37,7 @@ def _boxes(rng: np.random.Generator) -> Iterator[Case]:
         items, factor = math.prod(shape[1:]), 2 + place // 4
         for item in (int(rng.integers(items)), items - 1):
             yield {"item": item, "image": shape[0] - 1, "dx_shape": shape, "factor": factor}
+    yield {"item": 0, "image": 0, "dx_shape": (2, 2, 1, 3), "factor": 2}
 
 
 register(
@@ -110,6 +111,8 @@ def _cells(rng: np.random.Generator) -> Iterator[Case]:
     for shape, cores in [((1, 3, 20, 30), 2), ((4, 5, 30, 50), 3), ((9, 200, 28, 36), 64)]:
         for cell in [*rng.integers(shape, size=(3, 4)).tolist(), [side - 1 for side in shape]]:
             yield {"cell": tuple(cell), "dx_shape": shape, "block_dim": cores}
+    for channel in (0, 1, 2):  # the first thread of a core, and of a round
+        yield {"cell": (0, channel, 0, 0), "dx_shape": (2, 3, 32, 32), "block_dim": 2}
 
 
 def _item(cell: tuple[int, ...], shape: tuple[int, ...]) -> int:

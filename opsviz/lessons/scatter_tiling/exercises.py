@@ -18,6 +18,7 @@ def _runs(rng: np.random.Generator) -> Iterator[Case]:
     yield {"index": np.array([0, 0, 1, 1, 2]), "loads": [3, 2]}
     yield {"index": np.array([3, 1, 0, 0, 2, 2, 3]), "loads": [3, 2, 2]}
     yield {"index": np.array([1, 1, 0]), "loads": [3]}
+    yield {"index": np.array([0, 1, 2, 0]), "loads": [2, 2]}
     for loads, buckets in [([4, 3, 3], 6), ([5, 5, 4, 4], 12), ([4, 4, 4], 3), ([6, 6, 5, 5], 20)]:
         index = rng.integers(0, buckets, sum(loads))
         yield from ({"index": order, "loads": loads} for order in (index, np.sort(index)))
@@ -123,8 +124,10 @@ def _faulty_range(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarra
 def _ranges(rng: np.random.Generator) -> Iterator[Case]:
     small = {"x": np.array([1.0, 2, 4, 8]), "index": np.array([2, 1, 3, 2])}
     yield small | {"out": np.array([10.0, 20, 30, 40]), "first": 2, "size": 2}
+    signed = {"x": np.array([-1.0, 2, 0, -8]), "index": small["index"]}
+    yield signed | {"out": np.array([10.0, -20, 0, -40]), "first": 2, "size": 2}
     for length, buckets, first, size in [(6, 5, 0, 3), (9, 7, 2, 3), (12, 10, 9, 1), (20, 9, 3, 4)]:
-        x, out = (rng.integers(1, 30, n).astype(float) for n in (length, buckets))
+        x, out = (rng.integers(-30, 30, n).astype(float) for n in (length, buckets))
         index = rng.permutation(length) % buckets
         yield {"x": x, "index": index, "out": out, "first": first, "size": size}
 

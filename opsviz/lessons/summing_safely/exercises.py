@@ -46,6 +46,7 @@ def fold_once(chunks: list[int]) -> list[int]:
 def _chunk_lists(rng: np.random.Generator) -> Iterator[Case]:
     for count in (3, 5, 6, 2, 4, 1, 7, 8, 9, 13, 33):
         yield {"chunks": rng.integers(1, 50, count).tolist()}
+    yield {"chunks": [0, -3, 5, 0, 0, 2, -5, -8, 0, -1]}
 
 
 def _left_over_to_first(chunks: list[int]) -> list[int]:
@@ -100,6 +101,8 @@ def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
         ([2, 0, 5, 2, 6], [-1.5, -0.5, 0, 0.5, 1.5]),
         ([-30000, 30000, -30000, 30000], [-1, 1, -1, 1]),
         ([40000, 0, 0, 0, 48000], [-1.5, -0.5, 0, 0.5, 1.5]),
+        ([6, 2, -5, 0, -2], [-1.5, -0.5, 0, 0.5, 1.5]),
+        ([0, 0], [-1, 1]),
         (40 * x + rng.normal(size=len(x)), x),
         (x / 5000, x),
     ]:
