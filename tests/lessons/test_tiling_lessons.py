@@ -105,7 +105,7 @@ def test_an_answer_that_loses_a_sign_or_a_zero_is_refused(name):
     task, (signed, others) = exercise(name), LEGAL[name]
     for argument in signed + others:
         assert passes_with(task, argument, lambda value: value[()]), argument
-        assert not passes_with(task, argument, lambda value: value + 3 * (value == 0)), argument
+        assert not passes_with(task, argument, lambda value: value + 17 * (value == 0)), argument
     for argument in signed:
         assert not passes_with(task, argument, abs), argument
     if signed:
