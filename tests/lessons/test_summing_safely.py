@@ -4,17 +4,19 @@ import re
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, finfo
 
 from opsviz.arguments import DTYPES
 from opsviz.draw import palette
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
 from opsviz.kernels import fold_chunks, tree_sum
+from opsviz.lessons.summing_safely import rounding
 from opsviz.lessons.summing_safely.explorers import CHUNK_SUMS, DATA, error_curves
 from opsviz.lessons.summing_safely.pictures import gaps_picture, orders_picture, stall_picture
 from opsviz.lessons.summing_safely.steps import fold_formula, fold_steps
 from opsviz.widgets import explore
+from tests.lessons.cells import run_cells
 
 ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
@@ -38,7 +40,7 @@ def test_the_still_pictures():
     assert re.findall(r"stops at ([\d,]+)", stall_picture().svg) == ["2,048", "256"]
     numbers = re.findall(r">(\d{4})<", gaps_picture().svg)
     assert numbers[5:9] == ["2047", "2048", "2050", "2052"]
-    levels = [np.array(level, bfloat16) for level in ([256, 1, 1, 1], [256, 2], [258])]
+    levels = [np.array(level) for level in ([256, 1, 1, 1], [256, 2], [258])]
     svg = orders_picture(levels).svg
     assert "Running sum: 256" in svg and "Tree: 258" in svg
 
@@ -102,7 +104,7 @@ def test_dividing_first_in_float16_loses_small_gradients():
 
 
 def test_the_headline_gives_errors_as_the_axis_does():
-    assert explore("summing_error").picture.alt.endswith("running sum 0.59, fold 0.0003")
+    assert explore("summing_error").picture.alt.endswith("running sum 0.59, fold 0.00032")
     assert "added in" not in explore("summing_error", dtype="float32", widened=True).picture.alt
 
 
@@ -116,3 +118,26 @@ def test_used_sums_are_as_grey_as_their_legend():
     svg = explore("binary_fold").picture.svg
     opacities = re.findall(f'fill="{palette.NEUTRAL}" fill-opacity="([^"]+)"', svg)
     assert len(opacities) > 10 and np.ptp(np.array(opacities, float)) < 0.1
+
+
+@pytest.mark.parametrize("dtype", ROUNDING)
+@pytest.mark.parametrize("count", [1, 2, 13, 1000])
+def test_sums_by_rounding_equal_those_in_the_real_type(count, dtype):
+    real = np.random.default_rng(count).normal(size=(count, 3)).astype(DTYPES[dtype])
+    values, rounded = real.astype(float), rounding.TYPES[dtype]
+    assert rounding.running_sums(values, rounded).tolist() == np.add.accumulate(real).tolist()
+    assert rounding.folded_sum(values, rounded).tolist() == fold_chunks(real).tolist()
+
+
+def test_the_notebooks_bfloat16_rounds_as_the_real_one_does():
+    names = run_cells("13", "224ce7fa", "7b13a0d2")
+    values = np.float32([*range(-1100, 1100), *np.random.default_rng(0).normal(size=1000)])
+    assert names["bfloat16"](values).tolist() == values.astype(bfloat16).tolist()
+
+
+def test_the_table_of_types(capsys):
+    run_cells("13", "4666c480")
+    for line in capsys.readouterr().out.splitlines()[1:]:
+        name, bits, _, largest = line.split()
+        real = finfo(DTYPES[name])
+        assert (int(bits), largest) == (real.nmant + 1, f"{float(real.max):.5g}")

@@ -2,15 +2,13 @@
 
 from functools import cache
 
-import ml_dtypes
 import numpy as np
 
 from opsviz import draw
-from opsviz.arguments import DTYPES
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Point
 from opsviz.draw.log_axes import LogAxes
-from opsviz.kernels.summing import fold_rows
+from opsviz.lessons.summing_safely.rounding import TYPES, folded_sum, running_sums
 from opsviz.lessons.summing_safely.pictures import draw_edge, draw_sum
 from opsviz.lessons.summing_safely.steps import FoldStep, fold_steps
 from opsviz.tiling.batch_norm.layout import fold_width
@@ -102,7 +100,8 @@ def binary_fold() -> Explorer:
 
 LENGTHS = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
 TRIALS = 6
-DATA = ("0 to 1", "−1 to 1", "all 0.1", "all 1")
+DATA = {"0 to 1": (0, 1), "−1 to 1": (-1, 1), "all 0.1": (0.1, 0.1), "all 1": (1, 1)}
+ONE_ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
 
 @cache
@@ -111,15 +110,12 @@ def error_curves(dtype: str, data: str, widened: bool) -> tuple[np.ndarray, np.n
 
     Errors are measured from the exact sum of the stored values, relative to the sum of their sizes.
     """
-    if data.startswith("all"):
-        values = np.full((1, LENGTHS[-1]), float(data.removeprefix("all")))
-    else:
-        least = 0 if data == "0 to 1" else -1
-        values = np.random.default_rng(13).uniform(least, 1, (TRIALS, LENGTHS[-1]))
-    stored, ends = values.astype(DTYPES[dtype]).T, np.array(LENGTHS) - 1
-    addends, exact = stored.astype(np.float32) if widened else stored, stored.astype(float)
-    sums = np.array([np.add.accumulate(addends)[ends], [fold_rows(addends[:n]) for n in LENGTHS]])
-    errors = np.abs(sums.astype(stored.dtype).astype(float) - exact.cumsum(axis=0)[ends])
+    least, most = DATA[data]
+    values = np.random.default_rng(13).uniform(least, most, (TRIALS, LENGTHS[-1])).T
+    stored, adding = TYPES[dtype], TYPES["float32" if widened else dtype]
+    exact, ends = stored(values).astype(float), np.array(LENGTHS) - 1
+    sums = [running_sums(exact, adding)[ends], [folded_sum(exact[:n], adding) for n in LENGTHS]]
+    errors = np.abs(stored(np.array(sums)) - exact.cumsum(axis=0)[ends])
     running, folded = (errors / np.abs(exact).cumsum(axis=0)[ends]).mean(axis=2)
     return running, folded
 
@@ -133,8 +129,7 @@ def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) ->
     running, folded = error_curves(dtype, data, widened)
     powers = range(-10, -2) if dtype == "float32" else range(-7, 1)
     axes = LogAxes(range(1, 6), powers, (680, 290), ("values added", "relative error"))
-    rounding = float(ml_dtypes.finfo(DTYPES[dtype]).eps) / 2
-    x, y = axes.at(1e5, rounding)
+    x, y = axes.at(1e5, ONE_ROUNDING[dtype])
     axes.line((0, y), (x, y), colour=palette.INK, weight=0.8)
     axes.text((x, y - 9), "one rounding", "end", SMALL_SIZE)
     key = Figure()
@@ -164,8 +159,8 @@ def summing_error() -> Explorer:
     return Explorer(
         error_picture,
         {
-            "dtype": controls.choice("dtype", "float16", ("float16", "bfloat16", "float32")),
-            "data": controls.choice("values", DATA[0], DATA),
+            "dtype": controls.choice("dtype", "float16", list(TYPES)),
+            "data": controls.choice("values", "0 to 1", list(DATA)),
             "widened": controls.switch("add in float32, round once"),
         },
     )

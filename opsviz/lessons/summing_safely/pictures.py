@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from opsviz import draw
-from opsviz.arguments import DTYPES
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Point
+from opsviz.lessons.summing_safely.rounding import TYPES, bfloat16, running_sums
 
 NODE_HEIGHT = 26
 
@@ -30,7 +30,7 @@ def stall_picture() -> Picture:
         ("float16", palette.Y),
         ("bfloat16", palette.BAD),
     ):
-        totals = np.add.accumulate(np.ones(ones, DTYPES[dtype])).astype(float)
+        totals = running_sums(np.ones(ones), TYPES[dtype]).astype(float)
         points = (at(added, totals[added - 1]) for added in range(32, ones + 1, 32))
         figure.line(at(0, 0), *points, colour=colour, weight=3)
         verb = "reaches" if totals[-1] == ones else "stops at"
@@ -59,10 +59,10 @@ def gaps_picture() -> Picture:
 
 
 def orders_picture(levels: Sequence[np.ndarray]) -> Picture:
-    """The running sum of `levels[0]`, beside the tree whose levels these are."""
+    """The bfloat16 running sum of `levels[0]`, beside the tree whose levels these are."""
     values, pitch, drop = levels[0], 44, 50
     chain, tree = Figure(), Figure()
-    totals = np.add.accumulate(values)
+    totals = running_sums(values, bfloat16)
     for place, (value, total) in enumerate(zip(values, totals, strict=True)):
         x = (place + 0.5) * pitch
         top, low = (x, 0), (x, drop + place * 100 / (len(values) - 1))
