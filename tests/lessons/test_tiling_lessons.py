@@ -59,7 +59,7 @@ ASKED_FOR = {
         {"cores": 24, "planes": 2, "height": 10, "width": 464},
         {"cores": 8, "planes": 1, "height": 200, "width": 160},
     ],
-    "bilinear_band": [{"inputs": 128, "outputs": 256}],
+    "bilinear_band": [{"inputs": 128, "outputs": 256}, {"inputs": 33, "outputs": 8}],
     "batch_norm_stages": [{"missing": 1, "slow": 0, "step": 0}],
     "binary_fold": [{"step": 0}, {"step": 7}, {"chunks": 8}, {"chunks": 9}],
     "scatter_modes": [{"cores": 2}, {"cores": 6}, {"heads": 6, "cores": 4}],

@@ -78,7 +78,7 @@ def bilinear_band() -> Explorer:
     return Explorer(
         band_picture,
         {
-            "inputs": controls.slider("dx width", 96, 16, 128, 8),
+            "inputs": controls.slider("dx width", 96, 16, 128),
             "outputs": controls.slider("dy width", 192, 8, 256, 8),
             "slot": controls.switch("show the slot"),
         },
