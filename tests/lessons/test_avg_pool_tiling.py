@@ -14,6 +14,7 @@ from opsviz.lessons.avg_pool_tiling.search import SEARCHES
 from opsviz.tiling.pooling.layout import Tile, TiledPool
 from opsviz.tiling.splits import Tiles
 from opsviz.widgets import explore
+from tests.lessons.cells import curves, run_cells
 
 
 def split(images, side=8, ub_bytes=253952):
@@ -158,3 +159,13 @@ def test_rung_5_cuts_channels_once_a_tile_is_one_pixel():
         layout = tiling.avg_pool_grad(shape, *window, chip=chip).layout
         assert (layout.trials[-1].rung, layout.tile) == (5, (1, 1, 1, 128))
         assert not layout.problem.fits(Tile(1, 1, 1, 288), chip)
+
+
+def test_the_chart_of_batches():
+    names = run_cells("06", "c06a7102")
+    (cores,), (most, best) = curves(names["left"]), curves(names["right"])
+    assert {cores[n] for n in range(65, 513, 64)} == {33}
+    assert (most[449], best[449]) == (14, 8)
+    names = run_cells("06", "c06a7102", change=("= 8,", "= 32,"))
+    assert max(plan.layout.tile.images for plan in names["swept"]) == 2
+    assert (curves(names["left"])[0][449], curves(names["right"])[0][449]) == (57, 8)

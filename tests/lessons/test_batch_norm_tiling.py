@@ -11,6 +11,7 @@ from opsviz.exercises import exercise
 from opsviz.lessons.batch_norm_tiling.explorers import TOY_SHAPES, Meeting, toy_inputs, toy_plan
 from opsviz.lessons.batch_norm_tiling.pictures import two_splits_picture
 from opsviz.widgets import explore
+from tests.lessons.cells import curves, run_cells
 
 plan_for = tiling.batch_norm_grad
 
@@ -120,3 +121,11 @@ def test_the_map_gives_the_verdict_of_each_template_tried_and_no_other_reason(si
         text = " ".join(re.findall(r">([^<]+)</text>", html.unescape(explorer.svg)))
         why = plan_for((images, channels, side, side)).why
         assert [line in text for line in why] == [" template " in line for line in why]
+
+
+@pytest.mark.parametrize(("dtype", "edge"), [("float32", 15_750), ("float16", 21_000)])
+def test_the_chart_of_traffic(dtype, edge):
+    moved, least = curves(run_cells("12", "c12a7102", change=("float32", dtype))["ax"])
+    for values in moved:
+        wanted = 1 if values <= edge else 5 / 3
+        assert moved[values] / least[values] == pytest.approx(wanted, rel=0.02), values

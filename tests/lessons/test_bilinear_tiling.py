@@ -11,6 +11,7 @@ from opsviz.exercises import exercise
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.bilinear.layout import Pass
 from opsviz.widgets import explore
+from tests.lessons.cells import curves, run_cells
 
 
 def width_pass(strips, rows, cores):
@@ -133,3 +134,11 @@ def test_two_passes_nearly_double_the_traffic():
 
     assert 1.8 < ratio((400, 400)) < 2
     assert 1 < ratio((200, 400)) < 1.06
+
+
+def test_the_chart_of_sizes():
+    (both,) = curves(run_cells("10", "c10a7102")["ax"])
+    assert round(both[201] / both[200], 1) == 2
+    assert both[201] > 0.99 * max(both.values()) and max(both[20], both[1000]) < 1.5
+    (one,) = curves(run_cells("10", "c10a7102", change=("(side, side)", "(200, side)"))["ax"])
+    assert 0.9 < min(one.values()) < max(one.values()) < 1.1

@@ -11,6 +11,7 @@ from opsviz.exercises import exercise
 from opsviz.lessons.cores_and_tiles.explorers import schedule
 from opsviz.tiling.splits import big_and_small, equal_shares, grid_stride, round_up
 from opsviz.widgets import explore
+from tests.lessons.cells import curves, run_cells
 
 
 def by_hand(cut):
@@ -112,3 +113,13 @@ EQUIVALENT = {
         "return blocks * -(-32 // element_bytes)": "every dtype's size divides 32"
     }
 }
+
+
+def test_the_chart_of_ticks():
+    single, double = curves(run_cells("02", "07761cbd", "c02a7102")["ax"])
+    assert 1 < min(single, key=single.get) < 60
+    assert min(double.values()) == double[10]
+    assert round(double[20] / double[10], 2) == 1.07
+    costly = run_cells("02", "07761cbd", "c02a7102", change=("= 2, range", "= 20, range"))
+    _, double = curves(costly["ax"])
+    assert min(double, key=double.get) == 3

@@ -12,6 +12,7 @@ from opsviz.lessons.scatter_tiling.contention import contention
 from opsviz.lessons.scatter_tiling.explorers import plan_for, skewed_index
 from opsviz.lessons.scatter_tiling.order import ORDERS, VALUES, arrivals
 from opsviz.widgets import explore
+from tests.lessons.cells import curves, run_cells
 
 TOY = Chip(4, 2, 8704)
 
@@ -129,3 +130,13 @@ def test_loading_the_wrong_part_of_out_is_named():
         return [out[slot] + x[index == first + slot].sum() for slot in range(size)]
 
     assert "starts at bucket `first`" in str(exercise("bucket_window").check(from_the_start))
+
+
+def test_the_chart_of_skew():
+    def gains(hot):
+        return curves(run_cells("15", "c15a7102", change=("[0]", hot))["ax"])
+
+    many, _, few = one = gains("[0]")
+    assert [many[0], round(many[2]), round(few[2]), int(many[20])] == [48, 25, 4, 4]
+    assert gains("range(10)") == one
+    assert gains("range(0, 960, 96)")[0][20] == 48_000 / (9600 / 10 + 38_400 / 48)

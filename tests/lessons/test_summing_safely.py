@@ -16,7 +16,7 @@ from opsviz.lessons.summing_safely.explorers import CHUNK_SUMS, DATA, error_curv
 from opsviz.lessons.summing_safely.pictures import gaps_picture, orders_picture, stall_picture
 from opsviz.lessons.summing_safely.steps import fold_formula, fold_steps
 from opsviz.widgets import explore
-from tests.lessons.cells import run_cells
+from tests.lessons.cells import curves, run_cells
 
 ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
@@ -141,3 +141,17 @@ def test_the_table_of_types(capsys):
         name, bits, _, largest = line.split()
         real = finfo(DTYPES[name])
         assert (int(bits), largest) == (real.nmant + 1, f"{float(real.max):.5g}")
+
+
+def test_the_chart_of_errors():
+    def slope(curve):
+        return np.polyfit(*np.log(list(curve.items())[2:]).T, 1)[0]
+
+    repeated, varied, tree = curves(run_cells("13", "c13a7102", "c13a7103")["ax"])
+    assert [slope(repeated), slope(varied)] == pytest.approx([1, 0.5], abs=0.15)
+    assert max(tree.values()) < 1
+    in_lanes = run_cells("13", "c13a7102", "c13a7103", change=("= 1, 4", "= 64, 4"))
+    shorter, varied, _ = curves(in_lanes["ax"])
+    assert 1000 < shorter[4**10] < repeated[4**10] / 10
+    assert slope(shorter) == pytest.approx(1, abs=0.15)
+    assert max(varied.values()) < 4

@@ -8,8 +8,8 @@ from opsviz import draw
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Point
 from opsviz.draw.log_axes import LogAxes
-from opsviz.lessons.summing_safely.rounding import TYPES, folded_sum, running_sums
 from opsviz.lessons.summing_safely.pictures import draw_edge, draw_sum
+from opsviz.lessons.summing_safely.rounding import TYPES, folded_sum, running_sums
 from opsviz.lessons.summing_safely.steps import FoldStep, fold_steps
 from opsviz.tiling.batch_norm.layout import fold_width
 from opsviz.widgets import controls
