@@ -1,12 +1,13 @@
 """Lesson 06: what AvgPoolGrad's tiles read, cost and leave idle."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.slips import edited
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import round_up
@@ -80,14 +81,8 @@ def nchw_ub_bytes(problem: PoolProblem, tile: Tile) -> int:
     return 2 * (dx_bytes + dy_bytes) + 3072
 
 
-def _faulty_cost(float32_sums: bool, padded_rows: bool) -> Callable[[PoolProblem, Tile], int]:
-    def cost(problem: PoolProblem, tile: Tile) -> int:
-        size, (down, across) = problem.element_bytes, problem.windows_of(tile)
-        dx = problem.dx_bytes(tile) if float32_sums else problem.dx_bytes(tile) * size // 4
-        packed = round_up(size * tile.images * down * across, 32)
-        return 2 * (dx + (problem.dy_bytes(tile) if padded_rows else packed)) + 3072
-
-    return cost
+NARROW_SUMS = "dx_bytes = 4", "dx_bytes = problem.element_bytes"
+PACKED_ROWS = "tile.images * down * round_up(", "round_up(tile.images * down * "
 
 
 def _float32_blocks(problem: PoolProblem, tile: Tile) -> int:
@@ -109,7 +104,7 @@ register(
         "nchw_ub_bytes",
         reference=nchw_ub_bytes,
         cases=_nchw_tiles,
-        starter=_faulty_cost(float32_sums=False, padded_rows=False),
+        starter=edited(nchw_ub_bytes, *NARROW_SUMS, *PACKED_ROWS),
         hints=[
             "Compare how the two buffers are rounded. What must start on a block boundary?",
             "The other fault shows only with 16-bit data. In which dtype are the sums kept?",
@@ -121,13 +116,13 @@ register(
         ),
         mistakes={
             "float32 is right now. With 16-bit data, the sums in dx still take 4 bytes each.": (
-                _faulty_cost(float32_sums=False, padded_rows=True)
+                edited(nchw_ub_bytes, *NARROW_SUMS)
             ),
             "Upstream pads the rows of dx to `block` elements too: 16 for 16-bit data.": (
                 _float32_blocks
             ),
             "dx is right now. But each row of dy must be padded, not only the whole buffer.": (
-                _faulty_cost(float32_sums=True, padded_rows=False)
+                edited(nchw_ub_bytes, *PACKED_ROWS)
             ),
         },
     )

@@ -9,6 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Fault
+from opsviz.exercises.slips import edited
 from opsviz.ops import BilinearAxis
 
 
@@ -123,17 +124,8 @@ def owner(strip: int, row: int, strips: int, rows: int, cores: int) -> int:
     return group * math.ceil(rows / share) + row // share
 
 
-def _faulty_owner(in_runs: bool, packed: bool) -> Callable[..., int]:
-    def faulty(strip: int, row: int, strips: int, rows: int, cores: int) -> int:
-        first_leftover = strips - strips % cores
-        if strip < first_leftover:
-            return owner(strip, row, strips, rows, cores) if in_runs else strip % cores
-        if packed:
-            return owner(strip, row, strips, rows, cores)
-        member = owner(first_leftover, row, strips, rows, cores)
-        return (strip - first_leftover) * (cores // (strips % cores)) + member
-
-    return faulty
+IN_TURN = "strip // each", "strip % cores"
+AS_OFFERED = "math.ceil(rows / share)", "offered"
 
 
 def _places(rng: np.random.Generator) -> Iterator[Case]:
@@ -148,7 +140,7 @@ register(
         "bilinear_strip_owner",
         reference=owner,
         cases=_places,
-        starter=_faulty_owner(in_runs=False, packed=False),
+        starter=edited(owner, *IN_TURN, *AS_OFFERED),
         hints=[
             "In the explorer, choose 2 cores. Which whole strips does core 0 take?",
             "Now choose 8 cores and a height of 32, and look at the height pass. Each group is "
@@ -161,10 +153,10 @@ register(
         ),
         mistakes={
             "Whole strips are right now. But a group can use fewer cores than it is offered.": (
-                _faulty_owner(in_runs=True, packed=False)
+                edited(owner, *AS_OFFERED)
             ),
             "The groups are right now. But whole strips are not dealt out in turn like cards.": (
-                _faulty_owner(in_runs=False, packed=True)
+                edited(owner, *IN_TURN)
             ),
         },
     )

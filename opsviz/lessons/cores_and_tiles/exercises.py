@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from opsviz.chip import BLOCK_BYTES
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.tiling.splits import ceil_div, equal_shares
+from opsviz.exercises.slips import edited
+from opsviz.tiling.splits import equal_shares
 
 register(
     Exercise(
@@ -116,13 +116,8 @@ def largest_tile(ub_bytes: int, buffers: int, element_bytes: int) -> int:
     return blocks * (32 // element_bytes)
 
 
-def _faulty_tile(rounds_up: bool, only_float32: bool) -> Callable[..., int]:
-    def tile(ub_bytes: int, buffers: int, element_bytes: int) -> int:
-        room = ub_bytes // buffers
-        blocks = ceil_div(room, BLOCK_BYTES) if rounds_up else room // BLOCK_BYTES
-        return blocks * (BLOCK_BYTES // (4 if only_float32 else element_bytes))
-
-    return tile
+ROUNDS_UP = "room_bytes // 32", "-(-room_bytes // 32)"
+ONLY_FLOAT32 = "(32 // element_bytes)", "8"
 
 
 def _memories(rng: np.random.Generator) -> Iterator[Case]:
@@ -148,7 +143,7 @@ register(
         "largest_tile_in_ub",
         reference=largest_tile,
         cases=_memories,
-        starter=_faulty_tile(rounds_up=True, only_float32=True),
+        starter=edited(largest_tile, *ROUNDS_UP, *ONLY_FLOAT32),
         hints=[
             "Take the tile from the failing case. How many bytes do its buffers need?",
             "We round up to find how many blocks some data needs. Is that the question here?",
@@ -161,10 +156,10 @@ register(
         ),
         mistakes={
             "The tile fits now. But a block holds 8 elements only if each has 4 bytes.": (
-                _faulty_tile(rounds_up=False, only_float32=True)
+                edited(largest_tile, *ONLY_FLOAT32)
             ),
             "Every dtype is handled now. But rounding the room up makes the tile overflow UB.": (
-                _faulty_tile(rounds_up=True, only_float32=False)
+                edited(largest_tile, *ROUNDS_UP)
             ),
             "That is the size of one buffer in bytes. Return its number of elements.": (
                 lambda ub_bytes, buffers, element_bytes: largest_tile(ub_bytes, buffers, 1)

@@ -1,12 +1,13 @@
 """Lesson 08: what each thread of the nearest gradient does."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.slips import edited
 
 
 def box_addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int) -> list[int]:
@@ -19,16 +20,8 @@ def box_addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int)
     return [plane + row * dy_width + column for row in rows for column in columns]
 
 
-def _faulty_addresses(short_images: bool, square_rows: bool) -> Callable[..., list[int]]:
-    def addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int) -> list[int]:
-        _, channels, height, width = dx_shape
-        c, h, w = map(int, np.unravel_index(item, dx_shape[1:]))
-        plane = (image * (1 if short_images else channels) + c) * height * width * factor**2
-        row = (height if square_rows else width) * factor
-        corner = plane + (h * row + w) * factor
-        return [corner + down * row + across for down, across in np.ndindex(factor, factor)]
-
-    return addresses
+SHORT_IMAGES = "image * channels", "image"
+SQUARE_ROWS = "row * dy_width", "row * dy_height"
 
 
 def _boxes(rng: np.random.Generator) -> Iterator[Case]:
@@ -45,7 +38,7 @@ register(
         "nearest_box_addresses",
         reference=box_addresses,
         cases=_boxes,
-        starter=_faulty_addresses(short_images=True, square_rows=True),
+        starter=edited(box_addresses, *SHORT_IMAGES, *SQUARE_ROWS),
         hints=[
             "What do the two shapes that work have in common? There are two things.",
             "How many values of `dy` lie between one row and the next?",
@@ -58,10 +51,10 @@ register(
         ),
         mistakes={
             "The rows are right now. But an image is `channels` planes long, not one.": (
-                _faulty_addresses(short_images=True, square_rows=False)
+                edited(box_addresses, *SHORT_IMAGES)
             ),
             "The images are right now. But a row is as long as `dy` is wide.": (
-                _faulty_addresses(short_images=False, square_rows=True)
+                edited(box_addresses, *SQUARE_ROWS)
             ),
         },
     )

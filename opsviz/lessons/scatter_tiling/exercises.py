@@ -1,12 +1,13 @@
 """Lesson 15: owning inputs and owning outputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.slips import edited
 
 
 def contested(index: np.ndarray, loads: list[int]) -> set[int]:
@@ -109,16 +110,8 @@ def window_sums(
     return sums
 
 
-def _faulty_range(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarray]:
-    def range_sums(
-        x: np.ndarray, index: np.ndarray, out: np.ndarray, first: int, size: int
-    ) -> np.ndarray:
-        sums, slots = out[first : first + size] * loads_out, index - first
-        taken = (slots < size) & ((slots >= 0) | (not tests_below))
-        np.add.at(sums, slots[taken], x[taken])
-        return sums
-
-    return range_sums
+FROM_ZERO = "out[first : first + size].copy()", "np.zeros(size)"
+ONE_END = "0 <= slot", "slot"
 
 
 def _ranges(rng: np.random.Generator) -> Iterator[Case]:
@@ -137,7 +130,7 @@ register(
         "bucket_window",
         reference=window_sums,
         cases=_ranges,
-        starter=_faulty_range(loads_out=False, tests_below=False),
+        starter=edited(window_sums, *FROM_ZERO, *ONE_END),
         hints=[
             "In the worked case, which slot does bucket 1 get? Whose bucket is it?",
             "This core's result will overwrite its part of `out`. What must it hold before the "
@@ -150,10 +143,10 @@ register(
         ),
         mistakes={
             "`out` is kept now. But buckets before the range still get in.": (
-                _faulty_range(loads_out=True, tests_below=False)
+                edited(window_sums, *ONE_END)
             ),
             "The test is right now. But the old values of `out` are lost.": (
-                _faulty_range(loads_out=False, tests_below=True)
+                edited(window_sums, *FROM_ZERO)
             ),
             "The range starts at bucket `first`, so its old values start there too.": (
                 lambda x, index, out, first, size: window_sums(x, index - first, out, 0, size)

@@ -1,6 +1,6 @@
 """Lesson 13: rounding error in long sums."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Fault
+from opsviz.exercises.slips import edited
 from opsviz.kernels.summing import tree_sum
 from opsviz.tiling.batch_norm.layout import fold_width
 
@@ -87,12 +88,8 @@ def slope_of(dy: np.ndarray, x_hat: np.ndarray) -> np.float16:
     return np.float16(total / len(terms))
 
 
-def _faulty_slope(product: type, total: type) -> Callable[..., np.float16]:
-    def slope(dy: np.ndarray, x_hat: np.ndarray) -> np.float16:
-        terms = (dy.astype(product) * x_hat.astype(product)).astype(np.float32)
-        return np.float16(total(tree_sum(terms)) / len(terms))
-
-    return slope
+LATE_WIDENING = "dy.astype(np.float32) * x_hat", "(dy * x_hat)"
+EARLY_ROUNDING = "tree_sum(terms)", "np.float16(tree_sum(terms))"
 
 
 def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
@@ -124,7 +121,7 @@ register(
         reference=slope_of,
         cases=_large_gradients,
         judge=_judge_slope,
-        starter=_faulty_slope(np.float16, np.float16),
+        starter=edited(slope_of, *LATE_WIDENING, *EARLY_ROUNDING),
         hints=[
             "float16 ends at 65,504. Which values on the way to the answer are larger than that?",
             "In which type is `dy * x_hat` computed? The `.astype` comes only after it.",
@@ -135,10 +132,10 @@ register(
         ),
         mistakes={
             "The products are safe now. But the total is rounded to float16 before the division.": (
-                _faulty_slope(np.float32, np.float16)
+                edited(slope_of, *EARLY_ROUNDING)
             ),
             "The total is safe now. But the products are made in float16, and widened too late.": (
-                _faulty_slope(np.float16, np.float32)
+                edited(slope_of, *LATE_WIDENING)
             ),
             "Dividing first avoids `inf`, but now small values round to 0 in float16. Widen "
             "first.": lambda dy, x_hat: tree_sum(dy / len(dy) * x_hat),
