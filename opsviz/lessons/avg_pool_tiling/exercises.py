@@ -85,11 +85,6 @@ NARROW_SUMS = "dx_bytes = 4", "dx_bytes = problem.element_bytes"
 PACKED_ROWS = "tile.images * down * round_up(", "round_up(tile.images * down * "
 
 
-def _float32_blocks(problem: PoolProblem, tile: Tile) -> int:
-    dx = 4 * tile.images * tile.height * round_up(tile.width, 8)
-    return 2 * (dx + problem.dy_bytes(tile)) + 3072
-
-
 def _nchw_tiles(rng: np.random.Generator) -> Iterator[Case]:
     rows, columns = Windows(40, 3, 1, "SAME"), Windows(50, 3, 2, "SAME")
     drawn = rng.integers(1, (6, 40, 50), (5, 3)).tolist()
@@ -119,7 +114,7 @@ register(
                 edited(nchw_ub_bytes, *NARROW_SUMS)
             ),
             "Upstream pads the rows of dx to `block` elements too: 16 for 16-bit data.": (
-                _float32_blocks
+                edited(nchw_ub_bytes, "tile.width, block", "tile.width, 8")
             ),
             "dx is right now. But each row of dy must be padded, not only the whole buffer.": (
                 edited(nchw_ub_bytes, *PACKED_ROWS)
