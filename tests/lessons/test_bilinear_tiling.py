@@ -11,6 +11,7 @@ from opsviz.exercises import exercise
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.bilinear.layout import Pass
 from opsviz.widgets import explore
+from tests.lessons.cells import curves, run_cells
 
 
 def width_pass(strips, rows, cores):
@@ -97,14 +98,17 @@ def test_a_wrong_reach_is_explained():
     assert "2.25, less than 1 away from the strip's pixel 2" in str(short)
 
 
-def test_the_band_marks_a_reach_and_every_strip_has_one():
+def test_the_band_marks_a_reach():
     spots = explore("bilinear_band").picture.figure.spots
     assert spots["strip", 1][3] == pytest.approx(300 * 34 / 192)
-    for inputs in range(16, 129, 8):
-        for outputs in range(8, 257, 8):
-            one = Pass("width", BilinearAxis(inputs, outputs), 1, 1)
-            first, end = one.reaches(range(one.strips.count))
-            assert (end > first).all()
+
+
+@pytest.mark.parametrize("slot", [False, True])
+def test_a_strip_may_read_nothing(slot):
+    explorer = explore("bilinear_band", inputs=33, outputs=8, slot=slot)
+    explorer.click(("strip", 2))
+    assert explorer.error is None
+    assert explorer.picture.notes["strip", 2] == "Strip 2 is column 32 of M. It reads nothing."
 
 
 @pytest.mark.parametrize("search", [np.where, np.argwhere])
@@ -130,3 +134,11 @@ def test_two_passes_nearly_double_the_traffic():
 
     assert 1.8 < ratio((400, 400)) < 2
     assert 1 < ratio((200, 400)) < 1.06
+
+
+def test_the_chart_of_sizes():
+    (both,) = curves(run_cells("10", "c10a7102")["ax"])
+    assert round(both[201] / both[200], 1) == 2
+    assert both[201] > 0.99 * max(both.values()) and max(both[20], both[1000]) < 1.5
+    (one,) = curves(run_cells("10", "c10a7102", change=("(side, side)", "(200, side)"))["ax"])
+    assert 0.9 < min(one.values()) < max(one.values()) < 1.1

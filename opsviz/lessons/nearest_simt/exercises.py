@@ -1,12 +1,13 @@
 """Lesson 08: what each thread of the nearest gradient does."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.slips import edited
 
 
 def box_addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int) -> list[int]:
@@ -19,16 +20,8 @@ def box_addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int)
     return [plane + row * dy_width + column for row in rows for column in columns]
 
 
-def _faulty_addresses(short_images: bool, square_rows: bool) -> Callable[..., list[int]]:
-    def addresses(item: int, image: int, dx_shape: tuple[int, ...], factor: int) -> list[int]:
-        _, channels, height, width = dx_shape
-        c, h, w = map(int, np.unravel_index(item, dx_shape[1:]))
-        plane = (image * (1 if short_images else channels) + c) * height * width * factor**2
-        row = (height if square_rows else width) * factor
-        corner = plane + (h * row + w) * factor
-        return [corner + down * row + across for down, across in np.ndindex(factor, factor)]
-
-    return addresses
+SHORT_IMAGES = "image * channels", "image"
+SQUARE_ROWS = "row * dy_width", "row * dy_height"
 
 
 def _boxes(rng: np.random.Generator) -> Iterator[Case]:
@@ -37,6 +30,7 @@ def _boxes(rng: np.random.Generator) -> Iterator[Case]:
         items, factor = math.prod(shape[1:]), 2 + place // 4
         for item in (int(rng.integers(items)), items - 1):
             yield {"item": item, "image": shape[0] - 1, "dx_shape": shape, "factor": factor}
+    yield {"item": 0, "image": 0, "dx_shape": (2, 2, 1, 3), "factor": 2}
 
 
 register(
@@ -44,7 +38,7 @@ register(
         "nearest_box_addresses",
         reference=box_addresses,
         cases=_boxes,
-        starter=_faulty_addresses(short_images=True, square_rows=True),
+        starter=edited(box_addresses, *SHORT_IMAGES, *SQUARE_ROWS),
         hints=[
             "What do the two shapes that work have in common? There are two things.",
             "How many values of `dy` lie between one row and the next?",
@@ -57,10 +51,10 @@ register(
         ),
         mistakes={
             "The rows are right now. But an image is `channels` planes long, not one.": (
-                _faulty_addresses(short_images=True, square_rows=False)
+                edited(box_addresses, *SHORT_IMAGES)
             ),
             "The images are right now. But a row is as long as `dy` is wide.": (
-                _faulty_addresses(short_images=False, square_rows=True)
+                edited(box_addresses, *SQUARE_ROWS)
             ),
         },
     )
@@ -110,6 +104,8 @@ def _cells(rng: np.random.Generator) -> Iterator[Case]:
     for shape, cores in [((1, 3, 20, 30), 2), ((4, 5, 30, 50), 3), ((9, 200, 28, 36), 64)]:
         for cell in [*rng.integers(shape, size=(3, 4)).tolist(), [side - 1 for side in shape]]:
             yield {"cell": tuple(cell), "dx_shape": shape, "block_dim": cores}
+    for channel in (0, 1, 2):  # the first thread of a core, and of a round
+        yield {"cell": (0, channel, 0, 0), "dx_shape": (2, 3, 32, 32), "block_dim": 2}
 
 
 def _item(cell: tuple[int, ...], shape: tuple[int, ...]) -> int:

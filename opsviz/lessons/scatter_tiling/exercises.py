@@ -1,12 +1,13 @@
 """Lesson 15: owning inputs and owning outputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
+from opsviz.exercises.slips import edited
 
 
 def contested(index: np.ndarray, loads: list[int]) -> set[int]:
@@ -18,6 +19,7 @@ def _runs(rng: np.random.Generator) -> Iterator[Case]:
     yield {"index": np.array([0, 0, 1, 1, 2]), "loads": [3, 2]}
     yield {"index": np.array([3, 1, 0, 0, 2, 2, 3]), "loads": [3, 2, 2]}
     yield {"index": np.array([1, 1, 0]), "loads": [3]}
+    yield {"index": np.array([0, 1, 2, 0]), "loads": [2, 2]}
     for loads, buckets in [([4, 3, 3], 6), ([5, 5, 4, 4], 12), ([4, 4, 4], 3), ([6, 6, 5, 5], 20)]:
         index = rng.integers(0, buckets, sum(loads))
         yield from ({"index": order, "loads": loads} for order in (index, np.sort(index)))
@@ -108,23 +110,17 @@ def window_sums(
     return sums
 
 
-def _faulty_range(loads_out: bool, tests_below: bool) -> Callable[..., np.ndarray]:
-    def range_sums(
-        x: np.ndarray, index: np.ndarray, out: np.ndarray, first: int, size: int
-    ) -> np.ndarray:
-        sums, slots = out[first : first + size] * loads_out, index - first
-        taken = (slots < size) & ((slots >= 0) | (not tests_below))
-        np.add.at(sums, slots[taken], x[taken])
-        return sums
-
-    return range_sums
+FROM_ZERO = "out[first : first + size].copy()", "np.zeros(size)"
+ONE_END = "0 <= slot", "slot"
 
 
 def _ranges(rng: np.random.Generator) -> Iterator[Case]:
     small = {"x": np.array([1.0, 2, 4, 8]), "index": np.array([2, 1, 3, 2])}
     yield small | {"out": np.array([10.0, 20, 30, 40]), "first": 2, "size": 2}
+    signed = {"x": np.array([-1.0, 2, 0, -8]), "index": small["index"]}
+    yield signed | {"out": np.array([10.0, -20, 0, -40]), "first": 2, "size": 2}
     for length, buckets, first, size in [(6, 5, 0, 3), (9, 7, 2, 3), (12, 10, 9, 1), (20, 9, 3, 4)]:
-        x, out = (rng.integers(1, 30, n).astype(float) for n in (length, buckets))
+        x, out = (rng.integers(-30, 30, n).astype(float) for n in (length, buckets))
         index = rng.permutation(length) % buckets
         yield {"x": x, "index": index, "out": out, "first": first, "size": size}
 
@@ -134,7 +130,7 @@ register(
         "bucket_window",
         reference=window_sums,
         cases=_ranges,
-        starter=_faulty_range(loads_out=False, tests_below=False),
+        starter=edited(window_sums, *FROM_ZERO, *ONE_END),
         hints=[
             "In the worked case, which slot does bucket 1 get? Whose bucket is it?",
             "This core's result will overwrite its part of `out`. What must it hold before the "
@@ -147,10 +143,10 @@ register(
         ),
         mistakes={
             "`out` is kept now. But buckets before the range still get in.": (
-                _faulty_range(loads_out=True, tests_below=False)
+                edited(window_sums, *ONE_END)
             ),
             "The test is right now. But the old values of `out` are lost.": (
-                _faulty_range(loads_out=False, tests_below=True)
+                edited(window_sums, *FROM_ZERO)
             ),
             "The range starts at bucket `first`, so its old values start there too.": (
                 lambda x, index, out, first, size: window_sums(x, index - first, out, 0, size)

@@ -1,6 +1,6 @@
 """Lesson 13: rounding error in long sums."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Fault
+from opsviz.exercises.slips import edited
 from opsviz.kernels.summing import tree_sum
 from opsviz.tiling.batch_norm.layout import fold_width
 
@@ -46,6 +47,7 @@ def fold_once(chunks: list[int]) -> list[int]:
 def _chunk_lists(rng: np.random.Generator) -> Iterator[Case]:
     for count in (3, 5, 6, 2, 4, 1, 7, 8, 9, 13, 33):
         yield {"chunks": rng.integers(1, 50, count).tolist()}
+    yield {"chunks": [0, -3, 5, 0, 0, 2, -5, -8, 0, -1]}
 
 
 def _left_over_to_first(chunks: list[int]) -> list[int]:
@@ -86,12 +88,8 @@ def slope_of(dy: np.ndarray, x_hat: np.ndarray) -> np.float16:
     return np.float16(total / len(terms))
 
 
-def _faulty_slope(product: type, total: type) -> Callable[..., np.float16]:
-    def slope(dy: np.ndarray, x_hat: np.ndarray) -> np.float16:
-        terms = (dy.astype(product) * x_hat.astype(product)).astype(np.float32)
-        return np.float16(total(tree_sum(terms)) / len(terms))
-
-    return slope
+LATE_WIDENING = "dy.astype(np.float32) * x_hat", "(dy * x_hat)"
+EARLY_ROUNDING = "tree_sum(terms)", "np.float16(tree_sum(terms))"
 
 
 def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
@@ -100,6 +98,8 @@ def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
         ([2, 0, 5, 2, 6], [-1.5, -0.5, 0, 0.5, 1.5]),
         ([-30000, 30000, -30000, 30000], [-1, 1, -1, 1]),
         ([40000, 0, 0, 0, 48000], [-1.5, -0.5, 0, 0.5, 1.5]),
+        ([6, 2, -5, 0, -2], [-1.5, -0.5, 0, 0.5, 1.5]),
+        ([0, 0], [-1, 1]),
         (40 * x + rng.normal(size=len(x)), x),
         (x / 5000, x),
     ]:
@@ -121,7 +121,7 @@ register(
         reference=slope_of,
         cases=_large_gradients,
         judge=_judge_slope,
-        starter=_faulty_slope(np.float16, np.float16),
+        starter=edited(slope_of, *LATE_WIDENING, *EARLY_ROUNDING),
         hints=[
             "float16 ends at 65,504. Which values on the way to the answer are larger than that?",
             "In which type is `dy * x_hat` computed? The `.astype` comes only after it.",
@@ -132,10 +132,10 @@ register(
         ),
         mistakes={
             "The products are safe now. But the total is rounded to float16 before the division.": (
-                _faulty_slope(np.float32, np.float16)
+                edited(slope_of, *EARLY_ROUNDING)
             ),
             "The total is safe now. But the products are made in float16, and widened too late.": (
-                _faulty_slope(np.float16, np.float32)
+                edited(slope_of, *LATE_WIDENING)
             ),
             "Dividing first avoids `inf`, but now small values round to 0 in float16. Widen "
             "first.": lambda dy, x_hat: tree_sum(dy / len(dy) * x_hat),
