@@ -1,19 +1,22 @@
 """Finding explorers and exercises by name, so that notebooks never depend on a module's path."""
 
+import contextlib
 import difflib
 import functools
 import importlib
-import pkgutil
+import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from opsviz import arguments
 
 Item = TypeVar("Item")
+LESSONS = sorted(path.parent for path in Path(__file__).parent.glob("lessons/*/__init__.py"))
 
 
 class Catalogue(Mapping[str, Item]):
-    """The lessons add to it as they are imported, which happens when it is first read."""
+    """A lesson adds to it as it is imported. A name imports only the lesson whose text has it."""
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
@@ -25,30 +28,43 @@ class Catalogue(Mapping[str, Item]):
         self._items[name] = item
 
     def find(self, name: str) -> Item:
-        if isinstance(name, str) and name in self:
+        with contextlib.suppress(KeyError):
             return self[name]
-        near = difflib.get_close_matches(str(name), self, cutoff=0.3)
-        advice = f"; did you mean {arguments.either(map(repr, near))}?" if near else ""
-        raise ValueError(f"there is no {self.kind} {arguments.brief(name)}{advice}")
+        if near := difflib.get_close_matches(str(name), self, cutoff=0.3):
+            names = arguments.either(map(repr, near))
+            raise ValueError(
+                f"there is no {self.kind} {arguments.brief(name)}; did you mean {names}?"
+            )
+        raise ValueError(f"there is no {self.kind} {arguments.brief(name)}")
 
     def __getitem__(self, name: str) -> Item:
-        _import_lessons()
+        name = str(name)
+        for lesson in LESSONS:
+            if name not in self._items and name in _registered(lesson):
+                _import(lesson)
         return self._items[name]
 
     def __iter__(self) -> Iterator[str]:
-        _import_lessons()
+        for lesson in LESSONS:
+            _import(lesson)
         return iter(self._items)
 
     def __len__(self) -> int:
-        _import_lessons()
-        return len(self._items)
+        return len(list(iter(self)))
 
     def __repr__(self) -> str:
         return f"<{len(self)} {self.kind}s: {', '.join(sorted(self))}>"
 
 
 @functools.cache
-def _import_lessons() -> None:
-    lessons = importlib.import_module("opsviz.lessons")
-    for module in pkgutil.walk_packages(lessons.__path__, "opsviz.lessons."):
-        importlib.import_module(module.name)
+def _registered(lesson: Path) -> set[str]:
+    """The names in `@register def name` and in `register(Kind("name", ...))`."""
+    text = "".join(path.read_text(encoding="utf-8") for path in lesson.glob("*.py"))
+    return set(re.findall(r'(?:@register\s+def |register\(\s*\w+\(\s*")(\w+)', text))
+
+
+@functools.cache
+def _import(lesson: Path) -> None:
+    package = f"opsviz.lessons.{lesson.name}"
+    for path in sorted(lesson.glob("*.py")):
+        importlib.import_module(package if path.stem == "__init__" else f"{package}.{path.stem}")

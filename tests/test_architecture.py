@@ -11,13 +11,13 @@ import opsviz
 
 PACKAGE = Path(opsviz.__file__).parent
 LEVELS = [
-    {"words", "frozen"},
+    {"words", "frozen", "networks"},
     {"arguments", "draw"},
     {"chip", "catalogue", "typed"},
     {"ops", "dumps"},
     {"tiling"},
     {"asc"},
-    {"kernels"},
+    {"kernels", "helpers"},
     {"widgets", "exercises"},
     {"lessons"},
     {"course"},

@@ -18,6 +18,7 @@ from opsviz.asc.calls.copies import (
     data_copy,
     data_copy_pad,
 )
+from opsviz.asc.calls.debugging import dump_tensor, printf
 from opsviz.asc.calls.elementwise import (
     abs,
     add,

@@ -11,19 +11,17 @@ from opsviz.asc.language.loops import Turns
 from opsviz.asc.language.rewrite import divisor
 from opsviz.asc.language.scalars import Scalar, plain
 
-MAX_PRINTS = 64
-
 
 class Hooks:
     def __init__(self, launch: Launch) -> None:
-        self.launch, self.prints = launch, 0
+        self.launch = launch
         self.truncations: dict[tuple, Truncation] = {}
 
     def names(self) -> dict[str, Any]:
         hooks = {
             f"<{hook.__name__}>": hook for hook in (self.turns, self.divide, self.floor_divide)
         }
-        return hooks | {"print": self.print}
+        return hooks | {"print": self.launch.print}
 
     def turns(self, turns: Turns) -> Iterable[Scalar | int]:
         """pyasc has no `break`, so all turns are counted at once."""
@@ -44,10 +42,3 @@ class Hooks:
                 noted = Truncation(*place, f"{a} {sign} {b}", result.value)
                 self.truncations.setdefault(place, noted)
         return result
-
-    def print(self, *values: Any, **options: Any) -> None:
-        self.prints += 1
-        if self.prints <= MAX_PRINTS:
-            print(*values, **options)
-        elif self.prints == MAX_PRINTS + 1:
-            print(f"Only a launch's first {MAX_PRINTS} prints are shown.")

@@ -1,5 +1,6 @@
 """`@asc.jit`: a function that is launched as a kernel, or called by one as a helper."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Generator, Iterator, Mapping
 from types import FunctionType
@@ -15,6 +16,7 @@ from opsviz.asc.language.function import Function
 from opsviz.asc.language.scope import not_modelled
 from opsviz.asc.language.source import Refused, refuse
 from opsviz.asc.language.values import kind_of
+from opsviz.asc.porting.script import Launched
 from opsviz.asc.trace import Trace
 from opsviz.chip import Chip, read_chip
 
@@ -80,7 +82,13 @@ class Kernel(Function):
         return result if result is None else passing.from_kernel("return", result)
 
     def run(
-        self, args: tuple, kwargs: Mapping[str, Any], cores: Any, chip: Chip | str, raises: bool
+        self,
+        args: tuple,
+        kwargs: Mapping[str, Any],
+        cores: Any,
+        chip: Chip | str,
+        raises: bool,
+        as_before: Mapping[Any, Mapping[str, Any]] | None = None,
     ) -> Trace:
         if running.get(None) is not None:
             raise ValueError(f"a kernel cannot launch another: call {self.source.name}(...)")
@@ -93,9 +101,10 @@ class Kernel(Function):
             values, arrays = passing.from_python(given, self.constants)
         except ValueError as error:
             raise Refused(str(error)) from None
+        before = {n: passing.snapshot(v, arrays.get(n)) for n, v in given.items()}
         launch = Launch(chip, cores, raises, options)
         hooks = Hooks(launch)
-        launch.functions = self.link(hooks.names())
+        launch.functions = self.link(hooks.names(), as_before)
 
         def body() -> Iterator[None]:
             if (yield from launch.functions[self](*values.values())) is not None:
@@ -105,7 +114,14 @@ class Kernel(Function):
 
         logs = run_cores(launch, body)
         faults, truncations = list(launch.faults.values()), list(hooks.truncations.values())
-        return Trace(self.source.name, chip, arrays, logs, faults, truncations)
+        names = {one: function.__globals__ for one, function in launch.functions.items()}
+
+        def again(others: dict[str, Any]) -> None:
+            with contextlib.redirect_stdout(None):
+                self.run((), others | options, cores, chip, False, names)
+
+        launched = Launched(names, before, options, cores)
+        return Trace(self.source.name, chip, arrays, logs, faults, truncations, launched, again)
 
     def _bind(self, args: tuple, kwargs: Mapping[str, Any], defaults: bool) -> dict[str, Any]:
         """The arguments by name, with the constants among them checked."""

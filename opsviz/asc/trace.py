@@ -1,12 +1,46 @@
 """A run, and the pictures that it can draw of itself."""
 
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
 from opsviz import arguments
 from opsviz.asc import pictures
 from opsviz.asc.core.run import Run
+from opsviz.asc.language.source import Refused
+from opsviz.asc.porting.compiler import ascend_c_of
+from opsviz.asc.porting.script import Launched, save_script, script_of
 from opsviz.draw import Picture, show_traffic
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Trace(Run):
+    launched: Launched
+    again: Callable[[dict[str, Any]], object]  # runs the same launch on other arguments
+
+    def script(self) -> str:
+        """One Python file that runs this launch under Huawei's pyasc, and checks its result."""
+        if self.faults:
+            raise Refused(f"mend this fault before the kernel goes to a chip: {self.faults[0]}")
+        return script_of(self, self.launched, self.again)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `script()` to a file. One that is there already is replaced only if it is ours."""
+        save_script(Path(path), self.script())
+
+    def ascend_c(self) -> str:
+        """What Huawei's front end makes of the kernel. It needs `opsviz pyasc`, but no CANN."""
+        return ascend_c_of(script_of(self, self.launched))
+
+    def show_ascend_c(self) -> None:
+        """Print it, or else a line that says what is missing."""
+        try:
+            print(self.ascend_c())
+        except Refused as reason:
+            print(reason)
+
     def show(self) -> Picture:
         """The first fault if there is one, and otherwise the cells and the traffic."""
         return self.show_fault() if self.faults else pictures.show_overview(self)

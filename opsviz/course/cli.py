@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     status.add_argument("names", nargs="*", metavar="FOLDER", help=USUAL)
     status.add_argument("--csv", action="store_true", help="one row a folder and exercise")
     commands.add_parser("doctor", help="check the installation and say how to mend it")
+    commands.add_parser("pyasc", help="install Huawei's front end, to see a kernel's Ascend C")
     export = commands.add_parser("export", help="write the course as a static site")
     export.add_argument("folder", type=_path, metavar="FOLDER")
     export.add_argument("names", nargs="*", metavar="LESSON", help="as in 01 05-08; default: all")
@@ -69,6 +70,10 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
 
             lessons = args.names + rest
             return export(args.folder, args.instructor, lessons, args.solutions, args.replace)
+        case "pyasc":
+            from opsviz.asc.porting.compiler import install
+
+            return install()
         case "refresh":
             from opsviz.course.refresh import refresh
 

@@ -3,6 +3,7 @@
 import base64
 import copy
 import math
+import os
 import re
 import shutil
 import tempfile
@@ -32,7 +33,7 @@ def read(path: Path) -> NotebookNode:
 
 
 def rebuilt(notebook: NotebookNode) -> NotebookNode:
-    """A copy that has been run from the top, with no widgets, times or versions in it.
+    """A copy that has been run from the top, with no widgets, times, versions or numbers in it.
 
     It runs in a fresh course folder, so it sees what a new learner's notebook sees.
     """
@@ -48,11 +49,14 @@ def rebuilt(notebook: NotebookNode) -> NotebookNode:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for path in source.notebooks():
             shutil.copy(path, folder)
-        client.execute(cwd=folder)
+        # Nor does it have pyasc.
+        client.execute(cwd=folder, env={**os.environ, "OPSVIZ_PYASC": os.devnull})
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = [out for out in cell.outputs if WIDGET_VIEW not in out.get("data", {})]
+            for numbered in (cell, *(out for out in cell.outputs if "execution_count" in out)):
+                numbered.execution_count = None  # A number would say that it has run.
     return notebook
 
 

@@ -12,8 +12,8 @@ from opsviz.exercises.progress import (
     FAILED,
     NOT_ATTEMPTED,
     PASSED,
+    Assignment,
     Progress,
-    Task,
     by_lesson,
     read_notebooks,
     read_progress,
@@ -45,7 +45,7 @@ def status(folders: Sequence[Path], as_csv: bool = False) -> int:
     return 0 if len(learners) == len(folders) else 1
 
 
-def _learner(saved: Progress, tasks: list[Task]) -> Iterator[str]:
+def _learner(saved: Progress, tasks: list[Assignment]) -> Iterator[str]:
     for lesson, own in by_lesson(tasks).items():
         yield f"{lesson}: {saved.passed(own)} of {len(own)} passed"
         for kind in (PASSED, FAILED, NOT_ATTEMPTED):
@@ -58,7 +58,7 @@ def _learner(saved: Progress, tasks: list[Task]) -> Iterator[str]:
         yield f"Next: {task.name} in {task.lesson}.ipynb{again}. {mark.mistake}".rstrip()
 
 
-def _class(learners: Mapping[str, Progress], tasks: list[Task]) -> Iterator[str]:
+def _class(learners: Mapping[str, Progress], tasks: list[Assignment]) -> Iterator[str]:
     lessons = by_lesson(tasks)
     rows = [["lesson", *(lesson[:2] for lesson in lessons), "all"]]
     rows.append(["exercises", *(str(len(own)) for own in lessons.values()), str(len(tasks))])
@@ -72,14 +72,14 @@ def _class(learners: Mapping[str, Progress], tasks: list[Task]) -> Iterator[str]
     yield from _stuck(list(learners.values()), tasks)
 
 
-def _cell(saved: Progress, lesson: str, tasks: list[Task]) -> str:
+def _cell(saved: Progress, lesson: str, tasks: list[Assignment]) -> str:
     found = {saved.mark(task).status for task in tasks}
     if f"{lesson}.ipynb" in saved.unreadable:
         return "?"
     return "." if found == {NOT_ATTEMPTED} else f"{saved.passed(tasks)}{'!' * (FAILED in found)}"
 
 
-def _stuck(learners: list[Progress], tasks: list[Task]) -> Iterator[str]:
+def _stuck(learners: list[Progress], tasks: list[Assignment]) -> Iterator[str]:
     failures = Counter(
         task for task in tasks for one in learners if one.mark(task).status == FAILED
     )
@@ -92,7 +92,7 @@ def _stuck(learners: list[Progress], tasks: list[Task]) -> Iterator[str]:
             yield f"      Commonest mistake ({times} of {count}): {mistake}"
 
 
-def _write_csv(learners: Mapping[str, Progress], tasks: list[Task]) -> None:
+def _write_csv(learners: Mapping[str, Progress], tasks: list[Assignment]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     table = csv.writer(sys.stdout)

@@ -18,7 +18,7 @@ NARROWEST_NOTE = 560
 LEAST_SCALE = 0.92
 
 # Hover is pure CSS, so it needs no kernel. A glow's parts are hidden one by one, since Chromium
-# lays out the contents of a hidden <g>. The last rule matches only where the SVG is a document of
+# lays out the contents of a hidden <g>. A rule with :root matches only where the SVG is a document of
 # its own (a still, or a saved file) and so cannot see JupyterLab's variables.
 STYLE = (
     ".ov-svg{color:var(--jp-content-font-color0,#16191d);max-width:100%;height:auto}"
@@ -28,7 +28,7 @@ STYLE = (
     ".ov-svg .ov-glow path:first-child{stroke-width:3}"
     ".ov-svg .ov-spot:hover+.ov-glow>*,.ov-svg .ov-spots:not(:hover) .ov-pinned+.ov-glow>*"
     "{display:inline}"
-    ".ov-svg .ov-spots:hover~.ov-prompt{display:none}"
+    ".ov-svg .ov-spots:hover~.ov-prompt,.ov-svg:root .ov-prompt{display:none}"
     "@media screen and (prefers-color-scheme:dark)"
     "{.ov-svg:root{--jp-layout-color0:#111;--jp-content-font-color0:#f2f2f2}}"
 )

@@ -37,17 +37,24 @@ class _Head(io.StringIO):
         return len(text)
 
 
-def attempt(function: Callable[..., Any], case: Case) -> Attempt:
-    """Call it on a copy of the case. Only an interrupt gets through."""
+def attempt(
+    function: Callable[..., Any],
+    case: Case,
+    read: Callable[[Any], Any] | None = None,
+    *,
+    timed: bool = True,
+) -> Attempt:
+    """Call it on a copy of the case, and `read` its result. Only an interrupt gets through."""
     inputs, printed = copy.deepcopy(list(case.values())), _Head()
 
     def call() -> Any:
         value = function(*inputs)
-        return list(islice(value, MAX_YIELDED)) if isinstance(value, Iterator) else value
+        value = list(islice(value, MAX_YIELDED)) if isinstance(value, Iterator) else value
+        return read(value) if read else value
 
     try:
         with contextlib.redirect_stdout(printed), np.errstate(all="ignore"):
-            value = watchdog.in_time(call)
+            value = watchdog.in_time(call) if timed else call()
     except (Exception, SystemExit, watchdog.Endless) as error:
         return Attempt(error=error, printed=printed.getvalue())
     return Attempt(value, printed=printed.getvalue())
@@ -57,13 +64,16 @@ def describe(error: BaseException, function: Callable[..., Any]) -> str:
     """The exception, with the learner's own line rather than one inside NumPy."""
     own_file = getattr(getattr(function, "__code__", None), "co_filename", None)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == own_file]
-    where = f" on line {frames[-1].lineno}, `{frames[-1].line}`" if frames else ""
+    line = f"It was on line {frames[-1].lineno}, `{frames[-1].line}`." if frames else ""
     if isinstance(error, watchdog.Endless):
-        return (
-            f"Your code was stopped{where}{',' * bool(where)} after {watchdog.PATIENCE_SECONDS:g} "
-            "seconds on this one case. Is there a loop that never ends?"
-        )
-    return f"Your code raised {type(error).__name__}{where}: {str(error)[:MAX_PRINTED]}"
+        seconds = watchdog.PATIENCE_SECONDS
+        stopped = f"Your code was stopped after {seconds:g} seconds on this one case."
+        return " ".join(filter(None, (stopped, "Is there a loop that never ends?", line)))
+    kind, message = type(error).__name__, str(error)[:MAX_PRINTED]
+    if frames:
+        number, text = frames[-1].lineno, frames[-1].line
+        return f"Your code raised {kind} on line {number}, `{text}`: {message}"
+    return f"Your code raised {kind}: {message}"
 
 
 def has_gap(function: Callable[..., Any]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from opsviz import draw
 from opsviz.arguments import DTYPES, Brief
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 
 LONGEST_TEXT = 300
 
@@ -53,10 +53,15 @@ def is_blank(answer: Any) -> bool:
     return answer is None or answer is ...
 
 
-def difference(got: Any, right: Any, tolerance: float, where: str = "") -> Fault | None:
-    """Lists, tuples, ranges and arrays are interchangeable, and so are 2 and 2.0."""
-    place = f"Part {where} of the result" if where else "The result"
-    plainly = Fault(f"{place} is `{shown(got)}`; it should be `{shown(right)}`.")
+def difference(
+    got: Any, right: Any, tolerance: float, where: str = "", name: str = ""
+) -> Miss | None:
+    """Lists, tuples, ranges and arrays are interchangeable, and so are 2 and 2.0.
+
+    `name` is that of the array, if `got` is not a function's result.
+    """
+    place = f"`{name}`" if name else f"Part {where} of the result" if where else "The result"
+    plainly = Miss(f"{place} is `{shown(got)}`; it should be `{shown(right)}`.")
     if isinstance(right, list) and right and all(isinstance(item, float) for item in right):
         right = np.array(right)
     if isinstance(right, Mapping):
@@ -77,7 +82,7 @@ def difference(got: Any, right: Any, tolerance: float, where: str = "") -> Fault
             if fault := difference(pair[0], pair[1], tolerance, f"{where}[{index}]"):
                 flat = all(isinstance(item, Real | str) for item in right)
                 return (
-                    Fault(f"{plainly.sentence} They first differ at [{index}].") if flat else fault
+                    Miss(f"{plainly.sentence} They first differ at [{index}].") if flat else fault
                 )
         return None
     if isinstance(right, Real | np.ndarray | np.generic):
@@ -116,9 +121,9 @@ def _close(got: np.ndarray, right: Any, tolerance: float) -> np.ndarray:
 
 def _array_difference(
     got: np.ndarray, right: np.ndarray, tolerance: float, place: str
-) -> Fault | None:
+) -> Miss | None:
     if got.shape != right.shape:
-        return Fault(f"{place} has shape {got.shape}; it should be {right.shape}.")
+        return Miss(f"{place} has shape {got.shape}; it should be {right.shape}.")
     wrong = ~_close(got, right, tolerance)
     if not wrong.any():
         return None
@@ -127,7 +132,7 @@ def _array_difference(
         f"{place} has {got[first]:.7g} at {list(first)}; it should be {right[first]:.7g}. "
         f"Wrong values: {wrong.sum()} of {wrong.size}."
     )
-    return Fault(sentence, _side_by_side(got, right, wrong, sentence))
+    return Miss(sentence, _side_by_side(got, right, wrong, sentence))
 
 
 def _side_by_side(got: np.ndarray, right: np.ndarray, wrong: np.ndarray, alt: str) -> draw.Picture:

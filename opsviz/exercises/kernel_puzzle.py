@@ -1,35 +1,38 @@
 """An exercise whose answer is a kernel: it must give the right result, with no fault."""
 
 import inspect
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opsviz import kernels
 from opsviz.asc.kernel import Kernel
+from opsviz.asc.language.source import Refused
 from opsviz.asc.trace import Trace
-from opsviz.exercises.attempt import Case, attempt, describe, has_gap
-from opsviz.exercises.checker import Exercise
+from opsviz.exercises.attempt import Case, attempt, describe
+from opsviz.exercises.checker import Exercise, Outcome, Outcomes, Overall
 from opsviz.exercises.compare import difference, shown
-from opsviz.exercises.result import Fault, Result
+from opsviz.exercises.result import Miss
 
 LAUNCH = ("cores", "chip")
 
 
-class Run(NamedTuple):
+class Launched(NamedTuple):
     """One launch: its trace and the arguments afterwards, or why it stopped."""
 
     trace: Trace | None
     after: Mapping[str, Any]
-    error: str
+    error: BaseException | None
     printed: str
 
 
-Runs = Callable[[int], Run]
+class Results(dict[str, np.ndarray]):
+    """What a kernel left in its arrays, with its trace."""
+
+    trace: Trace | None = None
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -40,111 +43,79 @@ class KernelPuzzle(Exercise):
 
     - `expected`: the arguments before the run -> {array: what it must hold afterwards}, by plain
       NumPy. Other arrays must not change, except those in `scratch`.
-    - `demand`: (`trace`, ...) -> a Fault if the kernel misses this puzzle's point.
-    - `goal`: the bytes of traffic to aim for. By default, each touched element moves once.
+    - `demands`: each (`trace`, `solution`, ...) -> a Miss if the kernel misses a point of this
+      puzzle. `solution` is the solution's trace on the same case.
     - `picture`: `trace` -> what to show of a kernel that passes, on the case `shown_case`.
+
+    A kernel that passes is told its traffic, with the solution's as its goal.
     """
 
     expected: Callable[..., Mapping[str, np.ndarray]]
     scratch: tuple[str, ...] = ()
-    demand: Callable[..., Fault | None] | None = None
-    goal: Callable[..., int] = lambda trace: trace.least_bytes
+    demands: Sequence[Callable[..., Miss | None]] = ()
     picture: Callable[[Trace], Any] = lambda trace: trace.show()
     shown_case: int = -1
     tolerance: float = 1e-5
 
-    def check(self, answer: Any) -> Result:
-        if not isinstance(answer, Kernel):
-            advice = "write `@asc.jit` above it, and pass its name with no brackets"
-            sentence = f"`{shown(answer)}` is not a kernel: {advice}."
-            blank = answer is None or answer is ...
-            return self._not_attempted() if blank else Result(self.name, "failed", sentence)
-        if has_gap(answer):
-            return self._not_attempted()
-        runs = self._runs_of(answer)
-        for number, case in enumerate(self._cases):
-            if fault := self._judge(runs(number), case):
-                return self._failed(runs, number, fault)
-        return self._passed([runs(number) for number in range(len(self._cases))])
+    def not_runnable(self, answer: Any) -> str:
+        if isinstance(answer, Kernel):
+            return ""
+        return (
+            f"`{shown(answer)}` is not a kernel: write `@asc.jit` above it, and pass its name "
+            "with no brackets."
+        )
 
-    def _runs_of(self, kernel: Any) -> Runs:
-        """A case's number -> the kernel's run on it, launched once and only if asked for."""
-        return cache(lambda number: launch(kernel, self._cases[number]))
-
-    def _judge(self, run: Run, case: Case) -> Fault | None:
-        if run.trace is None:
-            return Fault(run.error)
-        if faults := run.trace.faults:
-            first, others = faults[0], sorted({f.kind for f in faults} - {faults[0].kind})
-            also = f" Also found: {', '.join(others)}." if others else ""
-            place = f"on core {first.core}, {first.step.place}"
-            return Fault(f"Fault `{first.kind}` {place}.{also}", run.trace.show_fault(0))
-        wanted = _call(self.expected, case)
-        for name, before in case.items():
-            if isinstance(before, np.ndarray) and name not in self.scratch:
-                right = np.asarray(wanted.get(name, before)).reshape(before.shape)
-                if fault := difference(run.after[name], right, self.tolerance):
-                    sentence = fault.sentence.replace("The result", f"`{name}`")
-                    cells = list(run.trace.arrays)[_arrays(case).index(name)]
-                    # If every cell was written, who wrote it explains less than the values do.
-                    gaps = name not in wanted or not run.trace.writes(cells).all()
-                    return Fault(sentence, run.trace.show_cells(cells) if gaps else fault.picture)
-        return _call(self.demand, {**case, "trace": run.trace}) if self.demand else None
-
-    def _missed(self, run: Run, case: Case) -> str:
-        """Which demand a run without a fault misses, leaving out the numbers."""
-        fault = self._judge(run, case) if run.trace and not run.trace.faults else None
-        return re.sub(r"[\d,.]+|`.*?`", "", fault.sentence) if fault else ""
-
-    def _failed(self, runs: Runs, number: int, fault: Fault) -> Result:
+    def outcome(self, answer: Any, number: int) -> Outcome:
         case = self._cases[number]
-        inputs = ", ".join(f"{name} = {_outline(value)}" for name, value in case.items())
-        result = Result(
-            self.name, "failed", fault.sentence, inputs, fault.picture, "", runs(number).printed
+        run = launch(answer, case)
+        miss = what_is_wrong(
+            answer, run, case, _call(self.expected, case), self.tolerance, self.scratch
         )
-        if self.starter and self._is_untouched(runs, number):
-            symptom = f"The kernel still behaves as it was handed out. {fault.sentence}"
-            return replace(result, status="not attempted yet", sentence=symptom)
-        mistakes = {why: self._runs_of(wrong) for why, wrong in self.mistakes.items()}
-        known = (why for why, wrong in mistakes.items() if self._acts_like(runs, wrong, number))
-        return replace(result, mistake=next(known, ""))
+        results = Results(
+            {name: run.after[name] for name in _arrays(run.after) if name not in self.scratch}
+        )
+        results.trace = trace = run.trace
+        if trace is None:
+            return Outcome(
+                results, miss, getattr(run.error, "reason", type(run.error)), run.printed
+            )
+        missed = None
+        for demand in self.demands if not miss else ():
+            if miss := _call(demand, {**case, "trace": trace, "solution": self._solved[number]}):
+                missed = demand
+                break
+        faults = {(fault.kind, fault.core, fault.step.call) for fault in trace.faults}
+        moved = trace.bytes_read.tolist(), trace.bytes_written.tolist()
+        return Outcome(results, miss, (faults, moved, missed), run.printed)
 
-    def _is_untouched(self, runs: Runs, failing: int) -> bool:
+    def verdict(self, outcomes: Outcomes) -> Overall:
+        every = [outcomes(number) for number in range(len(self._cases))]
+        cases, moved = len(every), sum(one.value.trace.total_bytes for one in every)
+        goal = sum(trace.total_bytes for trace in self._solved)
+        traffic = (
+            f"In all they moved {moved:,} bytes, which meets the goal of {goal:,}."
+            if moved <= goal
+            else f"In all they moved {moved:,} bytes, so try next for the goal of {goal:,}."
+        )
+        sentences = (f"Right on all {cases} cases, with no fault.", traffic, self.explanation)
+        shown_one = every[self.shown_case]
+        return Overall(
+            True, " ".join(sentences), self.picture(shown_one.value.trace), shown_one.printed
+        )
+
+    def is_untouched(self, own: Outcome, handed_out: Outcome) -> bool:
         """A new call or a larger buffer is an attempt, even if the symptoms stay."""
-        handed_out = self._runs_of(self.starter)
-        same_calls = _doings(runs(failing)) == _doings(handed_out(failing))
-        return same_calls and self._acts_like(runs, handed_out, failing)
+        return _doings(own.value.trace) == _doings(handed_out.value.trace)
 
-    def _acts_like(self, runs: Runs, other: Runs, failing: int) -> bool:
-        # The failing case first: it tells most kernels apart.
-        for number in sorted(range(len(self._cases)), key=lambda number: number != failing):
-            own, theirs = runs(number), other(number)
-            if _symptoms(own) != _symptoms(theirs):
-                return False
-            case = self._cases[number]
-            if number == failing and self._missed(own, case) != self._missed(theirs, case):
-                return False
-            results = (name for name in _arrays(own.after) if name not in self.scratch)
-            if not all(self._same(own.after[name], theirs.after[name]) for name in results):
-                return False
-        return True
+    def inputs(self, case: Case) -> str:
+        return ", ".join(f"{name} = {_outline(value)}" for name, value in case.items())
 
-    def _passed(self, runs: list[Run]) -> Result:
-        traces = [run.trace for run in runs if run.trace]
-        moved = sum(trace.total_bytes for trace in traces)
-        pairs = zip(self._cases, traces, strict=True)
-        goal = sum(_call(self.goal, {**case, "trace": trace}) for case, trace in pairs)
-        verdict = "which meets the goal of" if moved <= goal else "so try next for the goal of"
-        sentence = (
-            f"Right on all {len(runs)} cases, with no fault. "
-            f"In all they moved {moved:,} bytes, {verdict} {goal:,}. {self.explanation}"
-        )
-        run = runs[self.shown_case]
-        picture = self.picture(traces[self.shown_case])
-        return Result(self.name, "passed", sentence, picture=picture, printed=run.printed)
+    @cached_property
+    def _solved(self) -> list[Any]:
+        return [launch(self.reference, case).trace for case in self._cases]
 
 
-def launch(kernel: Any, case: Case) -> Run:
+def launch(kernel: Any, case: Case) -> Launched:
     """Run a kernel on a copy of the case. Arguments go by position, so their names are free."""
 
     def traced(*values: Any) -> tuple[Trace, dict[str, Any]]:
@@ -153,27 +124,63 @@ def launch(kernel: Any, case: Case) -> Run:
         given = [value for name, value in after.items() if name not in LAUNCH]
         return kernels.trace(kernel, *given, **options), after
 
-    tried = attempt(traced, case)
-    if tried.error:
-        plain = isinstance(tried.error, ValueError)
-        error = (
-            f"The kernel did not run: {tried.error}" if plain else describe(tried.error, kernel.fn)
+    tried = attempt(traced, case, timed=False)  # The model has limits of its own.
+    trace, after = tried.value or (None, {})
+    return Launched(trace, after, tried.error, tried.printed)
+
+
+def what_is_wrong(
+    kernel: Kernel,
+    run: Launched,
+    case: Case,
+    wanted: Mapping[str, Any],
+    tolerance: float,
+    scratch: Sequence[str] = (),
+) -> Miss | None:
+    """Its refusal, its first fault, or the first array that does not hold what it should."""
+    if (trace := run.trace) is None:
+        assert run.error
+        if isinstance(run.error, Refused):
+            return Miss(f"The kernel did not run: {run.error}")
+        return Miss(describe(run.error, kernel.fn))
+    miss = _first_fault(trace) or _wrong_array(trace, run.after, case, wanted, tolerance, scratch)
+    for source, line, written, result in trace.truncations[:1] if miss else ():
+        cause = (
+            f"A kernel divides whole numbers as C does, towards zero: on {source.locate(line)}, "
+            f"`{written}` is {result}. Round up with `asc.ceildiv`, or cast to `asc.float32` first."
         )
-        return Run(None, {}, error, tried.printed)
-    trace, after = tried.value
-    return Run(trace, after, "", tried.printed)
+        return miss and replace(miss, cause=cause)
+    return miss
 
 
-def _symptoms(run: Run) -> object:
-    """What a run looks like from outside, whatever the kernel's names and line numbers."""
-    if run.trace is None:
-        return re.sub(r".*on core \d+: ", "", run.error)
-    faults = {(fault.kind, fault.core, fault.step.call) for fault in run.trace.faults}
-    return faults, run.trace.bytes_read.tolist(), run.trace.bytes_written.tolist()
+def _first_fault(trace: Trace) -> Miss | None:
+    if not trace.faults:
+        return None
+    first, others = trace.faults[0], {fault.kind for fault in trace.faults}
+    sentences = [f"Fault `{first.kind}` on core {first.core}, {first.step.place}."]
+    if kinds := ", ".join(sorted(others - {first.kind})):
+        sentences.append(f"Also found: {kinds}.")
+    return Miss(" ".join(sentences), trace.show_fault(0))
 
 
-def _doings(run: Run) -> object:
-    trace = run.trace
+def _wrong_array(
+    trace: Trace,
+    after: Mapping[str, Any],
+    case: Case,
+    wanted: Mapping[str, Any],
+    tolerance: float,
+    scratch: Sequence[str],
+) -> Miss | None:
+    for name, own_name in zip(_arrays(case), trace.arrays, strict=True):
+        right = np.asarray(wanted.get(name, case[name])).reshape(case[name].shape)
+        if name not in scratch and (miss := difference(after[name], right, tolerance, name=name)):
+            # If every cell was written, who wrote it explains less than the values do.
+            gaps = name not in wanted or not trace.writes(own_name).all()
+            return Miss(miss.sentence, trace.show_cells(own_name) if gaps else miss.picture)
+    return None
+
+
+def _doings(trace: Trace | None) -> object:
     return trace and (
         [(step.call, step.start) for core in range(trace.cores) for step in trace.steps(core)],
         [buffer.size for buffer in trace.buffers()],

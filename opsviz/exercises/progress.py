@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from html import unescape
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from opsviz.exercises import saved_text
 
 Cell = dict[str, Any]
 Notebook = dict[str, Any]
@@ -15,9 +16,8 @@ NOT_ATTEMPTED, FAILED, PASSED = STATUSES = ("not attempted", "failed", "passed")
 
 _READ = ("text/plain", "text/html")
 _CHECK = re.compile(r"""^[^#\n]*exercise\(\s*["'](\w+)["']\s*\)\s*\.check""", re.MULTILINE)
-# What `Result` shows, in every release. Saved notebooks hold it, so it must not change.
-_VERDICT = re.compile(r"^(\w+): (passed|failed|not attempted)(?: yet)?\r?$", re.MULTILINE)
-_MISTAKE = re.compile(r"<b>A likely cause:</b> (.*?)</div>", re.DOTALL)
+DEEPER = "deeper"  # the tag of the cell with which a lesson's main path ends
+_STATUS = {"passed": PASSED, "failed": FAILED}
 
 
 class Mark(NamedTuple):
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
     mistake: str = ""
 
 
-class Task(NamedTuple):
+class Assignment(NamedTuple):
     name: str
     lesson: str
     deeper: bool
@@ -35,17 +35,17 @@ class Task(NamedTuple):
 class Progress:
     """One folder: the exercises that its lessons set, and the best result saved for each."""
 
-    tasks: list[Task] = field(default_factory=list)
+    tasks: list[Assignment] = field(default_factory=list)
     marks: dict[str, Mark] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
 
-    def mark(self, task: Task) -> Mark:
+    def mark(self, task: Assignment) -> Mark:
         return self.marks.get(task.name, Mark())
 
-    def passed(self, tasks: Iterable[Task]) -> int:
+    def passed(self, tasks: Iterable[Assignment]) -> int:
         return sum(self.mark(task).status == PASSED for task in tasks)
 
-    def next_task(self, tasks: list[Task]) -> Task | None:
+    def next_task(self, tasks: list[Assignment]) -> Assignment | None:
         """Main paths come first, from the furthest lesson begun; then whatever was skipped."""
         begun = (task.lesson for task in tasks if self.mark(task).status != NOT_ATTEMPTED)
         furthest = max(begun, default="")
@@ -60,7 +60,7 @@ def read_progress(folder: Path) -> Progress:
 def read_notebooks(paths: Iterable[Path]) -> Progress:
     """A result counts wherever it is saved, also in a learner's own cell or own notebook."""
     progress = Progress()
-    tasks: dict[str, Task] = {}
+    tasks: dict[str, Assignment] = {}
     for path in paths:
         try:
             if not path.is_file():
@@ -79,8 +79,8 @@ def read_notebooks(paths: Iterable[Path]) -> Progress:
     return progress
 
 
-def by_lesson(tasks: Iterable[Task]) -> dict[str, list[Task]]:
-    lessons: dict[str, list[Task]] = {}
+def by_lesson(tasks: Iterable[Assignment]) -> dict[str, list[Assignment]]:
+    lessons: dict[str, list[Assignment]] = {}
     for task in tasks:
         lessons.setdefault(task.lesson, []).append(task)
     return lessons
@@ -100,6 +100,8 @@ def parse_notebook(content: bytes) -> Notebook:
             cell["metadata"] = {**cell.get("metadata", {})}
             for output in cell.get("outputs", []):
                 data = output.get("data", {})
+                if "metadata" in output:
+                    output["metadata"] = {**output["metadata"]}
                 data |= {kind: "".join(data[kind]) for kind in _READ if kind in data}
                 if "text" in output:
                     output["text"] = "".join(output["text"])
@@ -119,22 +121,20 @@ def saved_marks(cell: Cell) -> Iterator[tuple[str, Mark]]:
     for output in cell.get("outputs", []):
         if output.get("output_type") == "error" and "'exercise'" not in str(output.get("evalue")):
             yield from ((name, Mark(FAILED)) for name in checked_names(cell))
-        for name, status in _VERDICT.findall(_shown(output, "text/plain")):
-            cause = _MISTAKE.search(_shown(output, "text/html"))
-            mistake = unescape(re.sub(r"</?code>", "`", cause[1])) if cause else ""
-            yield name, Mark(status, mistake)
+        saved = output.get("metadata", {}).get("opsviz")
+        for verdict in [saved] if isinstance(saved, dict) else saved_text.verdicts(output):
+            name, status, mistake = (
+                str(verdict.get(key, "")) for key in ("name", "status", "mistake")
+            )
+            yield name, Mark(_STATUS.get(status, NOT_ATTEMPTED), mistake)
 
 
-def _shown(output: dict[str, Any], kind: str) -> str:
-    return output.get("data", {}).get(kind, output.get("text", ""))
-
-
-def _tasks(lesson: str, cells: list[Cell]) -> Iterator[Task]:
+def _tasks(lesson: str, cells: list[Cell]) -> Iterator[Assignment]:
     deeper = False
     for cell in cells:
-        if cell["cell_type"] == "markdown" and re.match(r"#+ Deeper", cell["source"]):
-            deeper = True
-        yield from (Task(name, lesson, deeper) for name in checked_names(cell))
+        tags = cell["metadata"].get("tags")
+        deeper |= (isinstance(tags, list) and DEEPER in tags) or saved_text.opens_deeper(cell)
+        yield from (Assignment(name, lesson, deeper) for name in checked_names(cell))
 
 
 def _rank(mark: Mark) -> tuple[int, bool]:

@@ -1,7 +1,7 @@
 """What a check tells the learner."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from opsviz.draw import Picture, cards, palette
 
@@ -15,11 +15,12 @@ _LOOKS = {
 
 
 @dataclass(frozen=True)
-class Fault:
-    """What is wrong with an answer on one case."""
+class Miss:
+    """What is wrong with an answer. `cause` is a likely reason, if the judge has one."""
 
     sentence: str
     picture: Picture | None = None
+    cause: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,9 +41,13 @@ class Result:
         return self.passed
 
     def __repr__(self) -> str:
-        """`progress` reads this first line, and the card's likely cause, from saved notebooks."""
         lines = (f"{self.name}: {self.status}", self.case, self.sentence, self.mistake)
         return "\n".join(filter(None, lines))
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        """The verdict is saved in the output's metadata, where `progress` reads it."""
+        verdict = {"name": self.name, "status": self.status, "mistake": self.mistake}
+        return {"text/html": self._repr_html_()}, {"opsviz": verdict}
 
     def _repr_html_(self) -> str:
         title, colour = _LOOKS[self.status]
@@ -62,4 +67,6 @@ class Result:
             call = f'exercise("{self.name}")'
             advice = f"Stuck? In a new cell, run `{call}.hint()` or `.solution()`."
             parts.append(f'<div class="ov-help">{cards.paragraph(advice)}</div>')
-        return f'<div class="ov-result">{cards.card(title, *parts, colour=colour)}</div>'
+        # A page that cannot run code still shows a card that has a symptom in it.
+        kind = "ov-result" if self.case or self.picture else "ov-result ov-bare"
+        return f'<div class="{kind}">{cards.card(title, *parts, colour=colour)}</div>'

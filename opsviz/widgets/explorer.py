@@ -19,6 +19,7 @@ Limits = Mapping[str, Callable[..., tuple[int, int]]]
 Moves = Mapping[str, Any]
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+SAVED = "This is a saved picture. To make it live, choose Run ▸ Run All Cells."
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
 
 # A saved widget reopens as "model not found". So a still follows each widget, and these rules show
@@ -296,7 +297,8 @@ class Explorer:
         # Where widgets are not shown, the empty text leaves the still alone on the page.
         view = {"model_id": self.widget.model_id, "version_major": 2, "version_minor": 0}
         display({WIDGET_VIEW: view, "text/plain": ""}, raw=True)
-        still = f'<div class="ov-still">{self.picture._repr_html_()}</div>'
+        saved = f'<div class="ov-saved"><b>{SAVED}</b></div>'
+        still = f'<div class="ov-still">{saved}{self.picture._repr_html_()}</div>'
         display(HTML(f"<style>{ONE_OF_TWO}</style>{still}"))
 
 

@@ -8,7 +8,7 @@ import pytest
 from opsviz import Chip, tiling, typed
 from opsviz.dumps import structs
 from opsviz.dumps.structs import Struct
-from opsviz.lessons.tiling_data import registry as tiling_data
+from opsviz.tiling import registry as tiling_data
 from tests.recorded import plans
 
 PLANS = [

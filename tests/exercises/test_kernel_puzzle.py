@@ -51,9 +51,20 @@ def test_a_right_kernel_passes_under_any_names_and_is_drawn():
 
 def test_a_wasteful_kernel_passes_and_is_set_the_goal():
     again = "asc.data_copy(tile, gx[at:], 8)"
-    result = check(again, f"{again}; {again}")
+    result = check(again, f"{again}; asc.pipe_barrier(asc.PipeID.PIPE_MTE2); {again}")
     assert result.passed
     assert "384 bytes, so try next for the goal of 256" in result.sentence
+
+
+def test_the_goal_is_the_solutions_whatever_else_the_kernel_touches():
+    last = "asc.data_copy(gz[at:], tile, 8)"
+    useless = "asc.pipe_barrier(asc.PipeID.PIPE_ALL); asc.data_copy(tile, gz[at:], 8)"
+    assert "try next for the goal of 256" in check(last, f"{last}; {useless}").sentence
+
+
+def test_a_division_as_in_c_is_named_with_its_line():
+    result = check("8 * asc.get_block_idx()", "8 * -(-asc.get_block_idx() // 4)")
+    assert "as C does" in result.mistake and "line 7 of copy_blocks" in result.mistake
 
 
 def test_a_fault_is_named_with_its_line_and_its_likely_cause():

@@ -7,8 +7,8 @@ import pytest
 from opsviz import asc
 from opsviz.exercises import exercise
 from opsviz.exercises.slips import edited
+from opsviz.helpers import in_gm
 from opsviz.lessons.three_pipes import pictures, solutions
-from opsviz.lessons.your_first_kernel.helpers import in_gm
 from tests.asc.pyasc import ascend_c
 from tests.lessons.kernel_lessons import KernelLesson, because, solved
 

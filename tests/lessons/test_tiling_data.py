@@ -11,9 +11,9 @@ from opsviz import tiling
 from opsviz.dumps import structs
 from opsviz.dumps.structs import Struct
 from opsviz.exercises import exercise
-from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.lessons.tiling_data.explorers import registry_picture
 from opsviz.lessons.tiling_data.pictures import failing_test_picture
+from opsviz.tiling import registry as tiling_data
 from opsviz.widgets import explore
 
 SMALL = "1 4 4294967297 8589934594 17179869188 4611686019501129728 "

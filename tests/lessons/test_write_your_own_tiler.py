@@ -13,9 +13,9 @@ from opsviz.kernels.model import volume
 from opsviz.kernels.pooling import dy_box
 from opsviz.lessons.write_your_own_tiler.contest import deal, scoreboard, scores_of
 from opsviz.lessons.write_your_own_tiler.exercises import estimate, fault_of, windows_read
-from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import read_schedule
 from opsviz.lessons.write_your_own_tiler.score import rival
+from opsviz.networks import POOLING
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.widgets import explore

@@ -1,5 +1,6 @@
 """How arguments arrive: from Python in a kernel, and from a kernel in a helper."""
 
+import copy
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -83,6 +84,13 @@ def _in_global_memory(tensors: dict[str, np.ndarray]) -> dict[str, Array]:
         arrays[name] = Array(name, tensor.shape, DTYPES[tensor.dtype.name], address, flat)
         end = max(end, address + tensor.nbytes)
     return {name: arrays[name] for name in tensors}
+
+
+def snapshot(value: Any, array: Array | None) -> Any:
+    """An argument as it is before the launch."""
+    if array is None:
+        return copy.copy(value)
+    return array.bytes.view(array.dtype.numpy).reshape(array.shape).copy()
 
 
 def from_kernel(name: str, value: Any) -> Any:

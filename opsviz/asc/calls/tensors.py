@@ -5,7 +5,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from opsviz.asc.core.memory import Data, View, claim, read, require_written, whole_blocks, write
+from opsviz.asc.core.memory import (
+    Data,
+    View,
+    claim,
+    listed,
+    peek,
+    read,
+    require_written,
+    whole_blocks,
+    write,
+)
 from opsviz.asc.core.names import TPosition
 from opsviz.asc.core.records import Buffer
 from opsviz.asc.core.state import current, learners_line
@@ -57,6 +67,10 @@ class Tensor(Value):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.dtype} in {self.view.memory.name}>"
+
+    def __str__(self) -> str:
+        """Its values as they are now, with ? for one that nothing wrote."""
+        return f"{self.view.memory.name} {listed(peek(current(), self.view))}"
 
     def __getitem__(self, offset: Any) -> Self:
         """`tensor[8:]` and `tensor[8]` are both the tensor that starts at element 8."""

@@ -126,6 +126,24 @@ def _put(memory: np.ndarray, span: Span, values: np.ndarray | int) -> None:
     array[index] = values if as_is else np.reshape(values, (-1, span.length))
 
 
+def peek(core: Core, view: View, most: int = 2**31) -> np.ma.MaskedArray:
+    """A tensor's values, with unwritten ones masked. Looking is no step, and finds no fault."""
+    size, in_gm = view.dtype.sizeof(), isinstance(view.memory, Array)
+    memory = view.memory.bytes if isinstance(view.memory, Array) else core.ub
+    count = max(min((min(view.high, len(memory)) - view.start) // size, most), 0)
+    where = slice(view.start, view.start + count * size * (view.start >= view.low))
+    empty = False if in_gm else core.unwritten[where].reshape(-1, size).any(axis=1)
+    return np.ma.MaskedArray(memory[where].view(view.dtype.numpy).copy(), empty)
+
+
+def listed(values: np.ma.MaskedArray, most: int = 32) -> str:
+    texts = [
+        "?" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+        for value in values[:most].tolist()
+    ]
+    return f"[{' '.join(texts + ['…'] * (len(values) > most))}]"
+
+
 def require_written(core: Core, unwritten: np.ndarray, dtype: DataType, array: str = "") -> None:
     """Values are about to reach an array, or else the scalar unit."""
     if unwritten.any():

@@ -29,6 +29,7 @@ from opsviz.chip import Chip, family_of
 
 MAX_STEPS = 500_000
 MAX_BYTES = 2**32
+MAX_PRINTS = 50
 JUNK = 0xFF  # as a float it is NaN, and as an integer −1
 UNCLAIMED = 1
 
@@ -55,6 +56,7 @@ class Launch:
     touches: list[Touch] = field(default_factory=list)  # of global memory, since the last barrier
     steps: int = 0
     bytes: int = 0
+    prints: int = 0
 
     @cached_property
     def family(self) -> str | None:
@@ -65,6 +67,13 @@ class Launch:
             raise KernelFault(fault)
         first = self.faults.setdefault((fault.kind, fault.step.source, fault.line), fault)
         first.repeats += first is not fault
+
+    def print(self, *values: Any, **options: Any) -> None:
+        self.prints += 1
+        if self.prints <= MAX_PRINTS:
+            print(*values, **options)
+        elif self.prints == MAX_PRINTS + 1:
+            print(f"Only a launch's first {MAX_PRINTS} prints are shown.")
 
     def count(self, steps: int) -> None:
         self.steps += steps

@@ -50,15 +50,19 @@ class Function:
                 enclosing[name] = cell.cell_contents
         return ChainMap(enclosing, self.fn.__globals__)
 
-    def link(self, hooks: Mapping[str, Any]) -> dict[Any, FunctionType]:
-        """This function and each helper that it reaches, ready to run."""
+    def link(
+        self, hooks: Mapping[str, Any], as_before: Mapping[Any, Mapping[str, Any]] | None = None
+    ) -> dict[Any, FunctionType]:
+        """This function and each helper that it reaches, with today's globals or earlier ones."""
         functions: dict[Any, FunctionType] = {}
         reached: list[Any] = [self]
         for one in reached:
             if isinstance(one, Function) and one not in functions:
                 for refusal in one.refusals:
                     refuse(one.source, *refusal)
-                names, more = scope.namespace(one.paths, one.defined(), one.source)
+                names, more = scope.namespace(
+                    one.paths, as_before[one] if as_before else one.defined(), one.source
+                )
                 names |= {SOURCE: one.source, "__builtins__": {**scope.BUILTINS, **HOOKS, **hooks}}
                 functions[one] = FunctionType(one.code, names)
                 reached += more

@@ -8,7 +8,7 @@ import numpy as np
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.parts import wrong_parts
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 
 
 def infer_y_shape(x_shape: tuple, size: int, stride: int, padding: str) -> tuple:
@@ -137,15 +137,15 @@ REFUSERS = ("tiler", "definition", "nobody", "inference")
 _LONGER_NAMES = {"shape inference": "inference", "tiler's checks": "tiler"}
 
 
-def _judge_refusers(answer: Any) -> Fault | None:
+def _judge_refusers(answer: Any) -> Miss | None:
     """The stages may also be named as the explorer names them."""
     typed = [str(stage).strip().lower() for stage in answer]
     stages = [_LONGER_NAMES.get(stage, stage) for stage in typed]
     if len(stages) != len(REFUSERS) or not set(stages) <= set(REFUSERS):
-        return Fault('Give four answers, each "definition", "inference", "tiler" or "nobody".')
+        return Miss('Give four answers, each "definition", "inference", "tiler" or "nobody".')
     if tuple(stages) == REFUSERS:
         return None
-    return Fault(wrong_parts(tuple(stages), REFUSERS, "ABCD", tolerance=0))
+    return Miss(wrong_parts(tuple(stages), REFUSERS, "ABCD", tolerance=0))
 
 
 register(

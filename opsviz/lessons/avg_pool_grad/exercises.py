@@ -8,7 +8,7 @@ import numpy as np
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.ops import Windows
 
 register(
@@ -60,16 +60,16 @@ def _runs(rng: np.random.Generator) -> Iterator[Case]:
             yield {"low": low, "high": high, "windows": windows}
 
 
-def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Fault | None:
+def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Miss | None:
     """Any pair with end <= first says "no window". A range, or floats from np.floor, will do."""
     first, end = (answer.start, answer.stop) if isinstance(answer, range) else answer
     if first % 1 or end % 1:
-        return Fault(f"`{shown(answer)}` must be two whole numbers. Round down with `//`.")
+        return Miss(f"`{shown(answer)}` must be two whole numbers. Round down with `//`.")
     first, end = int(first), int(end)
     right = windows.touching(range(low, high + 1))
     if range(first, end) == right:
         return None
-    return Fault(
+    return Miss(
         f"`{shown(answer)}` means the windows {shown(list(range(first, end)[:30]))}; "
         f"the cells lie in {list(right)}."
     )

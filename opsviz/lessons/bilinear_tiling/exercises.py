@@ -8,7 +8,7 @@ import numpy as np
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import edited
 from opsviz.ops import BilinearAxis
 
@@ -30,26 +30,26 @@ def _strips(rng: np.random.Generator) -> Iterator[Case]:
         yield {"samples": samples, "start": start, "stop": stop}
 
 
-def _judge_reach(reach: list[int], samples: np.ndarray, start: int, stop: int) -> Fault | None:
+def _judge_reach(reach: list[int], samples: np.ndarray, start: int, stop: int) -> Miss | None:
     """A sample exactly on `start - 1` gives the strip a weight of 0. Upstream keeps it."""
     if not isinstance(reach, list | tuple | range | np.ndarray):
-        return Fault(f"`{shown(reach)}` is not a list of columns.")
+        return Miss(f"`{shown(reach)}` is not a list of columns.")
     if np.asarray(reach).dtype == bool:
-        return Fault("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
+        return Miss("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
     if np.ndim(reach) > 1:
-        return Fault(f"`{shown(reach)}` is nested. `np.flatnonzero` gives a flat list of columns.")
+        return Miss(f"`{shown(reach)}` is nested. `np.flatnonzero` gives a flat list of columns.")
     needed = set(strip_window(samples, start, stop))
     allowed = needed | set(np.flatnonzero(samples == start - 1).tolist())
     if missing := needed - set(reach):
         j = min(missing)
         pixel = min(max(int(samples[j]), start), stop - 1)
-        return Fault(
+        return Miss(
             f"Column {j} is missing. It samples at {samples[j]:.4g}, "
             f"less than 1 away from the strip's pixel {pixel}."
         )
     if extra := set(reach) - allowed:
-        return Fault(f"`{shown(min(extra))}` is not a column that gives this strip any gradient.")
-    return Fault("A column is listed twice.") if len(set(reach)) < len(reach) else None
+        return Miss(f"`{shown(min(extra))}` is not a column that gives this strip any gradient.")
+    return Miss("A column is listed twice.") if len(set(reach)) < len(reach) else None
 
 
 def _between(before: int, after: int) -> Callable[..., np.ndarray]:

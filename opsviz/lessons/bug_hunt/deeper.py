@@ -11,7 +11,7 @@ from opsviz import arguments
 from opsviz.chip import CHIPS, MAX_CORES
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.lessons.bug_hunt.puzzle import Repair, differs, parts, several
 from opsviz.tiling.splits import largest, round_up
 
@@ -190,27 +190,25 @@ def _faulty_channels(values: int, slots: int, ub_bytes: int) -> int:
     return min(MOST_CHANNELS, (ub_bytes - 28 * vectors) // (20 * values + 4 * (vectors + 2)))
 
 
-def _judge_overflow(answer: Any) -> Fault | None:
+def _judge_overflow(answer: Any) -> Miss | None:
     values, slots = parts(answer, "values", "slots")
     values = arguments.whole("values", values, 8, MOST_VALUES)
     slots = arguments.whole("slots", slots, 1, MOST_SLOTS)
     if values % 8:
         raise ValueError(f"values must be whole blocks, so a multiple of 8, got {values:,}")
     need = kernel_bytes(values, slots, _faulty_channels(values, slots, UB_BYTES))
-    return (
-        None if need > UB_BYTES else Fault(f"That fits, with {UB_BYTES - need:,} bytes to spare.")
-    )
+    return None if need > UB_BYTES else Miss(f"That fits, with {UB_BYTES - need:,} bytes to spare.")
 
 
-def _judge_channels(answer: Any, values: int, slots: int, ub_bytes: int) -> Fault | None:
+def _judge_channels(answer: Any, values: int, slots: int, ub_bytes: int) -> Miss | None:
     channels = arguments.whole("channels", answer, 0, MOST_CHANNELS)
     if (need := kernel_bytes(values, slots, channels)) > ub_bytes:
-        return Fault(
+        return Miss(
             f"With {channels} in a chunk, the kernel takes {need - ub_bytes:,} bytes too many."
         )
     spare = ub_bytes - kernel_bytes(values, slots, channels + 1)
     if channels < MOST_CHANNELS and spare > SPARE_BYTES:
-        return Fault(f"{channels} is too few: one more would still leave {spare:,} bytes free.")
+        return Miss(f"{channels} is too few: one more would still leave {spare:,} bytes free.")
     return None
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from opsviz import arguments
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.lessons.bug_hunt.puzzle import Repair, differs, parts, several
 
 Sizes = tuple[int, ...]
@@ -36,20 +36,20 @@ def _faulty_strips(width: int, cores: int) -> list[list[int]]:
     return share_strips(width, cores)
 
 
-def _judge_strips(jobs: Any, width: int, cores: int) -> Fault | None:
+def _judge_strips(jobs: Any, width: int, cores: int) -> Miss | None:
     strips = -(-width // 16)
     each, left = divmod(strips, cores)
     if len(jobs) != cores:
-        return Fault(f"There are {len(jobs)} lists for {cores} cores.")
+        return Miss(f"There are {len(jobs)} lists for {cores} cores.")
     takers = Counter(strip for job in jobs for strip in job)
     if strays := takers.keys() - set(range(strips)):
-        return Fault(f"There is no strip {min(strays)}: the last is {strips - 1}.")
+        return Miss(f"There is no strip {min(strays)}: the last is {strips - 1}.")
     for strip in range(strips):
         wanted = 1 if strip < strips - left else cores // left
         if takers[strip] != wanted:
-            return Fault(f"Cores on strip {strip}: {takers[strip]}. It should have {wanted}.")
+            return Miss(f"Cores on strip {strip}: {takers[strip]}. It should have {wanted}.")
     if (most := max(map(len, jobs))) > each + (left > 0):
-        return Fault(f"One core has {most} strips, which is more than its share.")
+        return Miss(f"One core has {most} strips, which is more than its share.")
     return None
 
 

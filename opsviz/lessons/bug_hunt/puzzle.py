@@ -1,32 +1,24 @@
 """The two exercises of a bug hunt: find an input that shows the fault, then repair it."""
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Real
 from typing import Any
 
 from opsviz import arguments
 from opsviz.exercises.checker import Exercise
 from opsviz.exercises.compare import shown
-from opsviz.exercises.result import Fault, Result
+from opsviz.exercises.result import Miss
 
-
-class Repair(Exercise):
-    """Shows no failing case until the code has been changed: that case is the other answer."""
-
-    def check(self, answer: Any) -> Result:
-        result = super().check(answer)
-        if result.status != "not attempted yet":
-            return result
-        sentence = "The model behaves as it was handed out. Edit it, run its cell, then this one."
-        return Result(self.name, result.status, sentence)
+Repair = partial(Exercise, secret=True)
 
 
 def differs(
     read: Callable[[Any], tuple[Any, ...]], faulty: Callable[..., Any], mended: Callable[..., Any]
-) -> Callable[[Any], Fault | None]:
+) -> Callable[[Any], Miss | None]:
     """A judge that accepts any legal input on which the faulty model crashes or is wrong."""
 
-    def judge(answer: Any) -> Fault | None:
+    def judge(answer: Any) -> Miss | None:
         inputs = read(answer)
         try:
             got = faulty(*inputs)
@@ -34,7 +26,7 @@ def differs(
             return None
         if got != mended(*inputs):
             return None
-        return Fault(f"The model as handed out gets this one right. It gives `{shown(got)}`.")
+        return Miss(f"The model as handed out gets this one right. It gives `{shown(got)}`.")
 
     return judge
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import Case
+from opsviz.exercises.cases import blank, some
 from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.many_cores import solutions
-from opsviz.lessons.your_first_kernel.cases import blank, some
 from opsviz.tiling.splits import ceil_div
 
 Rng = np.random.Generator
@@ -48,26 +48,26 @@ def _only_with_rows(*calls: str) -> tuple[str, ...]:
     return tuple(text for call in calls for text in (call, f"if core < rows: {call}"))
 
 
-def _balanced(trace: Trace, items: int, item_elems: int, what: str) -> Fault | None:
+def _balanced(trace: Trace, items: int, item_elems: int, what: str) -> Miss | None:
     most = max(int(trace.reads("x", core).sum()) for core in range(trace.cores))
     if most <= (share := ceil_div(items, trace.cores)) * item_elems:
         return None
     sentence = f"The result is right, but one core reads more than a share of {share} {what}."
-    return Fault(sentence, trace.show_cells("x"))
+    return Miss(sentence, trace.show_cells("x"))
 
 
-def _one_pass(trace: Trace, rows: int, width: int) -> Fault | None:
+def _one_pass(trace: Trace, rows: int, width: int) -> Miss | None:
     return _balanced(trace, rows, width, "rows")
 
 
-def _two_passes(trace: Trace, rows: int, width: int) -> Fault | None:
+def _two_passes(trace: Trace, rows: int, width: int) -> Miss | None:
     return _balanced(trace, rows, 2 * width, "rows, twice")
 
 
-def _ends_with_plain_copies(trace: Trace, rows: int, width: int) -> Fault | None:
+def _ends_with_plain_copies(trace: Trace, rows: int, width: int) -> Miss | None:
     calls = [step.call for step in trace.steps() if step.call.startswith("set_atomic")]
     if calls[-1:] == ["set_atomic_add"]:
-        return Fault("The result is right, but adding is still on: call `asc.set_atomic_none()`.")
+        return Miss("The result is right, but adding is still on: call `asc.set_atomic_none()`.")
     return _one_pass(trace, rows, width)
 
 
@@ -77,7 +77,7 @@ register(
         reference=solutions.my_row,
         cases=_a_row_each,
         expected=lambda x: {"y": 2 * x},
-        demand=lambda trace, width: _one_pass(trace, trace.cores, width),
+        demands=[lambda trace, width: _one_pass(trace, trace.cores, width)],
         starter=edited(solutions.my_row, "asc.get_block_idx() * width", "0"),
         hints=[
             "Only `asc.get_block_idx()` differs between cores. `at` must depend on it.",
@@ -106,7 +106,7 @@ register(
         reference=solutions.in_shares,
         cases=_tables,
         expected=lambda x: {"y": 2 * x},
-        demand=_one_pass,
+        demands=[_one_pass],
         hints=[
             "The share is `rows / cores`, rounded up. Each core before this one takes a share.",
             "`stop` is `first + share`, unless that is past the last row. Then it is `rows`.",
@@ -147,8 +147,7 @@ register(
             *("asc.set_atomic_add(asc.float32)", "pass"),
             *("asc.set_atomic_none()", "pass"),
         ),
-        demand=_ends_with_plain_copies,
-        goal=lambda cores, rows, width: 4 * width * (rows + min(cores, rows)),
+        demands=[_ends_with_plain_copies],
         hints=[
             "Switch adding on just before `copy_out`, and off just after it.",
             "For the goal: a core with `core >= rows` has only zeros to add. Let it do nothing.",
@@ -177,7 +176,7 @@ register(
         cases=lambda rng: _tables(rng, sums=True, workspace=True),
         expected=lambda x: {"y": x.sum(axis=0)},
         scratch=("workspace",),
-        demand=_one_pass,
+        demands=[_one_pass],
         picture=lambda trace: trace.show_cells(),
         hints=[
             "Row `core` of the workspace starts at `sums_gm[core * width :]`.",
@@ -213,8 +212,7 @@ register(
         expected=lambda x: {"y": x / x.sum(axis=0)},
         scratch=("workspace",),
         starter=edited(solutions.normalise, *_only_with_rows(*_BEFORE, "asc.sync_all", *_AFTER)),
-        demand=_two_passes,
-        goal=lambda cores, rows, width: 4 * width * (3 * rows + cores + cores**2),
+        demands=[_two_passes],
         picture=lambda trace: trace.show_cells(),
         hints=[
             "Which cores never reach `sync_all`, when there are fewer rows than cores?",
@@ -247,7 +245,7 @@ register(
         reference=solutions.owner_sum,
         cases=lambda rng: _tables(rng, sums=True),
         expected=lambda x: {"y": x.sum(axis=0)},
-        demand=lambda trace, rows, width: _balanced(trace, width, rows, "columns"),
+        demands=[lambda trace, rows, width: _balanced(trace, width, rows, "columns")],
         hints=[
             "This is `sum_rows` of lesson 19, on `count` columns that begin at column `first`.",
             "In row `row`, this core's columns start at element `row * width + first`.",
@@ -281,8 +279,7 @@ register(
         cases=lambda rng: _tables(rng, workspace=True),
         expected=lambda x: {"y": x.cumsum(axis=0)},
         scratch=("workspace",),
-        demand=_two_passes,
-        goal=lambda cores, rows, width: 4 * width * (3 * rows + cores * (cores + 1) // 2),
+        demands=[_two_passes],
         picture=lambda trace: trace.show_cells(),
         hints=[
             "A core must start from the sum of all rows before its own. Who has added those?",

@@ -1,7 +1,7 @@
 """Lesson 20's kernels, and the helper that its notebook adds."""
 
 from opsviz import asc
-from opsviz.lessons.your_first_kernel.helpers import copy_in, copy_out, in_gm
+from opsviz.helpers import copy_in, copy_out, in_gm
 
 
 @asc.jit

@@ -6,8 +6,8 @@ import numpy as np
 
 from opsviz import Chip, tiling
 from opsviz.exercises.attempt import Case
+from opsviz.exercises.cases import blank
 from opsviz.lessons.operators_as_kernels import host
-from opsviz.lessons.your_first_kernel.cases import blank
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import ceil_div
 

@@ -60,10 +60,11 @@ register(
         ),
         divide_cases,
         expected=lambda sums, counts: {"sums": sums / np.maximum(counts, 1)[:, None]},
-        demand=lambda trace, sums, counts, chip: departure(
-            trace, cases.divide_plan(sums, counts, chip), following.DIVIDED
-        ),
-        goal=lambda counts, width: counts.nbytes + 2 * 4 * width * np.count_nonzero(counts),
+        demands=[
+            lambda trace, sums, counts, chip: departure(
+                trace, cases.divide_plan(sums, counts, chip), following.DIVIDED
+            )
+        ],
         picture=following.DIVIDED.picture,
         shown_case=1,
     )
@@ -114,14 +115,15 @@ register(
         ),
         scatter_cases,
         expected=sums_and_counts,
-        demand=lambda trace, x, sums, chip: departure(
-            trace,
-            cases.scatter_plan(x, sums, chip),
-            following.SCATTERED,
-            following.BUCKET_SUMS,
-            following.BUCKET_COUNTS,
-        ),
-        goal=lambda x, sums, chip: planned_bytes(cases.scatter_plan(x, sums, chip)),
+        demands=[
+            lambda trace, x, sums, chip: departure(
+                trace,
+                cases.scatter_plan(x, sums, chip),
+                following.SCATTERED,
+                following.BUCKET_SUMS,
+                following.BUCKET_COUNTS,
+            )
+        ],
         picture=lambda trace: trace.show_cells(*trace.arrays),
         shown_case=1,
     )
@@ -179,10 +181,11 @@ register(
         norm_cases,
         expected=norm_sums,
         scratch=("workspace",),
-        demand=lambda trace, x, chip: departure(
-            trace, cases.norm_plan(x, chip), following.SUMMED, *following.NORM_WRITES
-        ),
-        goal=lambda x, chip: planned_bytes(cases.norm_plan(x, chip)),
+        demands=[
+            lambda trace, x, chip: departure(
+                trace, cases.norm_plan(x, chip), following.SUMMED, *following.NORM_WRITES
+            )
+        ],
         picture=following.SUMMED.picture,
         tolerance=1e-4,
     )
@@ -249,12 +252,11 @@ register(
         expected=lambda dy, dx, table: {
             "dx": ops.avg_pool_grad(dx.shape, dy, *cases.pool_windows(table))
         },
-        demand=lambda trace, dx, table, chip: departure(
-            trace, cases.pool_plan(dx, table, chip), following.POOLED
-        ),
-        goal=lambda dx, table, cores, chip: (
-            planned_bytes(cases.pool_plan(dx, table, chip)) + cores * table.nbytes
-        ),
+        demands=[
+            lambda trace, dx, table, chip: departure(
+                trace, cases.pool_plan(dx, table, chip), following.POOLED
+            )
+        ],
         picture=following.POOLED.picture,
         shown_case=4,
     )
@@ -296,9 +298,11 @@ register(
         ),
         nearest_cases,
         expected=lambda dy, dx: {"dx": ops.upsample_nearest2d_grad(dy, dx.shape)},
-        demand=lambda trace, dy, dx, chip: departure(
-            trace, cases.nearest_plan(dy, dx, chip), following.RESIZED
-        ),
+        demands=[
+            lambda trace, dy, dx, chip: departure(
+                trace, cases.nearest_plan(dy, dx, chip), following.RESIZED
+            )
+        ],
         picture=following.RESIZED.picture,
         shown_case=1,
     )
@@ -352,10 +356,11 @@ register(
         ),
         bilinear_cases,
         expected=lambda dy, dx: {"dx": ops.upsample_bilinear2d_grad(dy, dx.shape)},
-        demand=lambda trace, dy, dx, chip: departure(
-            trace, cases.bilinear_plan(dy, dx, chip), following.RESIZED
-        ),
-        goal=bilinear_goal,
+        demands=[
+            lambda trace, dy, dx, chip: departure(
+                trace, cases.bilinear_plan(dy, dx, chip), following.RESIZED
+            )
+        ],
         picture=following.RESIZED.picture,
     )
 )

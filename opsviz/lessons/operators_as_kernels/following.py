@@ -9,7 +9,7 @@ from opsviz import draw, kernels
 from opsviz.asc.trace import Trace
 from opsviz.draw import Figure, Picture
 from opsviz.draw.grid import runs
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.tiling.plan import Plan
 
 
@@ -67,7 +67,7 @@ def tasks_to_follow(plan: Plan[Any]) -> list[kernels.Task]:
     return [task for task in kernels.tasks(plan) if task.stage != left_out]
 
 
-def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Fault | None:
+def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Miss | None:
     """The first element at which a core does other than its tasks say."""
     for touch in touches:
         traced, name = touch.traced(trace), touch.name(trace)
@@ -82,7 +82,7 @@ def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Fault | None:
             )
             plan_map = touch.map(planned, f"The plan: which core {touch.side} {name}")
             maps = draw.row(plan_map, touch.map(traced, "Your kernel"), gap=24)
-            return Fault(sentence, Picture(maps, sentence))
+            return Miss(sentence, Picture(maps, sentence))
     return None
 
 

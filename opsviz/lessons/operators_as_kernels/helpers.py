@@ -3,7 +3,7 @@
 from opsviz import asc
 
 # The notebook takes all its helpers from here, those of lesson 19 too.
-from opsviz.lessons.your_first_kernel.helpers import copy_in, copy_out, in_gm, wait  # noqa: F401
+from opsviz.helpers import copy_in, copy_out, in_gm, wait  # noqa: F401
 
 
 @asc.jit

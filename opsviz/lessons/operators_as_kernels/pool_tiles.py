@@ -1,8 +1,8 @@
 """Lesson 22: from a tile's number to its cells, its windows and their copies."""
 
 from opsviz import asc
+from opsviz.helpers import in_gm, wait
 from opsviz.lessons.operators_as_kernels.helpers import larger, rows_in, rows_out, smaller
-from opsviz.lessons.your_first_kernel.helpers import in_gm, wait
 
 # The table has one block for each axis, with these numbers in it.
 ROWS, COLUMNS, CHANNELS, TABLE_SIZE = 0, 8, 16, 24

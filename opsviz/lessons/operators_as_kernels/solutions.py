@@ -6,6 +6,7 @@ pyasc needs no annotations here, and without them each kernel fits on a slide.
 # mypy: allow-untyped-defs
 # ruff: noqa: ANN001, ANN201
 from opsviz import asc
+from opsviz.helpers import copy_in, copy_out, in_gm
 from opsviz.lessons.operators_as_kernels.helpers import (
     add_up,
     in_ub,
@@ -25,7 +26,6 @@ from opsviz.lessons.operators_as_kernels.pool_tiles import (
     window,
     windows_in,
 )
-from opsviz.lessons.your_first_kernel.helpers import copy_in, copy_out, in_gm
 
 
 @asc.jit

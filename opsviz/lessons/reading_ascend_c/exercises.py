@@ -1,7 +1,6 @@
 """Lesson 23's exercises: read a tiler, then review a change."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -12,31 +11,21 @@ from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
-from opsviz.exercises.result import Fault, Result
+from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips
 from opsviz.lessons.reading_ascend_c import review
 
 LARGEST_N = 2000
 
 
-class Counterexample(Exercise):
-    """A right answer is shown the fault that it causes."""
-
-    def check(self, answer: Any) -> Result:
-        result = super().check(answer)
-        if not result.passed:
-            return result
-        return replace(result, picture=review.trace_as_sent(round(answer)).show_fault())
-
-
-def _breaks_the_change(n: Any) -> Fault | None:
+def _breaks_the_change(n: Any) -> Miss | None:
     if not isinstance(n, Real) or n not in range(1, LARGEST_N + 1):
-        return Fault(f"Give one whole number from 1 to {LARGEST_N:,}.")
+        return Miss(f"Give one whole number from 1 to {LARGEST_N:,}.")
     trace = review.trace_as_sent(int(float(n)))
     if trace.faults:
         return None
     sentence = f"With n = {n}, the twin has no fault and writes all of `y`."
-    return Fault(sentence, trace.show_cells("y"))
+    return Miss(sentence, trace.show_cells("y"))
 
 
 def _launches(rng: np.random.Generator) -> Iterator[Case]:
@@ -46,12 +35,12 @@ def _launches(rng: np.random.Generator) -> Iterator[Case]:
     yield {**review.launch_of(13, 1, tile=16), "chip": Chip(1, 0, ub_bytes=256)}
 
 
-def _plain_where_possible(trace: Trace) -> Fault | None:
+def _plain_where_possible(trace: Trace) -> Miss | None:
     for core in range(trace.cores):
         copies = [step for step in trace.steps(core) if step.call == "data_copy_pad"]
         for step in copies:
             if step.work % 32 == 0:
-                return Fault(
+                return Miss(
                     f"The result is right, but line {step.line} moves whole blocks with "
                     "`data_copy_pad`. Keep the change's purpose: use `data_copy` for those."
                 )
@@ -79,10 +68,11 @@ register(
 )
 
 register(
-    Counterexample(
+    Exercise(
         "break_the_change",
         reference=10,
         judge=_breaks_the_change,
+        reward=lambda n: review.trace_as_sent(round(n)).show_fault(),
         hints=[
             "The two new conditions look alike. What does each of them count?",
             "When is `size % 8 == 0` true although `count` is not a whole number of blocks?",
@@ -106,7 +96,7 @@ register(
         reference=review.changed,
         cases=_launches,
         expected=lambda x: {"y": 2 * x},
-        demand=_plain_where_possible,
+        demands=[_plain_where_possible],
         shown_case=4,
         hints=[
             "`data_copy` is right only if the tile is a whole number of blocks.",

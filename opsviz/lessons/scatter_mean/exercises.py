@@ -9,19 +9,19 @@ from opsviz import ops
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference, shown
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 
 MEANS_WITH_OUT = (15, 6, 5)
 
 
-def _judge_means(answer: ArrayLike) -> Fault | None:
+def _judge_means(answer: ArrayLike) -> Miss | None:
     """The lesson's own `y` is a column, so a column is as good as a row."""
     means = np.ravel(answer)
     if len(means) != len(MEANS_WITH_OUT):
-        return Fault(f"Give one mean for each of the three buckets, not `{shown(answer)}`.")
+        return Miss(f"Give one mean for each of the three buckets, not `{shown(answer)}`.")
     for bucket, (got, wanted) in enumerate(zip(means, MEANS_WITH_OUT, strict=True)):
         if difference(got, wanted, 1e-6):
-            return Fault(f"The mean of bucket {bucket} is not `{shown(got)}`.")
+            return Miss(f"The mean of bucket {bucket} is not `{shown(got)}`.")
     return None
 
 

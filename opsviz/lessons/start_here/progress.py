@@ -5,7 +5,7 @@ from pathlib import Path
 from opsviz import draw
 from opsviz.draw import palette
 from opsviz.exercises import progress
-from opsviz.exercises.progress import Progress, Task
+from opsviz.exercises.progress import Assignment, Progress
 from opsviz.words import counted
 
 LOOKS = {
@@ -45,7 +45,7 @@ def _headline(saved: Progress) -> str:
     return f"{done} Next: lesson {task.lesson[:2]}." if task else done
 
 
-def _rows(saved: Progress, lessons: list[tuple[str, list[Task]]]) -> draw.Figure:
+def _rows(saved: Progress, lessons: list[tuple[str, list[Assignment]]]) -> draw.Figure:
     figure = draw.Figure()
     titles = [draw.paragraph(lesson.replace("_", " ")) for lesson, _ in lessons]
     left = max((title.width for title in titles), default=0) + 12

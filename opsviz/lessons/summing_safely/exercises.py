@@ -8,7 +8,7 @@ import numpy as np
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import edited
 from opsviz.kernels.summing import tree_sum
 from opsviz.tiling.batch_norm.layout import fold_width
@@ -106,12 +106,12 @@ def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
         yield {"dy": np.array(dy, np.float16), "x_hat": np.array(x_hat, np.float16)}
 
 
-def _judge_slope(slope: Any, dy: np.ndarray, x_hat: np.ndarray) -> Fault | None:
+def _judge_slope(slope: Any, dy: np.ndarray, x_hat: np.ndarray) -> Miss | None:
     exact = np.mean(dy.astype(float) * x_hat.astype(float))
     if not abs(float(slope) - exact) <= 1e-3 * abs(exact):
-        return Fault(f"The result is `{shown(slope)}`; it should be about {exact:.5g}.")
+        return Miss(f"The result is `{shown(slope)}`; it should be about {exact:.5g}.")
     if np.asarray(slope).dtype != np.float16:
-        return Fault("The value is right, but the result should be a `np.float16`.")
+        return Miss("The value is right, but the result should be a `np.float16`.")
     return None
 
 

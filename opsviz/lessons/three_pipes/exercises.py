@@ -7,11 +7,11 @@ import numpy as np
 
 from opsviz.chip import Chip
 from opsviz.exercises.attempt import Case
+from opsviz.exercises.cases import blank, one_tile, some, tiled
 from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.three_pipes import demands, solutions
-from opsviz.lessons.your_first_kernel.cases import blank, one_tile, some, tiled
 
 Rng = np.random.Generator
 _whole_tiles = partial(tiled, [(48, 16), (8, 8), (64, 32), (96, 16)])
@@ -49,7 +49,7 @@ register(
         reference=solutions.with_flags,
         cases=one_tile,
         starter=edited(solutions.with_flags, _flag("V_MTE3", 4), ""),
-        demand=demands.only_flags,
+        demands=[demands.only_flags],
         hints=[
             "Which pipe must finish, and which must wait? The picture frames both jobs.",
             "V must finish before MTE3 starts. The flag's name is those two, in that order.",
@@ -84,7 +84,7 @@ register(
         reference=solutions.flags_in_a_loop,
         cases=_whole_tiles,
         starter=edited(solutions.flags_in_a_loop, _flag("V_MTE2", 8) + _flag("MTE3_V", 8), ""),
-        demand=demands.overlaps_with_only_flags,
+        demands=[demands.overlaps_with_only_flags],
         hints=[
             "The next tile is copied into `x_ub`. Which pipe may still be reading the old one?",
             "MTE2 must wait for V. Add that pair of calls at the end of the loop.",
@@ -112,7 +112,7 @@ register(
         "kernel_queues",
         reference=solutions.with_queues,
         cases=_whole_tiles,
-        demand=demands.only_flags,
+        demands=[demands.only_flags],
         hints=[
             "`y_queue` goes through the same four calls as `x_queue`. V fills it; MTE3 uses it.",
             "V takes an empty tensor with `alloc_tensor`, and hands it on with `enque`.",
@@ -149,7 +149,7 @@ register(
         cases=_whole_tiles,
         expected=lambda x: {"y": x * x},
         starter=edited(solutions.square, "        x_queue.free_tensor(x_ub)\n", ""),
-        demand=demands.only_flags,
+        demands=[demands.only_flags],
         picture=lambda trace: trace.show_timeline(),
         hints=[
             "Follow `x_ub` round the circle. Which of the four calls never happens?",
@@ -184,7 +184,7 @@ register(
             solutions.double_buffered,
             *("// 16", "// 8", "x_queue, 2", "x_queue, 1", "y_queue, 2", "y_queue, 1"),
         ),
-        demand=demands.fills_ub_without_a_pause,
+        demands=[demands.fills_ub_without_a_pause],
         hints=[
             "The second argument of `init_buffer` is the number of buffers. Both queues need two.",
             "UB must now hold four buffers, of 4 bytes an element. How large can a tile be?",
@@ -212,7 +212,7 @@ register(
         reference=solutions.ping_pong,
         cases=_whole_tiles,
         starter=edited(solutions.ping_pong, _both_halves("set"), "", _both_halves("wait"), ""),
-        demand=demands.overlaps_with_only_flags,
+        demands=[demands.overlaps_with_only_flags],
         hints=[
             "In the first two rounds, MTE2 waits for a copy out that has never happened.",
             "Both halves are free at the start. Say so: set flags 0 and 1 before the loop.",
@@ -244,7 +244,7 @@ register(
         reference=solutions.vector_add,
         cases=_vectors,
         expected=lambda x, w: {"y": x + w},
-        demand=demands.keeps_all_cores_busy,
+        demands=[demands.keeps_all_cores_busy],
         hints=[
             "Start from `double_buffered`. Add a queue for `w`, and use the `tile` that is given.",
             "Deal out the tiles: a core starts at `core * tile`, and jumps by `cores * tile`.",

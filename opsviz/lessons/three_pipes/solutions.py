@@ -1,7 +1,7 @@
 """Lesson 21's kernels, and the two helpers that its notebook adds."""
 
 from opsviz import asc
-from opsviz.lessons.your_first_kernel.helpers import in_gm
+from opsviz.helpers import in_gm
 
 
 @asc.jit

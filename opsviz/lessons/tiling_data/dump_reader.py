@@ -14,7 +14,7 @@ from opsviz.draw.text import text_width
 from opsviz.dumps import structs
 from opsviz.dumps.header import Header
 from opsviz.dumps.reader import Reading, differences, reading
-from opsviz.lessons.tiling_data import registry as tiling_data
+from opsviz.tiling import registry as tiling_data
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls

@@ -9,7 +9,7 @@ from opsviz.dumps.structs import Struct, size_of
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference, shown
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 
 register(
     Exercise(
@@ -108,13 +108,13 @@ def misread(host: dict[str, str], copy: dict[str, str]) -> set[str]:
     return {name for name in copy if read[name] != written[name] or copy[name] != host[name]}
 
 
-def _judge(names: Any, host: dict[str, str], copy: dict[str, str]) -> Fault | None:
+def _judge(names: Any, host: dict[str, str], copy: dict[str, str]) -> Miss | None:
     """Any order will do. The message is sorted, because a set prints in a changing order."""
     right = misread(host, copy)
     if not difference(names, right, 0):
         return None
     given = sorted(names) if isinstance(names, set) else names
-    return Fault(f"The result names `{shown(given)}`; it should name `{sorted(right)}`.")
+    return Miss(f"The result names `{shown(given)}`; it should name `{sorted(right)}`.")
 
 
 def _comparing(place: Callable[..., dict[str, int]], types: bool) -> Callable[..., set[str]]:

@@ -7,7 +7,7 @@ from opsviz.draw import Figure, Grid, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.memory import LINE_BYTES, byte_lines
 from opsviz.dumps.structs import WORD_TYPES, Field, Struct, size_of, to_words
-from opsviz.lessons.tiling_data import registry as tiling_data
+from opsviz.tiling import registry as tiling_data
 from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer

@@ -6,9 +6,9 @@ from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.dumps.structs import Struct, to_words
-from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.lessons.tiling_data.dump_reader import failing_test
 from opsviz.lessons.tiling_data.explorers import field_colour
+from opsviz.tiling import registry as tiling_data
 
 HEIGHT = 30
 # Pixels for each 4 bytes: names and numbers differ too much in length for one scale.

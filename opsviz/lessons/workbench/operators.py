@@ -13,7 +13,7 @@ from opsviz.chip import Chip, Family
 from opsviz.draw import Figure
 from opsviz.lessons.workbench.core_map import CoreMap
 from opsviz.lessons.workbench.presets import BATCH_NORM, BILINEAR, DIVIDE, NEAREST, SCATTER, Presets
-from opsviz.lessons.write_your_own_tiler.networks import POOLING
+from opsviz.networks import POOLING
 from opsviz.tiling.batch_norm import tiler as batch_norm
 from opsviz.tiling.bilinear import tiler as bilinear
 from opsviz.tiling.nearest import tiler as nearest

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from opsviz.draw import cards
-from opsviz.lessons.tiling_data import registry as tiling_data
 from opsviz.lessons.workbench.picture import LETTERS
+from opsviz.tiling import registry as tiling_data
 from opsviz.tiling.plan import Plan
 from opsviz.words import counted
 

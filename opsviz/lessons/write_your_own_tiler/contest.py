@@ -2,10 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -14,18 +11,18 @@ from opsviz.chip import Chip
 from opsviz.draw import Picture
 from opsviz.draw.tiled import score_table
 from opsviz.exercises.attempt import Case, describe
-from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.result import Result
+from opsviz.exercises.checker import Exercise, Overall, register
 from opsviz.lessons.write_your_own_tiler.exercises import (
     core_bars,
     halved,
     judge_plan,
+    read_plan,
     toy_cases,
     windows_read,
 )
-from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, try_tiler
 from opsviz.lessons.write_your_own_tiler.score import rival
+from opsviz.networks import POOLING
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
@@ -84,27 +81,16 @@ def _board(scores: dict[str, int]) -> Picture:
     return Picture(whole, point)
 
 
-class Contest(Exercise):
-    """Legal plans are not enough: they must also win often enough."""
+def _layer(problem: PoolProblem, chip: Chip) -> str:
+    return next((layer for layer in POOLING if rival(layer).problem == problem), "")
 
-    def check(self, answer: Any) -> Result:
-        plans: list[Schedule] = []
-        judge = partial(judge_plan, plans=plans)
-        result = Exercise(self.name, self.reference, (), "", {}, self.cases, judge).check(answer)
-        layers = {rival(layer).problem: layer for layer in POOLING}
-        if not result:
-            layer = layers.get(self._cases[len(plans)]["problem"])
-            return replace(result, sentence=f"{layer}. {result.sentence}") if layer else result
-        scores = {layers[plan.problem]: plan.score for plan in plans if plan.problem in layers}
-        wins, board = _wins(scores), _board(scores)
-        sentence = f"Every plan is legal. Wins: {wins}, of the {WINS_NEEDED} needed."
-        if wins >= WINS_NEEDED:
-            return Result(self.name, "passed", sentence, picture=board)
-        if self.starter and scores == scores_of(self.starter):
-            sentence = f"The tiler still scores as it was handed out. {sentence}"
-            return Result(self.name, "not attempted yet", sentence, picture=board)
-        known = (why for why, wrong in self.mistakes.items() if scores == scores_of(wrong))
-        return Result(self.name, "failed", sentence, picture=board, mistake=next(known, ""))
+
+def _wins_enough(plans: list[Schedule]) -> Overall:
+    scores = {
+        layer: plan.score for layer, plan in zip(POOLING, plans[-len(POOLING) :], strict=True)
+    }
+    sentence = f"Every plan is legal. Wins: {_wins(scores)}, of the {WINS_NEEDED} needed."
+    return Overall(_wins(scores) >= WINS_NEEDED, sentence, _board(scores))
 
 
 def _cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -158,10 +144,14 @@ def _halving(channels_first: bool = False, single_rows: bool = False) -> Tiler:
 
 
 register(
-    Contest(
+    Exercise(
         "beat_upstream_tiler",
         reference=my_tiler,
         cases=_cases,
+        read=read_plan,
+        judge=judge_plan,
+        label=_layer,
+        overall=_wins_enough,
         starter=_halving(),
         hints=[
             "Look at the layers that you do not win. Is it the halo or imbalance? Which cuts "

@@ -11,11 +11,11 @@ from opsviz import draw
 from opsviz.chip import Chip
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.tiled import tiled_views
-from opsviz.exercises.attempt import Case, describe
+from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.kernels import moved
-from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, try_tiler
+from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, read_schedule
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
@@ -49,21 +49,19 @@ def show_plan(plan: Schedule) -> Picture:
     return Picture(draw.column(draw.headline(point), _plan_figure(plan)), point)
 
 
-def fault_of(plan: Schedule) -> Fault | None:
-    return Fault(plan.fault, Picture(_plan_figure(plan), plan.fault)) if plan.fault else None
+def fault_of(plan: Schedule) -> Miss | None:
+    return Miss(plan.fault, Picture(_plan_figure(plan), plan.fault)) if plan.fault else None
 
 
-def judge_plan(
-    answer: Any, problem: PoolProblem, chip: Chip, plans: list[Schedule] | None = None
-) -> Fault | None:
-    """A plan that has no fault joins `plans`."""
-    read = try_tiler(lambda *_: answer, problem, chip)
-    if isinstance(read.error, ValueError):
-        return Fault(f"That is not a plan: {read.error}.")
-    fault = Fault(describe(read.error, list)) if read.error else fault_of(read.value)
-    if not fault and plans is not None:
-        plans.append(read.value)
-    return fault
+def read_plan(answer: Any, problem: PoolProblem, chip: Chip) -> Schedule | Miss:
+    try:
+        return read_schedule(problem, chip, answer)
+    except ValueError as error:
+        return Miss(f"That is not a plan: {error}.")
+
+
+def judge_plan(plan: Schedule | Miss, problem: PoolProblem, chip: Chip) -> Miss | None:
+    return plan if isinstance(plan, Miss) else fault_of(plan)
 
 
 def _toy(shape: tuple[int, ...], size: int, stride: int, padding: str = "VALID") -> PoolProblem:
@@ -119,6 +117,7 @@ register(
         "legal_pool_tiler",
         reference=first_tiler,
         cases=toy_cases,
+        read=read_plan,
         judge=judge_plan,
         starter=_faulty_tiler(False, round, clip=False),
         hints=[

@@ -12,9 +12,9 @@ from opsviz.draw.tiled import tiled_views
 from opsviz.exercises.attempt import describe
 from opsviz.lessons.write_your_own_tiler.contest import deal
 from opsviz.lessons.write_your_own_tiler.exercises import core_bars
-from opsviz.lessons.write_your_own_tiler.networks import POOLING
 from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, read_schedule, try_tiler
 from opsviz.lessons.write_your_own_tiler.score import rival
+from opsviz.networks import POOLING
 from opsviz.tiling.pooling.layout import PoolProblem, Tile, TiledPool
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
@@ -55,7 +55,7 @@ def _beside_upstream(layer: str, plan: Schedule) -> Picture:
     panels = draw.row(own, _panel(title, *_upstream_views(layer), bars(theirs.bytes_moved)), gap=10)
     if plan.fault:
         point = f"{layer}: this plan is not legal, so it has no score"
-        remark = draw.callout("Fault", plan.fault, palette.BAD)
+        remark = draw.callout("Miss", plan.fault, palette.BAD)
     else:
         point = (
             f"{layer}: your busiest core moves {plan.score / theirs.score:.2f} times "
@@ -110,7 +110,7 @@ def pool_tiler_beside_upstream() -> Explorer:
         if not tried.error:
             return _beside_upstream(layer, tried.value)
         # Raising would leave another tiler's picture in place, with "Yours" above it.
-        remark = draw.callout("Fault", describe(tried.error, tiler)[:400], palette.BAD)
+        remark = draw.callout("Miss", describe(tried.error, tiler)[:400], palette.BAD)
         point = f"{layer}: your tiler gave no plan"
         return Picture(draw.column(draw.headline(point), remark, gap=12), point)
 

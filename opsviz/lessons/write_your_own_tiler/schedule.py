@@ -39,6 +39,16 @@ class Schedule:
     tile: Tile
     shares: tuple[np.ndarray, ...]
 
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Schedule)
+            and self.tile == other.tile
+            and (
+                [share.tolist() for share in self.shares]
+                == [share.tolist() for share in other.shares]
+            )
+        )
+
     @cached_property
     def tiles(self) -> Tiles:
         return Tiles(self.problem.shape, self.tile)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from opsviz import kernels, tiling
-from opsviz.lessons.write_your_own_tiler.networks import POOLING
+from opsviz.networks import POOLING
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem
 from opsviz.tiling.splits import ceil_div

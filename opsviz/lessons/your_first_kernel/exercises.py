@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from opsviz.exercises.attempt import Case
+from opsviz.exercises.cases import blank, one_tile, some, tiled
 from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.your_first_kernel import solutions
-from opsviz.lessons.your_first_kernel.cases import blank, one_tile, some, tiled
 
 Rng = np.random.Generator
 
@@ -251,7 +251,6 @@ register(
             "left, right, left",
             "left, left[1:], left",
         ),
-        goal=lambda n: 3 * 4 * (n - 1),
         hints=[
             "A tensor in UB must start on a block. A tensor in GM may start anywhere.",
             "Let a second copy do the shift: bring `n - 1` values from `x_gm[1:]` into `right`.",

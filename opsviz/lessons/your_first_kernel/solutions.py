@@ -1,7 +1,7 @@
 """Lesson 19's kernels."""
 
 from opsviz import asc
-from opsviz.lessons.your_first_kernel.helpers import copy_in, copy_out, in_gm, wait
+from opsviz.helpers import copy_in, copy_out, in_gm, wait
 
 
 @asc.jit

@@ -10,7 +10,7 @@ from opsviz import Chip
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips
 from opsviz.lessons.your_own_operator import solutions
 from opsviz.lessons.your_own_operator.pictures import LAST_TILE_ONLY
@@ -34,7 +34,7 @@ def _calls(rng: Rng) -> Iterator[Case]:
         yield Call(*call)._asdict()
 
 
-def _plan_fault(plan: Any, rows: int, width: int, cores: int, ub_bytes: int) -> Fault | None:
+def _plan_fault(plan: Any, rows: int, width: int, cores: int, ub_bytes: int) -> Miss | None:
     if fault := form_fault(plan):
         return fault
     block_dim, share, tile = plan
@@ -51,7 +51,7 @@ def _plan_fault(plan: Any, rows: int, width: int, cores: int, ub_bytes: int) -> 
         ),
     }
     said = f"`(block_dim, share, tile)` is `({block_dim}, {share}, {tile})`."
-    return next((Fault(f"{said} {why}") for why, holds in complaints.items() if holds), None)
+    return next((Miss(f"{said} {why}") for why, holds in complaints.items() if holds), None)
 
 
 def _single_rows(rng: Rng) -> Iterator[Case]:
@@ -172,7 +172,6 @@ register(
         "kernel_rms_norm",
         reference=solutions.rms_kernel,
         cases=_launches,
-        goal=lambda x, width, tile: x.nbytes * (2 if width <= tile else 3),
         hints=[
             "Two loops over the row's tiles, one after the other. The first only adds to `total`.",
             "Between the loops, compute `scale` as in step 3. Each loop needs its own `count`.",

@@ -4,7 +4,7 @@ from typing import Any
 
 from opsviz import CHIPS, draw
 from opsviz.draw import palette
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.lessons.your_own_operator import solutions
 from opsviz.lessons.your_own_operator.sweep import Report, waiting
 from opsviz.lessons.your_own_operator.trial import Call, Parts
@@ -21,7 +21,7 @@ def score(maths: Any, tiler: Any, kernel: Any) -> Report:
     for rows, width in SHAPES:
         label = f"{rows} × {width:,}"
         outcome = parts.run(Call(rows, width, CHIP.vector_cores, CHIP.ub_bytes))
-        if isinstance(outcome, Fault):
+        if isinstance(outcome, Miss):
             title = f"✗ No score: {label} is not right"
             return Report(title, outcome.sentence, outcome.picture, palette.BAD)
         traces[label] = outcome

@@ -3,7 +3,7 @@
 import numpy as np
 
 from opsviz import asc
-from opsviz.lessons.your_first_kernel.helpers import copy_in, copy_out, in_gm, wait
+from opsviz.helpers import copy_in, copy_out, in_gm, wait
 
 EPS = 1e-5
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from opsviz import CHIPS, draw
 from opsviz.draw import cards, palette
-from opsviz.exercises.result import Fault
+from opsviz.exercises.result import Miss
 from opsviz.lessons.your_own_operator.trial import Call, Parts
 
 SMALLEST = Call(rows=1, width=1, cores=1, ub_bytes=256)
@@ -52,9 +52,9 @@ def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Report:
         return report
 
     @cache
-    def fault_of(call: Call) -> Fault | None:
+    def fault_of(call: Call) -> Miss | None:
         outcome = parts.run(call)
-        return outcome if isinstance(outcome, Fault) else None
+        return outcome if isinstance(outcome, Miss) else None
 
     tried = []
     for call in calls(parts, np.random.default_rng(seed)):
@@ -81,7 +81,7 @@ def calls(parts: Parts, rng: np.random.Generator) -> Iterator[Call]:
     for cores, ub_bytes in [(3, 512), *real]:
         yield Call(cores + 1, 5, cores, ub_bytes)
         plan = parts.plan(Call(2, WIDEST, cores, ub_bytes))
-        tile = WIDEST if isinstance(plan, Fault) else min(max(plan[2], 2), WIDEST)
+        tile = WIDEST if isinstance(plan, Miss) else min(max(plan[2], 2), WIDEST)
         for width in (tile - 1, tile, tile + 1, 2 * tile + 3):
             yield Call(2, width, cores, ub_bytes)
 

@@ -1,6 +1,7 @@
 """One call of a row-wise operator: its tiler plans, its kernel runs, and its maths judges."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ from opsviz import Chip
 from opsviz.asc.kernel import Kernel
 from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import attempt, describe, has_gap
-from opsviz.exercises.compare import difference, shown
-from opsviz.exercises.kernel_puzzle import launch
-from opsviz.exercises.result import Fault
+from opsviz.exercises.compare import shown
+from opsviz.exercises.kernel_puzzle import launch, what_is_wrong
+from opsviz.exercises.result import Miss
 
 TOLERANCE = 1e-4
 ROW_SCALES = (1, 0.003, 3, 0)
@@ -30,12 +31,12 @@ def some_rows(rows: int, width: int) -> np.ndarray:
     return (values * np.resize(ROW_SCALES, (rows, 1))).astype(np.float32)
 
 
-def form_fault(plan: Any) -> Fault | None:
+def form_fault(plan: Any) -> Miss | None:
     numbers = plan.tolist() if isinstance(plan, np.ndarray) else plan
     is_triple = isinstance(numbers, tuple | list) and len(numbers) == 3
     if is_triple and all(isinstance(number, int | np.integer) and number > 0 for number in plan):
         return None
-    return Fault(
+    return Miss(
         f"The tiler returned `{shown(plan)}`. It must return `(block_dim, share, tile)`: "
         "three integers, each at least 1."
     )
@@ -51,42 +52,39 @@ class Parts(NamedTuple):
             raise ValueError("give the maths, the tiler and the @asc.jit kernel, with no brackets")
         return [name for name, part in self._asdict().items() if has_gap(part)]
 
-    def plan(self, call: Call) -> list[int] | Fault:
+    def plan(self, call: Call) -> list[int] | Miss:
         tried = attempt(self.tiler, call._asdict())
         if tried.error:
-            return Fault(f"In the tiler: {describe(tried.error, self.tiler)}")
+            return Miss(f"In the tiler: {describe(tried.error, self.tiler)}")
         return form_fault(tried.value) or [int(number) for number in tried.value]
 
-    def run(self, call: Call) -> Trace | Fault:
+    def run(self, call: Call) -> Trace | Miss:
         """The trace of a right run, or what is wrong."""
         x, plan = some_rows(call.rows, call.width), self.plan(call)
-        if isinstance(plan, Fault):
+        if isinstance(plan, Miss):
             return plan
         block_dim, share, tile = plan
         told = f"The tiler chose block_dim {block_dim:,}, share {share:,} and tile {tile:,}."
         if block_dim > call.cores:
-            return Fault(f"{told} That is more cores than the chip has.")
+            return Miss(f"{told} That is more cores than the chip has.")
         right = self._right(x)
-        if isinstance(right, Fault):
+        if isinstance(right, Miss):
             return right
         arguments = {"x": x, "y": np.full_like(x, np.nan), "rows": call.rows, "width": call.width}
         where = {"cores": block_dim, "chip": Chip(call.cores, 0, call.ub_bytes)}
-        run = launch(self.kernel, {**where, **arguments, "share": share, "tile": tile})
-        if run.trace is None:
-            return Fault(f"{told} {run.error}")
-        if run.trace.faults:
-            return Fault(f"{told} Fault `{run.trace.faults[0].kind}`.", run.trace.show_fault())
-        if wrong := difference(run.after["y"], right, TOLERANCE):
-            sentence = wrong.sentence.replace("The result", "`y`")
-            return Fault(f"{told} Kernel and maths disagree: {sentence}", wrong.picture)
+        case = {**where, **arguments, "share": share, "tile": tile}
+        run = launch(self.kernel, case)
+        if miss := what_is_wrong(self.kernel, run, case, {"y": right}, TOLERANCE):
+            return replace(miss, sentence=f"{told} {miss.sentence} {miss.cause}".strip())
+        assert run.trace
         return run.trace
 
-    def _right(self, x: np.ndarray) -> np.ndarray | Fault:
+    def _right(self, x: np.ndarray) -> np.ndarray | Miss:
         tried = attempt(lambda x: np.asarray(self.maths(x), float), {"x": x})
         if tried.error:
-            return Fault(f"In the maths: {describe(tried.error, self.maths)}")
+            return Miss(f"In the maths: {describe(tried.error, self.maths)}")
         if tried.value.shape != x.shape or not np.isfinite(tried.value).all():
-            return Fault(
+            return Miss(
                 f"The maths returned `{shown(tried.value)}`. It must give a finite number for "
                 "each cell of `x`, also in a row of zeros."
             )

@@ -3,6 +3,7 @@
 Each file defines `launch()`. The two stages that need CANN are replaced, so nothing is built.
 """
 
+import importlib
 import multiprocessing
 import os
 import runpy
@@ -10,26 +11,21 @@ import sys
 from pathlib import Path
 
 
-def translate(file):
-    from asc.runtime.compiler import Compiler
-
-    def keep(self, source, *rest):
+def translate(file: Path) -> None:
+    def keep(self: object, source: str, *rest: object) -> None:
         file.with_suffix(".cpp").write_text(source, encoding="utf-8")
 
-    Compiler.run_compilation = keep
+    importlib.import_module("asc.runtime.compiler").Compiler.run_compilation = keep
     try:
         runpy.run_path(str(file))["launch"]()
     except Exception as error:
         file.with_suffix(".refusal").write_text(f"{type(error).__name__}: {error}", "utf-8")
 
 
-def main(*files):
+def main(*files: str) -> None:
     os.environ.update(PYASC_COMPILER="true", PYASC_LINKER="true")
-    from asc.runtime import config
-    from asc.runtime.launcher import Launcher
-
-    config.set_platform("Model", check=False)
-    Launcher.run = lambda *args: None
+    importlib.import_module("asc.runtime.config").set_platform("Model", check=False)
+    importlib.import_module("asc.runtime.launcher").Launcher.run = lambda *args: None
     for file in files:
         # Some kernels that pyasc cannot translate crash it, so each gets a process.
         child = multiprocessing.get_context("fork").Process(target=translate, args=[Path(file)])

@@ -1,4 +1,4 @@
-"""The helpers that lessons 19 to 21 define in a cell. A solution may use them."""
+"""The helpers that lesson 19 defines in its cells. Later lessons and solutions use them."""
 
 from opsviz import asc
 
