@@ -11,6 +11,7 @@ from opsviz.asc.core.memory import Data, View, read, whole_blocks, write
 from opsviz.asc.core.overlap import check_in_step
 from opsviz.asc.core.spans import Span
 from opsviz.asc.core.state import JUNK, Core, current
+from opsviz.asc.language.crashes import STRAIGHT_FROM_A_BLOCK
 from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.scalars import number, plain, whole
 from opsviz.asc.language.values import Value, modelled, require
@@ -202,12 +203,7 @@ def _pipe(dst: Tensor, src: Tensor, size: Any) -> str:
                 f"{atomic.step.call} was given {atomic.dtype}, but this copy moves {dst.dtype}"
             )
         if dst.branched or src.branched or getattr(size, "branched", False):
-            raise ValueError(
-                "pyasc crashes, or copies the wrong bytes, when a copy out of UB takes its count, "
-                "a tensor or its params straight from an if or a loop. Work both numbers out first "
-                "and then choose, as in left = n - at; count = tile if left > tile else left. "
-                "Make slices and params after that"
-            )
+            raise ValueError(STRAIGHT_FROM_A_BLOCK)
     return pipe
 
 

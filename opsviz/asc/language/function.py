@@ -10,6 +10,7 @@ from types import FunctionType
 from typing import Any, get_args
 
 from opsviz.asc.language import scope
+from opsviz.asc.language.crashes import crashes
 from opsviz.asc.language.flow import Flow
 from opsviz.asc.language.rewrite import HOOKS, compiled
 from opsviz.asc.language.source import Refused, Source, refuse
@@ -40,7 +41,8 @@ class Function:
         self.paths = scope.paths_of(tree)
         scope.check_builtins(self.paths, self.defined(), self.source)
         flow = Flow(tree, self.source, self.constants)
-        self.refusals, self.code = flow.refusals, compiled(tree, flow, fn.__code__.co_filename)
+        self.refusals = [*flow.refusals, *crashes(tree.body, flow, {})]
+        self.code = compiled(tree, flow, fn.__code__.co_filename)
 
     def defined(self) -> Mapping[str, Any]:
         """The names around the function, as they are now."""
