@@ -9,7 +9,16 @@ To read: `calls/` has one file for each family of calls, `core/` is the chip and
 # ruff: noqa: F401
 from types import ModuleType
 
-from opsviz.asc import runtime
+from opsviz.asc import adv, lib, runtime
+from opsviz.asc.calls.chips import (
+    DEFAULT_C0_SIZE,
+    ONE_BLK_SIZE,
+    TOTAL_L0C_SIZE,
+    TOTAL_L1_SIZE,
+    ascend_is_aic,
+    ascend_is_aiv,
+    property,
+)
 from opsviz.asc.calls.choosing import CMPMODE, SelMode, compare, compare_scalar, select
 from opsviz.asc.calls.copies import (
     DataCopyExtParams,
@@ -50,6 +59,7 @@ from opsviz.asc.calls.forms import (
     CopyRepeatParams,
     UnaryRepeatParams,
 )
+from opsviz.asc.calls.matmul import CubeFormat
 from opsviz.asc.calls.moves import brcb, gather, transpose
 from opsviz.asc.calls.queues import TBuf, TPipe, TQue
 from opsviz.asc.calls.reductions import (
@@ -107,8 +117,8 @@ __all__ = [
     name
     for name, value in list(globals().items())
     if not (name.startswith("_") or value is ModuleType or isinstance(value, ModuleType))
-]
+] + ["adv"]
 
 
 def __getattr__(name: str) -> None:
-    raise AttributeError(_scope.not_modelled(f"asc.{name}"))
+    raise AttributeError(_scope.not_modelled(f"asc.{name}", __all__))

@@ -26,7 +26,10 @@ class Hooks:
     def turns(self, turns: Turns) -> Iterable[Scalar | int]:
         """pyasc has no `break`, so all turns are counted at once."""
         self.launch.count(len(turns.numbers))
-        return turns.numbers if turns.unrolled else (Scalar(n, int32) for n in turns.numbers)
+        for turn in turns.numbers:
+            if turns.before:
+                turns.before(turn)
+            yield turn if turns.unrolled else Scalar(turn, int32)
 
     def divide(self, a: Any, b: Any) -> Any:
         return self._noted(a / b, a, "/", b)

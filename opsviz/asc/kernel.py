@@ -8,28 +8,38 @@ from typing import Any
 
 from opsviz import arguments
 from opsviz.asc.calls import passing
+from opsviz.asc.calls.matmul import register_matmul
 from opsviz.asc.core.launch import run_cores
-from opsviz.asc.core.memory import MAX_OPERAND_BYTES
+from opsviz.asc.core.memory import MAX_OPERAND_BYTES, note_held
 from opsviz.asc.core.state import Core, Launch, learners_line, running
 from opsviz.asc.hooks import Hooks
+from opsviz.asc.language.core.struct import Struct
 from opsviz.asc.language.function import Function
-from opsviz.asc.language.scope import not_modelled
 from opsviz.asc.language.source import Refused, refuse
 from opsviz.asc.language.values import kind_of
 from opsviz.asc.porting.script import Launched
+from opsviz.asc.runtime.config import Chosen
 from opsviz.asc.trace import Trace
 from opsviz.chip import Chip, read_chip
 
 MAX_BLOCKS = 65_535
 # pyasc's options for compiling. It keeps their names for itself.
-OPTIONS = {"always_compile", "debug", "opt_level", "kernel_type", "verify_sync", "strip_loc"}
+OPTIONS = {
+    "always_compile",
+    "debug",
+    "opt_level",
+    "kernel_type",
+    "verify_sync",
+    "strip_loc",
+    "matmul_cube_only",
+}
 RESERVED = {*OPTIONS, "core_num", "stream", "auto_sync", "insert_sync", "run_passes"}
 
 
 def jit(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Mark a kernel, or a helper that a kernel calls. Refuses what pyasc would refuse."""
     for option in options.keys() - OPTIONS:
-        raise Refused(not_modelled(option))
+        raise Refused(f"the option {option} is not modelled")
     return functools.partial(Kernel, options=options) if fn is None else Kernel(fn, options)
 
 
@@ -53,7 +63,7 @@ class Kernel(Function):
             cores = cores[0]
 
         def launch(*args: Any, **kwargs: Any) -> None:
-            self.run(args, kwargs, cores, "ascend910b", raises=True)
+            self.run(args, kwargs, cores, Chosen.chip, raises=True)
 
         return launch
 
@@ -89,6 +99,7 @@ class Kernel(Function):
         chip: Chip | str,
         raises: bool,
         as_before: Mapping[Any, Mapping[str, Any]] | None = None,
+        watched: bool = False,
     ) -> Trace:
         if running.get(None) is not None:
             raise ValueError(f"a kernel cannot launch another: call {self.source.name}(...)")
@@ -102,12 +113,15 @@ class Kernel(Function):
         except ValueError as error:
             raise Refused(str(error)) from None
         before = {n: passing.snapshot(v, arrays.get(n)) for n, v in given.items()}
-        launch = Launch(chip, cores, raises, options)
+        launch = Launch(chip, cores, raises, options, "vector", note_held if watched else None)
         hooks = Hooks(launch)
-        launch.functions = self.link(hooks.names(), as_before)
+        launch.functions, reached = self.link(hooks.names(), as_before)
+        if any(one is register_matmul for one in reached):
+            _use_the_cube(launch)
 
         def body() -> Iterator[None]:
-            if (yield from launch.functions[self](*values.values())) is not None:
+            own = (v.on_a_core() if isinstance(v, Struct) else v for v in values.values())
+            if (yield from launch.functions[self](*own)) is not None:
                 raise ValueError(
                     "pyasc does not accept a kernel that returns a value; write it to an array"
                 )
@@ -116,12 +130,14 @@ class Kernel(Function):
         faults, truncations = list(launch.faults.values()), list(hooks.truncations.values())
         names = {one: function.__globals__ for one, function in launch.functions.items()}
 
-        def again(others: dict[str, Any]) -> None:
+        def again(others: dict[str, Any], watched: bool = False) -> Trace:
             with contextlib.redirect_stdout(None):
-                self.run((), others | options, cores, chip, False, names)
+                return self.run((), others | options, cores, chip, False, names, watched)
 
         launched = Launched(names, before, options, cores)
-        return Trace(self.source.name, chip, arrays, logs, faults, truncations, launched, again)
+        return Trace(
+            self.source.name, chip, arrays, logs, faults, truncations, launch.kind, launched, again
+        )
 
     def _bind(self, args: tuple, kwargs: Mapping[str, Any], defaults: bool) -> dict[str, Any]:
         """The arguments by name, with the constants among them checked."""
@@ -157,3 +173,13 @@ class Kernel(Function):
                 f"{first_kinds[name]}, not {kinds[name]}: write a second helper with its own name, "
                 "or pass a number as a plain int"
             )
+
+
+def _use_the_cube(launch: Launch) -> None:
+    """pyasc makes a kernel that registers a Matmul a mixed one, unless it is told otherwise."""
+    if launch.family == "310P" or not launch.chip.cube_cores:
+        raise Refused("the cube is modelled only on a chip that has separate cube cores")
+    if "kernel_type" in launch.options:
+        raise Refused("a kernel with a Matmul needs its cube cores: leave out kernel_type")
+    launch.kind = "cube" if launch.options.get("matmul_cube_only") else "mixed"
+    launch.cores *= 2 if launch.kind == "mixed" else 1

@@ -1,10 +1,11 @@
 """A run, and the pictures that it can draw of itself."""
 
+import copy
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from opsviz import arguments
 from opsviz.asc import pictures
@@ -18,7 +19,7 @@ from opsviz.draw import Picture, show_traffic
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace(Run):
     launched: Launched
-    again: Callable[[dict[str, Any]], object]  # runs the same launch on other arguments
+    again: Callable[..., "Trace"]  # runs the same launch on a copy of its arguments
 
     def script(self) -> str:
         """One Python file that runs this launch under Huawei's pyasc, and checks its result."""
@@ -55,12 +56,24 @@ class Trace(Run):
     def show_buffers(self, core: int = 0) -> Picture:
         return pictures.show_buffers(self, self.core_number(core))
 
-    def show_timeline(self, core: int = 0, step: int | None = None) -> Picture:
-        """A core's three pipes. With a `step`, that step and its line are lit."""
+    def show_timeline(
+        self, core: int = 0, step: int | None = None, in_bytes: bool = False
+    ) -> Picture:
+        """A core's pipes, in estimated time if the chip has that. A `step` is lit."""
         if step is None or not self.steps(core):
-            return pictures.show_timelines({f"{self.name}, core {core}": self}, core)
-        last = len(self.steps(core)) - 1
-        return pictures.show_step(self, core, arguments.whole("step", step, 0, last))
+            label = f"{self.name}, core {core}"
+            return pictures.show_timelines({label: self}, self.core_number(core), in_bytes)
+        step = arguments.whole("step", step, 0, len(self.steps(core)) - 1)
+        return pictures.show_step(self._watched, core, step, in_bytes)
+
+    def show_time(self) -> Picture:
+        """The estimated time, what limits it, and the slowest core's first steps."""
+        return pictures.show_times({self.name: self})
+
+    @cached_property
+    def _watched(self) -> "Trace":
+        """The same run, with the values that each step left. Keeping those slows a trace."""
+        return self.again(copy.deepcopy(self.launched.given), watched=True)
 
     def show_fault(self, number: int = 0) -> Picture:
         if not self.faults:

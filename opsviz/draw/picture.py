@@ -18,8 +18,8 @@ NARROWEST_NOTE = 560
 LEAST_SCALE = 0.92
 
 # Hover is pure CSS, so it needs no kernel. A glow's parts are hidden one by one, since Chromium
-# lays out the contents of a hidden <g>. A rule with :root matches only where the SVG is a document of
-# its own (a still, or a saved file) and so cannot see JupyterLab's variables.
+# lays out the contents of a hidden <g>. A rule with :root matches only where the SVG is a document
+# of its own (a still, or a saved file) and so cannot see JupyterLab's variables.
 STYLE = (
     ".ov-svg{color:var(--jp-content-font-color0,#16191d);max-width:100%;height:auto}"
     ".ov-svg .ov-spot{cursor:pointer}"

@@ -97,7 +97,13 @@ class KernelPuzzle(Exercise):
             if moved <= goal
             else f"In all they moved {moved:,} bytes, so try next for the goal of {goal:,}."
         )
-        sentences = (f"Right on all {cases} cases, with no fault.", traffic, self.explanation)
+        sentences = [f"Right on all {cases} cases, with no fault.", traffic, self.explanation]
+        if all(trace.has_estimate for trace in self._solved):  # Fewer bytes need not be faster.
+            own = sum(one.value.trace.microseconds for one in every)
+            if (ratio := own / sum(trace.microseconds for trace in self._solved)) > 1.25:
+                sentences.insert(
+                    2, f"By our estimate they take {ratio:.1f} times as long as the solution."
+                )
         shown_one = every[self.shown_case]
         return Overall(
             True, " ".join(sentences), self.picture(shown_one.value.trace), shown_one.printed

@@ -6,5 +6,5 @@ from opsviz.kernels.machine import run
 from opsviz.kernels.model import Stage
 from opsviz.kernels.programs import program
 from opsviz.kernels.summing import fold_chunks, tree_sum
-from opsviz.kernels.tracing import trace
+from opsviz.kernels.tracing import compare, trace
 from opsviz.tiling.splits import Box

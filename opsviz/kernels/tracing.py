@@ -1,11 +1,28 @@
 """Running a kernel that someone wrote, on the model in `opsviz.asc`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from opsviz import arguments
 from opsviz.asc.kernel import Kernel
+from opsviz.asc.pictures import show_times
 from opsviz.asc.trace import Trace
 from opsviz.chip import Chip
+from opsviz.draw import Picture
+
+
+def compare(traces: Mapping[str, Trace] | None = None, /, **named: Trace) -> Picture:
+    """Label -> Trace, side by side: each one's estimated time, and what limits it."""
+    if not isinstance(traces, Mapping | None) or not (every := {**(traces or {}), **named}):
+        raise ValueError("give each trace a label, as in compare(before=one, after=other)")
+    for label, one in every.items():
+        if not isinstance(one, Trace):
+            raise ValueError(
+                f"{label} must be what kernels.trace returns, got {arguments.brief(one)}"
+            )
+        if one.faults:
+            raise ValueError(f"{label} has a fault, so its time says nothing: {one.faults[0]}")
+    return show_times({str(label): one for label, one in every.items()})
 
 
 def trace(

@@ -2,17 +2,21 @@
 
 from opsviz import arguments
 from opsviz.asc.trace import Trace
+from opsviz.draw import Picture
 from opsviz.widgets.controls import slider
 from opsviz.widgets.explorer import Explorer
 
 
-def stepper(trace: Trace) -> Explorer:
-    """The three pipes with the source line lit. It opens at the first fault, or the first copy."""
+def stepper(trace: Trace, in_bytes: bool = False) -> Explorer:
+    """The pipes, a lit line and its tensors' values. It opens at the first fault, or copy."""
     if not isinstance(trace, Trace):
         raise ValueError(f"stepper needs what kernels.trace returns, got {arguments.brief(trace)}")
 
     def steps(core: int = 0) -> tuple[int, int]:
         return 0, max(len(trace.steps(core)) - 1, 0)
+
+    def view(step: int, core: int = 0) -> Picture:
+        return trace.show_timeline(core, step, in_bytes)
 
     working = (step for step in trace.steps() if step.work)
     first = trace.faults[0].step if trace.faults else next(working, None)
@@ -20,6 +24,4 @@ def stepper(trace: Trace) -> Explorer:
     controls = {"step": slider("step", step, *steps(core))}
     if trace.cores > 1:
         controls["core"] = slider("core", core, 0, trace.cores - 1)
-    return Explorer(
-        trace.show_timeline, controls, limits={"step": steps}, play="step", picks={"step": "step"}
-    )
+    return Explorer(view, controls, limits={"step": steps}, play="step", picks={"step": "step"})

@@ -49,7 +49,13 @@ SUMS = [
     *["{u} + {v}", "{u} - {v}", "{u} + {k}", "{u} * {k}", "gx.get_value({u} & 7)"] * 2,
     *["{u}", "{u} + 0", "{u} * 1", "({u} + {v}) - {u}", "{u} + ({v} - {u})", "{u} ^ 0", "0 - {u}"],
     *["{u} // ({k} + 1)", "{u} % ({k} + 1)", "{u}.ceildiv({k} + 1)", "asc.ceildiv({u}, {k} + 1)"],
-    *["{u} >> 1", "same({u})", "smaller({u}, {v})", "grown({u}, {v})", "asc.number({k}, asc.int32)"],
+    *[
+        "{u} >> 1",
+        "same({u})",
+        "smaller({u}, {v})",
+        "grown({u}, {v})",
+        "asc.number({k}, asc.int32)",
+    ],
     *["{u} if {test} else {v}", "{u} + 1 if {test} else {v}", "{u} if T > 0 else {v}"],
     "({u}.cast(asc.float32) * 0.5).cast(asc.int32)",
 ]
@@ -67,8 +73,7 @@ LINES = [
     "{s} = {t}",
     "{s}, {t} = {t}, {s}",
     "p = asc.GlobalTensor()\np.set_global_buffer(x + ({u} & 7))\n{a} = p.get_value(0)",
-    "count = {count}\nasc.sync_all()\nasc.data_copy(gz[64:], {s}, count)\n"
-    "asc.sync_all()",
+    "count = {count}\nasc.sync_all()\nasc.data_copy(gz[64:], {s}, count)\nasc.sync_all()",
     "asc.sync_all()\nasc.data_copy(gz[128:], {s}, 8 * ({u} & 3))\nasc.sync_all()",
 ]
 BLOCKS = [
@@ -88,7 +93,9 @@ def text_of(seed):
         test = rng.choice(TESTS).format(**holes)
         total = rng.choice(SUMS).format(**holes, test=test)
         count = rng.choice([f"8 if {test} else 16"] * 3 + [f"8 if {test} else 8 + 8 * (n & 1)"])
-        return form.format(**holes, count=count, a=a, b=b, s=s, t=t, i="{i}", test=test, sum=f"({total})")
+        return form.format(
+            **holes, count=count, a=a, b=b, s=s, t=t, i="{i}", test=test, sum=f"({total})"
+        )
 
     def block(depth, sight):
         lines = []

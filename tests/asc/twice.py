@@ -1,4 +1,4 @@
-"""A kernel's second proof: pyasc's Ascend C, built over a stand-in, makes the calls of our trace."""
+"""A kernel's second proof: pyasc's Ascend C, built over a stand-in, makes our trace's calls."""
 
 import re
 import shutil
@@ -58,7 +58,7 @@ def program(number, trace, text):
     return (
         SIGNATURE.sub(rf"void kernel{number}(\1) {{", text)
         + f"void run{number}() {{ using namespace AscendC; uint64_t ffts; cores = {trace.cores};"
-        + f"for (core = 0; core < cores; core++) kernel{number}({', '.join([*values, '&ffts'])}); }}"
+        + f"for (core = 0; core < cores; core++) kernel{number}({', '.join(values)}, &ffts); }}"
     )
 
 
@@ -70,9 +70,11 @@ def compare(trace, command):
     for step, (call, *numbers) in zip(steps, lines, strict=False):
         ours = [as_number(trace, operand) for operand in step.operands]
         if call != step.call or not np.array_equal(ours, list(map(float, numbers)), equal_nan=True):
-            return f"core {step.core}, {step.place}: we have {step.call} {ours}, pyasc {call} {numbers}"
+            return f"core {step.core}, {step.place}: {step.call} {ours}, not {call} {numbers}"
     if len(steps) != len(lines) or done.returncode:
-        return f"we have {len(steps)} calls, and pyasc {len(lines)}; it exits with {done.returncode}"
+        return (
+            f"we have {len(steps)} calls, and pyasc {len(lines)}; it exits with {done.returncode}"
+        )
     return None
 
 

@@ -10,7 +10,7 @@ from opsviz.asc.calls.tensors import GlobalTensor, LocalTensor, Tensor
 from opsviz.asc.core.memory import Data, View, read, whole_blocks, write
 from opsviz.asc.core.overlap import check_in_step
 from opsviz.asc.core.spans import Span
-from opsviz.asc.core.state import JUNK, Core, current
+from opsviz.asc.core.state import JUNK, REPORTED, Core, current
 from opsviz.asc.language.crashes import STRAIGHT_FROM_A_BLOCK
 from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.scalars import number, plain, whole
@@ -110,9 +110,8 @@ def _dropped(core: Core, dst: View, src: View, count: int) -> None:
     )
     _unaligned(core, dst if core.step.pipe == "MTE2" else src, wanted, sentence)
     if core.step.pipe != "MTE3":  # One fault is enough: do not report the dropped bytes again.
-        core.unwritten[
-            max(dst.start, dst.low) : min(dst.start + whole_blocks(wanted), dst.high)
-        ] = 0
+        stop = min(dst.start + whole_blocks(wanted), dst.high)
+        core.unwritten[max(dst.start, dst.low) : stop] = REPORTED
 
 
 def _rows(params: Any, longest: int, read_size: Any, widest: int) -> tuple[int, int, int, int]:

@@ -10,6 +10,7 @@ from opsviz.arguments import brief, either
 from opsviz.asc.calls.tensors import GlobalAddress
 from opsviz.asc.core.memory import View
 from opsviz.asc.core.records import Array
+from opsviz.asc.language.core.struct import Struct
 from opsviz.asc.language.dtypes import DTYPES, int8
 from opsviz.asc.language.scalars import Scalar, at_run_time
 from opsviz.asc.language.values import Value, from_numpy, is_constant
@@ -43,7 +44,9 @@ def from_python(
     return values, arrays
 
 
-def _argument(name: str, value: Any) -> Scalar | np.ndarray:
+def _argument(name: str, value: Any) -> Scalar | Struct | np.ndarray:
+    if isinstance(value, Struct):
+        return value
     if isinstance(value, np.generic) and value.dtype.name in DTYPES:
         return Scalar(value.item(), DTYPES[value.dtype.name])
     value = from_numpy(value)
@@ -89,7 +92,7 @@ def _in_global_memory(tensors: dict[str, np.ndarray]) -> dict[str, Array]:
 def snapshot(value: Any, array: Array | None) -> Any:
     """An argument as it is before the launch."""
     if array is None:
-        return copy.copy(value)
+        return copy.deepcopy(value)
     return array.bytes.view(array.dtype.numpy).reshape(array.shape).copy()
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from opsviz.asc.calls.flags import EVENT_IDS, receive, send
-from opsviz.asc.calls.tensors import LocalTensor
+from opsviz.asc.calls.tensors import LocalTensor, in_ub
 from opsviz.asc.core.memory import Lease, View, claim, still_leased, whole_blocks
 from opsviz.asc.core.names import HardEvent, TPosition
 from opsviz.asc.core.records import Buffer, Fault, QueueState, Step
@@ -32,7 +32,7 @@ class TQue(Resource):
             raise ValueError("depth must be a constant: annotate it as asc.ConstExpr[int]")
         if whole("depth", depth) < 1:
             raise ValueError("write TQue(pos, depth) with a depth of 1 or more: 0 is not modelled")
-        if require("pos", pos, TPosition) is TPosition.VECCALC:  # TQue简介.md
+        if in_ub(pos) is TPosition.VECCALC:  # TQue简介.md
             raise ValueError("a TQue lies at VECIN or VECOUT: for VECCALC, use an asc.TBuf")
         self.pos, self.depth, self.name = pos, depth, "TQue"
         self.filled, self.emptied = HardEvent(pos.value), HardEvent(pos.value[::-1])
@@ -100,6 +100,8 @@ class TQue(Resource):
     def _begin(self, call: str, side: int) -> Core:
         core = current()
         core.begin(call, self.pos.value[side])
+        if core.allocator is False:
+            raise ValueError(f"{self.name} has no buffers since its TPipe was destroyed")
         if not self.buffers:
             self.name = _name_of(self)
             self._halt(core, f"{self.name} has no buffers: give it some with pipe.init_buffer.")
@@ -143,7 +145,7 @@ class TBuf(Resource):
 
     @modelled
     def __init__(self, pos: TPosition) -> None:
-        self.pos = require("pos", pos, TPosition)
+        self.pos = in_ub(pos)
         self.buffers: list[Buffer] = []
 
     def kind(self) -> str:
@@ -167,7 +169,7 @@ class TPipe(Resource):
     @modelled
     def __init__(self) -> None:
         core = current()
-        if core.allocator:
+        if core.allocator is not None:
             raise ValueError("a kernel has one TPipe: make it once, and pass it to helpers")
         core.allocator, core.atomic, self.used = self, None, 0
         self.owners: list[TQue | TBuf] = []
@@ -179,7 +181,7 @@ class TPipe(Resource):
         self, que: Any = None, num: Any = None, len: Any = None, *, buf: TBuf | None = None
     ) -> None:
         """(que, num, len): `num` buffers of `len` bytes. (buf, num): one of `num` bytes."""
-        core, owner = current(), que or buf
+        core, owner = self._core(), que or buf
         if isinstance(owner, TBuf) and num is not None and len is None:
             count, size = 1, whole("num", num, 2**32 - 1)
         elif isinstance(owner, TQue) and num is not None and len is not None:
@@ -222,6 +224,19 @@ class TPipe(Resource):
         if (event, whole("id", id)) not in self.taken & self.offered:
             raise ValueError(f"alloc_event_id did not give {id} for {event}")
         self.taken.remove((event, whole("id", id)))
+
+    @modelled
+    def destroy(self) -> None:
+        """Wait for every pipe, and end the use of this TPipe and its queues."""
+        core = self._core()
+        core.begin("destroy")
+        core.drain()
+        core.allocator = False
+
+    def _core(self) -> Core:
+        if (core := current()).allocator is not self:
+            raise ValueError("this TPipe was destroyed, and pyasc cannot make a second one")
+        return core
 
     def free_id(self, event: HardEvent) -> int:
         for event_id in EVENT_IDS:

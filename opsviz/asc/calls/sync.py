@@ -32,7 +32,9 @@ def get_block_idx() -> Scalar:
 
 @modelled
 def get_block_num() -> Scalar:
-    return Scalar(current().launch.cores, int32)
+    """In a mixed launch, `get_block_idx` counts the vector cores, which are twice as many."""
+    launch = current().launch
+    return Scalar(launch.cores // (2 if launch.kind == "mixed" else 1), int32)
 
 
 @modelled
@@ -47,6 +49,8 @@ def sync_all(
     core.begin("sync_all")
     if is_aiv_only is not True:
         raise ValueError("pyasc fails on is_aiv_only=False, and a chip would hang: leave it out")
+    if core.launch.kind == "cube":
+        raise ValueError("sync_all joins vector cores, and this launch has only cube cores")
     core.drain()
     if gm_workspace is not None and ub_workspace is not None:
         _count_in_memory(core, gm_workspace, ub_workspace, whole("used_cores", used_cores))

@@ -24,6 +24,12 @@ from opsviz.asc.language.scalars import Scalar, number, whole
 from opsviz.asc.language.values import Value, modelled, require
 
 
+def in_ub(pos: TPosition) -> TPosition:
+    if require("pos", pos, TPosition) is TPosition.GM:
+        raise ValueError("a buffer lies in UB: give TPosition.VECIN, VECOUT or VECCALC")
+    return pos
+
+
 class GlobalAddress(Value):
     """What an array becomes inside a kernel. `x + 8` is the address of its element 8."""
 
@@ -141,7 +147,7 @@ class LocalTensor(Tensor):
         """`tile_size` elements at byte `addr` of UB. What lies there already stays."""
         core = current()
         core.begin("LocalTensor")
-        require("pos", pos, TPosition)
+        in_ub(pos)
         address = whole("addr", addr, 2**32 - 1)
         size = whole("tile_size", tile_size, 2**32 - 1) * require("dtype", dtype, DataType).sizeof()
         source, line = learners_line()

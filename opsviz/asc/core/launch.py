@@ -60,7 +60,10 @@ def _life(launch: Launch, index: int, log: Log, body: Body) -> Iterator[str]:
             raise kind(str(error), _place(error, index)) from None
         finally:
             running.reset(token)
+        if launch.after_step and log.steps:
+            launch.after_step(core)
         if state == "waiting":
+            log.barriers.append(core.step.number)
             yield state
     for left_overs in core.left_overs if state == "finished" else ():
         for fault in left_overs(core):

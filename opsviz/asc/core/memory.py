@@ -8,7 +8,7 @@ import numpy as np
 from opsviz.asc.core.pipes import ending, unordered
 from opsviz.asc.core.records import Access, Array, Buffer, QueueState, Step, Touch
 from opsviz.asc.core.spans import Span
-from opsviz.asc.core.state import JUNK, UNCLAIMED, Core, Halt
+from opsviz.asc.core.state import JUNK, REPORTED, UNCLAIMED, Core, Halt
 from opsviz.asc.language.dtypes import DataType
 from opsviz.chip import BLOCK_BYTES
 from opsviz.words import counted, spanned
@@ -59,6 +59,8 @@ def whole_blocks(size: int) -> int:
 
 def claim(core: Core, *buffers: Buffer) -> None:
     """Set buffers aside in UB."""
+    if core.launch.kind == "cube":
+        raise ValueError("a cube core has no UB: leave out matmul_cube_only, for a mixed launch")
     core.log.buffers += buffers
     core.claimed.update(buffers)
     name, start, stop = buffers[0].name, buffers[0].address, buffers[-1].address + buffers[-1].size
@@ -93,10 +95,13 @@ def _fetch(core: Core, memory: Array | Buffer, span: Span) -> Data:
     return Data(_get(core.ub, span), unwritten if np.count_nonzero(unwritten) else None)
 
 
-def write(core: Core, view: View, span: Span, data: Data, align: int = BLOCK_BYTES) -> None:
+def write(
+    core: Core, view: View, span: Span, data: Data, align: int = BLOCK_BYTES, mode: str = "write"
+) -> None:
     memory = view.memory
-    atomic = core.atomic if isinstance(memory, Array) and core.step.pipe == "MTE3" else None
-    inside, which = check(core, view, span, atomic.mode if atomic else "write", align)
+    if core.atomic and core.step.pipe == "MTE3" and isinstance(memory, Array):
+        mode = core.atomic.mode
+    inside, which = check(core, view, span, mode, align)
     if not inside:
         return
     values, unwritten = data.bytes[which], data.unwritten
@@ -108,9 +113,9 @@ def write(core: Core, view: View, span: Span, data: Data, align: int = BLOCK_BYT
         raise ValueError(f"{memory.name} is a read-only array: pass {memory.name}.copy()")
     if unwritten is not None:
         require_written(core, unwritten[which], view.dtype, memory.name)
-    if atomic:
+    if mode in ATOMICS:
         old, new = (part.view(view.dtype.numpy) for part in (_get(memory.bytes, inside), values))
-        values = ATOMICS[atomic.mode](old, new).view(np.uint8)
+        values = ATOMICS[mode](old, new).view(np.uint8)
     _put(memory.bytes, inside, values)
     core.log.bytes_written += inside.size
 
@@ -136,6 +141,12 @@ def peek(core: Core, view: View, most: int = 2**31) -> np.ma.MaskedArray:
     return np.ma.MaskedArray(memory[where].view(view.dtype.numpy).copy(), empty)
 
 
+def note_held(core: Core) -> None:
+    """Keep the first values of the last step's tensors, for a stepper."""
+    views = dict.fromkeys(one for one in core.step.operands if isinstance(one, View))
+    core.step.held = [(view.memory.name, peek(core, view, 17)) for view in views]
+
+
 def listed(values: np.ma.MaskedArray, most: int = 32) -> str:
     texts = [
         "?" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
@@ -146,9 +157,9 @@ def listed(values: np.ma.MaskedArray, most: int = 32) -> str:
 
 def require_written(core: Core, unwritten: np.ndarray, dtype: DataType, array: str = "") -> None:
     """Values are about to reach an array, or else the scalar unit."""
-    if unwritten.any():
+    if unwritten.max(initial=0) > REPORTED:
         origin, why = core.origins[int(unwritten.max())]
-        empty = np.add.reduceat(unwritten > 0, range(0, len(unwritten), dtype.sizeof())) > 0
+        empty = np.add.reduceat(unwritten > REPORTED, range(0, len(unwritten), dtype.sizeof())) > 0
         values = counted(int(empty.sum()), "value")
         if array:
             what = f"The array {array} gets {values} from bytes left empty on {origin.place}."

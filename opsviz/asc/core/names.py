@@ -9,6 +9,7 @@ class TPosition(Enum):
     VECIN = ("MTE2", "V")
     VECOUT = ("V", "MTE3")
     VECCALC = ("V", "V")
+    GM = ("", "")  # only for a Matmul's operands
 
 
 class HardEvent(Enum):

@@ -28,6 +28,11 @@ class Pipes:
             return self.clocks[pipe]
         return including(self.clocks[pipe], LANE[pipe], self.newest[LANE[pipe]])
 
+    def finish(self, step: Step) -> Clock:
+        """Note a step whose work was not known when it began. Returns what is over when it is."""
+        self.newest[LANE[step.pipe]] = step.number
+        return ending(step)
+
     def wait(self, pipe: str, clock: Clock) -> None:
         """The scalar unit hands out all steps, so when it waits every pipe does."""
         for waiter in self.clocks if pipe == "S" else (pipe,):
@@ -76,4 +81,6 @@ def unordered(touch: Touch, earlier: Touch) -> Fault:
     else:
         clash = f"{pipe} writes {name} while {other} may still be writing it on {place}."
     cure = f"Make {pipe} wait for {other}, with a flag, a queue or a barrier."
+    if pipe == "CUBE":
+        cure = "Put asc.pipe_barrier(asc.PipeID.PIPE_ALL) before the product."
     return fault_between("missing_sync", f"{clash} {cure}", touch, earlier)

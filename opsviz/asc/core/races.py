@@ -24,7 +24,11 @@ def races(touches: list[Touch]) -> Iterator[Fault]:
             for touch, earlier in _clashes(group):
                 if touch.step.core != earlier.step.core:
                     yield _race(touch, earlier)
-                elif touch.step.pipe != "S" and not touch.step.follows(earlier.step):
+                elif (
+                    touch.step is not earlier.step
+                    and touch.step.pipe != "S"
+                    and not touch.step.follows(earlier.step)
+                ):
                     yield unordered(touch, earlier)
 
 

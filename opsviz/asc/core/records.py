@@ -1,6 +1,6 @@
 """What a run leaves behind: steps, the bytes that they touched, and faults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.source import Refused, Source
 from opsviz.chip import BLOCK_BYTES
 
-PIPES = ("MTE2", "V", "MTE3")
+PIPES = ("MTE2", "V", "MTE3", "CUBE")
 LANE = {pipe: lane for lane, pipe in enumerate(PIPES)}
 Clock = tuple[int, ...]  # for each of PIPES, the last of its steps that is surely over
 
@@ -44,7 +44,9 @@ class Access(NamedTuple):
     """One operand of one step. Its tensor lies from byte `low` up to `high`."""
 
     memory: Array | Buffer
-    mode: str  # "read", "write", an atomic "add", "max" or "min", or "clean" (the cache)
+    # "read", "write", an atomic "add", "max" or "min", the cache's "clean", or the "library" of
+    # the cube. Two cores may share bytes only in the same mode, and not if that is "write".
+    mode: str
     span: Span
     low: int
     high: int
@@ -79,6 +81,7 @@ class Step:
     caller: tuple[Source, int] | None = field(repr=False)  # in a helper: the kernel's own line
     accesses: list[Access] = field(repr=False)
     cycles: float = 0  # of computing, by Huawei's tables
+    held: Sequence[tuple[str, np.ma.MaskedArray]] = field(default=(), repr=False)  # when stepping
     start: int = 0
     stop: int = 0
 
@@ -160,3 +163,6 @@ class Log:
     buffers: list[Buffer] = field(default_factory=list)
     bytes_read: int = 0
     bytes_written: int = 0
+    barriers: list[int] = field(default_factory=list)  # the steps at which it met the others
+    cube_blocks: int = 0
+    cube_products: int = 0

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from opsviz import arguments
-from opsviz.asc.core import schedule
+from opsviz.asc.core.estimate import FAMILY, Estimate, Limit
 from opsviz.asc.core.records import Array, Buffer, Fault, Log, Step
+from opsviz.asc.core.schedule import Cost, Tariff, Timeline, schedule
 from opsviz.asc.core.spans import Span
-from opsviz.asc.language.source import Source
-from opsviz.chip import Chip
+from opsviz.asc.language.source import Refused, Source
+from opsviz.chip import Chip, chips_of, family_of
 from opsviz.words import counted
 
 
@@ -33,6 +34,7 @@ class Run:
     logs: list[Log]
     faults: list[Fault]
     truncations: list[Truncation]
+    kind: str  # as `Launch.kind`
 
     def __repr__(self) -> str:
         found = counted(len(self.faults), "fault") if self.faults else "no fault"
@@ -62,6 +64,7 @@ class Run:
             int(np.count_nonzero(self._cover(name, writes, None))) * array.dtype.sizeof()
             for name, array in self.arrays.items()
             for writes in (False, True)
+            if any(self.spans(name, writes, range(self.cores)))
         )
 
     def steps(self, core: int = 0) -> list[Step]:
@@ -101,9 +104,49 @@ class Run:
         return arguments.whole("core", core, 0, self.cores - 1)
 
     @cached_property
+    def in_bytes(self) -> list[Timeline]:
+        """Each core's timeline, if a step were as long as its bytes of work."""
+        return schedule(self.logs, Tariff(lambda step: Cost(step.work)))
+
+    @property
+    def has_estimate(self) -> bool:
+        return family_of(self.chip) == FAMILY
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        if not self.has_estimate:
+            chips = arguments.either(map(repr, chips_of(FAMILY)))
+            raise Refused(
+                f"we have Huawei's figures only for the {FAMILY} family: trace on {chips}"
+            )
+        cores = self.chip.cube_cores if self.kind == "cube" else self.chip.vector_cores
+        return Estimate(self.logs, cores, self.kind)
+
+    @property
+    def microseconds(self) -> float:
+        """An estimate from Huawei's published figures, and never a measurement."""
+        return self.estimate.launch + self.estimate.work
+
+    @cached_property
+    def limit(self) -> Limit:
+        return self.estimate.limit()
+
+    @property
+    def cube_blocks(self) -> int:
+        """The blocks of 16×16×16 that the cube multiplied."""
+        return sum(log.cube_blocks for log in self.logs)
+
+    @property
+    def cube_padding(self) -> float:
+        """The share of those blocks' products that were padding."""
+        products = sum(log.cube_products for log in self.logs)
+        return 1 - products / (self.cube_blocks * 16**3) if products else 0.0
+
+    @cached_property
     def _placed(self) -> list[Log]:
-        for log in self.logs:
-            schedule.place(log.steps)
+        for log, (starts, _, stops) in zip(self.logs, self.in_bytes, strict=True):
+            for step, start, stop in zip(log.steps, starts, stops, strict=True):
+                step.start, step.stop = int(start), int(stop)
         return self.logs
 
     def _array(self, name: str) -> Array:

@@ -31,7 +31,7 @@ MAX_STEPS = 500_000
 MAX_BYTES = 2**32
 MAX_PRINTS = 50
 JUNK = 0xFF  # as a float it is NaN, and as an integer −1
-UNCLAIMED = 1
+REPORTED, UNCLAIMED = 1, 2  # two marks of unwritten bytes; the first has had its fault
 
 
 class Atomic(NamedTuple):
@@ -50,6 +50,8 @@ class Launch:
     cores: int
     raises: bool
     options: dict[str, Any]
+    kind: str  # "vector", "cube", or "mixed": there a block is a cube core and two vector cores
+    after_step: Callable[["Core"], None] | None = None
     functions: dict[Any, Any] = field(default_factory=dict)
     specialised: dict[str, Any] = field(default_factory=dict)
     faults: dict[tuple, Fault] = field(default_factory=dict)
@@ -102,8 +104,9 @@ class Core:
         self.pipes = Pipes()
         self.flags: dict[tuple, Any] = {}  # (event, id) -> a flag that is set
         self.atomic: Atomic | None = None
+        self.has_matmul = False
         self.claimed: set[Buffer] = set()
-        self.allocator: Any = None  # its TPipe
+        self.allocator: Any = None  # its TPipe, and False once that is destroyed
         self.calling: dict[Any, tuple[Source, int]] = {}  # each running helper, and its caller
         # Each is asked, when the kernel ends, for what it leaves behind.
         self.left_overs: dict[Callable[[Core], Iterator[Fault]], None] = {}
@@ -118,6 +121,8 @@ class Core:
     def begin(self, call: str, pipe: str = "S", work: int = 0, *operands: Any) -> None:
         """Start a step at the learner's current line, which is never inside a helper of ours."""
         self.launch.count(1)
+        if self.launch.after_step and self.log.steps:
+            self.launch.after_step(self)
         (source, line), caller, number = learners_line(), None, len(self.log.steps)
         if self.calling:
             lines = [*self.calling.values(), (source, line)]

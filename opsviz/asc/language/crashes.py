@@ -52,9 +52,13 @@ def _run_time_block(node: ast.For | ast.If, flow: Flow, marks: Marks) -> Iterato
             inner |= {**kept, ast.unparse(node.target): {node}}
         yield from crashes(body, flow, inner)
         for name in sorted(name for name in changed if node in inner.get(name, ())):
-            reason = f"pyasc can crash when {name} leaves a loop as the loop's own variable: add + 0."
+            reason = (
+                f"pyasc can crash when {name} leaves a loop as the loop's own variable: add + 0."
+            )
             yield node.lineno, reason
-    marks |= {name: kept[name] | ({"result"} if node in flow.branches else set()) for name in changed}
+    marks |= {
+        name: kept[name] | ({"result"} if node in flow.branches else set()) for name in changed
+    }
 
 
 def _marks(node: ast.expr | None, flow: Flow, marks: Marks) -> set[object]:

@@ -64,6 +64,9 @@ class Flow:
                     reason = f"pyasc mixes up this loop's {name} with the one above: rename one."
                     self.refusals.append((node.lineno, reason))
                 self._run_time_block(node, [body], names, {name: False})
+                for gone in sorted(self.results[node]) if called(turns) == "iterate" else ():
+                    reason = f"pyasc forgets {gone} after each turn of a with: use the count."
+                    self.refusals.append((node.lineno, reason))
             case ast.Return() if nested:
                 reason = (
                     "pyasc does not accept return inside a loop or an if. "

@@ -12,7 +12,7 @@ from typing import Any, get_args
 from opsviz.asc.language import scope
 from opsviz.asc.language.crashes import crashes
 from opsviz.asc.language.flow import Flow
-from opsviz.asc.language.rewrite import HOOKS, compiled
+from opsviz.asc.language.rewrite import HOOKS, WithAsLoop, compiled
 from opsviz.asc.language.source import Refused, Source, refuse
 from opsviz.asc.language.syntax import check_syntax, lacks
 
@@ -38,6 +38,7 @@ class Function:
             )
             warnings.warn_explicit(advice, UserWarning, fn.__name__, tree.lineno)
         check_syntax(tree, self.source)
+        tree = WithAsLoop().visit(tree)
         self.paths = scope.paths_of(tree)
         scope.check_builtins(self.paths, self.defined(), self.source)
         flow = Flow(tree, self.source, self.constants)
@@ -54,8 +55,8 @@ class Function:
 
     def link(
         self, hooks: Mapping[str, Any], as_before: Mapping[Any, Mapping[str, Any]] | None = None
-    ) -> dict[Any, FunctionType]:
-        """This function and each helper that it reaches, with today's globals or earlier ones."""
+    ) -> tuple[dict[Any, FunctionType], list[Any]]:
+        """It and its helpers, with today's globals or earlier ones; and all that they name."""
         functions: dict[Any, FunctionType] = {}
         reached: list[Any] = [self]
         for one in reached:
@@ -68,7 +69,7 @@ class Function:
                 names |= {SOURCE: one.source, "__builtins__": {**scope.BUILTINS, **HOOKS, **hooks}}
                 functions[one] = FunctionType(one.code, names)
                 reached += more
-        return functions
+        return functions, reached
 
 
 def _read(fn: FunctionType) -> tuple[Source, ast.FunctionDef]:

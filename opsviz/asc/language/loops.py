@@ -8,7 +8,7 @@ No list of spellings could be complete. So we watch the values themselves while 
 """
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from opsviz.asc.language.scalars import whole
@@ -19,6 +19,7 @@ from opsviz.asc.language.values import Value
 class Turns(NamedTuple):
     numbers: range
     unrolled: bool
+    before: Callable[[int], None] | None = None  # what happens at the start of each turn
 
 
 def run_time_range(*bounds: Any) -> Turns:

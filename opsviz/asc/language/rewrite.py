@@ -9,6 +9,7 @@ from collections.abc import Generator
 from types import CodeType, GeneratorType
 from typing import Any
 
+from opsviz.asc.language.core.struct import Struct
 from opsviz.asc.language.dtypes import truth
 from opsviz.asc.language.flow import Flow
 from opsviz.asc.language.loops import Loop, handovers
@@ -71,6 +72,12 @@ def carried(old: Any, new: Any) -> Any:
     return new
 
 
+def struct(owner: Any) -> Struct:
+    if not isinstance(owner, Struct):
+        raise ValueError("pyasc ignores an assignment to this field: build a new object")
+    return owner
+
+
 def result(value: Any, branched: bool) -> Value:
     """What a block hands on."""
     if not isinstance(value, Value) or isinstance(value, Resource):
@@ -82,7 +89,7 @@ def result(value: Any, branched: bool) -> Value:
 
 HOOKS = {
     f"<{hook.__name__}>": hook
-    for hook in (finished, remainder, both, either, chosen, carried, result, Loop, locals)
+    for hook in (finished, remainder, both, either, chosen, carried, struct, result, Loop, locals)
 }
 DIVISIONS = {ast.Div: "divide", ast.FloorDiv: "floor_divide", ast.Mod: "remainder"}
 
@@ -98,6 +105,15 @@ def _call(hook: str, *values: Any) -> ast.Call:
 
 def _update(name: str, hook: str, *values: Any) -> ast.Assign:
     return ast.Assign([ast.Name(name, ast.Store())], _call(hook, _read(name), *values))
+
+
+class WithAsLoop(ast.NodeTransformer):
+    """`with matmul.iterate() as count:` is a loop in pyasc."""
+
+    def visit_With(self, node: ast.With) -> ast.For:
+        (item,), unnamed = node.items, ast.Name(f"<count {node.lineno}>", ast.Store())
+        loop = ast.For(item.optional_vars or unnamed, item.context_expr, node.body, [])
+        return ast.fix_missing_locations(ast.copy_location(loop, self.generic_visit(node)))
 
 
 class Rewriter(ast.NodeTransformer):
@@ -146,6 +162,8 @@ class Rewriter(ast.NodeTransformer):
                 return ast.Assign([ast.Name(name, ast.Store())], updated)
             case ast.Assign([ast.Name(name) as target], value) if target in self.flow.carried:
                 return _update(name, "carried", value)
+            case ast.Attribute(owner, _, ast.Store()):
+                node.value = _call("struct", owner)
             case ast.BoolOp(op, [a, b]):  # Both sides are always worked out.
                 return _call("both" if isinstance(op, ast.And) else "either", a, b)
             case ast.UnaryOp(ast.Not(), value):

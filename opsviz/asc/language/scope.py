@@ -2,11 +2,14 @@
 
 import ast
 import builtins
+import difflib
 from collections.abc import Collection, Iterator, Mapping
 from enum import EnumType
+from pathlib import Path
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from opsviz.arguments import either
 from opsviz.asc.language.loops import run_time_range
 from opsviz.asc.language.source import Source, refuse
 from opsviz.asc.language.syntax import lacks, names_in
@@ -27,7 +30,7 @@ INSTEAD = {
 }
 
 
-class Path(NamedTuple):
+class Dotted(NamedTuple):
     """An a.b.c in the code. `name` is a, or None unless that is a global."""
 
     line: int
@@ -35,29 +38,38 @@ class Path(NamedTuple):
     attributes: list[str]
 
 
-def not_modelled(name: str) -> str:
-    return f"{name} is not modelled by opsviz.asc, or is no name of pyasc; see help(asc)"
+def not_modelled(path: str, known: Collection[str]) -> str:
+    """Tells a name of pyasc that we lack from a slip of the pen. `known` are ours in its place."""
+    real = (Path(__file__).parent / "pyasc_names.txt").read_text(encoding="utf-8").split()
+    owner, _, name = path.rpartition(".")
+    if any(path == one or path.endswith(f".{one}") for one in real):
+        return f"{path} is a name of pyasc, but opsviz.asc does not model it; see docs/kernels.md"
+    plain = {one.lower().replace("_", ""): f"{owner}.{one}" for one in known}
+    near = difflib.get_close_matches(name.lower().replace("_", ""), plain)
+    if near:
+        return f"pyasc has no {path}; did you mean {either(plain[one] for one in near)}?"
+    return f"pyasc has no {path}"
 
 
-def paths_of(function: ast.FunctionDef) -> list[Path]:
+def paths_of(function: ast.FunctionDef) -> list[Dotted]:
     own = {name.id for name in names_in(ast.Store, function)}
     own |= {given.arg for given in function.args.args}
     return [path for statement in function.body for path in _paths(statement, own)]
 
 
-def _paths(node: ast.AST, own: Collection[str]) -> Iterator[Path]:
+def _paths(node: ast.AST, own: Collection[str]) -> Iterator[Dotted]:
     attributes: list[str] = []
     while isinstance(node, ast.Attribute):
         attributes, node = [node.attr, *attributes], node.value
     name = node.id if isinstance(node, ast.Name) and node.id not in own else None
     if name or attributes:
-        yield Path(getattr(node, "lineno", 0), name, attributes)
+        yield Dotted(getattr(node, "lineno", 0), name, attributes)
     for child in ast.iter_child_nodes(node):
         if child is not getattr(node, "annotation", None):
             yield from _paths(child, own)
 
 
-def check_builtins(paths: list[Path], defined: Mapping[str, Any], source: Source) -> None:
+def check_builtins(paths: list[Dotted], defined: Mapping[str, Any], source: Source) -> None:
     for line, name, _ in paths:
         if name and hasattr(builtins, name) and name not in BUILTINS and name not in defined:
             instead = INSTEAD.get(name, "Write it out with operators and loops.")
@@ -65,7 +77,7 @@ def check_builtins(paths: list[Path], defined: Mapping[str, Any], source: Source
 
 
 def namespace(
-    paths: list[Path], defined: Mapping[str, Any], source: Source
+    paths: list[Dotted], defined: Mapping[str, Any], source: Source
 ) -> tuple[dict[str, Any], list[Any]]:
     """The globals that the code names, and what it reaches through them, such as `asc.add`."""
     names, reached = {}, []
@@ -89,9 +101,10 @@ def _follow(path: str, value: Any, attributes: list[str]) -> Any:
             _check_members(attributes[place:])
             break
         path += f".{attribute}"
-        ours = getattr(value, "__name__", "") == PACKAGE
-        if not hasattr(value, attribute) or (ours and attribute not in value.__all__):
-            raise ValueError(not_modelled(path))
+        ours = getattr(value, "__name__", "").startswith(PACKAGE)
+        known = getattr(value, "__all__" if ours else "__members__", None)
+        if not hasattr(value, attribute) or (known and attribute not in known):
+            raise ValueError(not_modelled(path, known or ()))
         value = getattr(value, attribute)
     if _allowed(value):
         return value
@@ -112,4 +125,4 @@ def _allowed(value: Any) -> bool:
 def _check_members(attributes: list[str]) -> None:
     for attribute in attributes:
         if attribute not in MEMBERS:
-            raise ValueError(not_modelled(f".{attribute}"))
+            raise ValueError(not_modelled(f".{attribute}", MEMBERS))

@@ -21,7 +21,6 @@ MISSING: dict[type | tuple[type, ...], tuple[str, str]] = {
     (ast.Import, ast.ImportFrom): ("import", OUTSIDE),
     ast.Raise: ("raise", "Check the arguments before the launch."),
     (ast.Try, ast.TryStar): ("try", "Test with an if."),
-    ast.With: ("with", OUTSIDE),
     ast.Match: ("match", "Write if and elif."),
     ast.Delete: ("del", "Leave it out."),
     (ast.Dict, ast.Set): ("{…}", "Use one variable for each value of the dict or the set."),
@@ -74,8 +73,10 @@ def _problem(node: ast.AST) -> str | None:
             return lacks("[a, b] = …", "Leave out the brackets.")
         case ast.Assign(targets=[ast.Tuple(elts=parts)]) if not all(map(_name, parts)):
             return "pyasc does not accept this target. Assign to plain names."
-        case ast.Attribute(ctx=ast.Store()):
-            return "pyasc ignores an assignment to a field. Build a new object with the new value."
+        case ast.AugAssign(ast.Attribute()):
+            return lacks("a.b += …", "Write a.b = a.b + … instead.")
+        case ast.With(items) if len(items) > 1 or called(items[0].context_expr) != "iterate":
+            return lacks("with", "Its one use is: with matmul.iterate() as count.")
         case ast.keyword(arg=None):
             return lacks("**values", "Name each argument.")
     return next((lacks(*why) for kinds, why in MISSING.items() if isinstance(node, kinds)), None)

@@ -23,7 +23,7 @@ from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.draw.palette import NEUTRAL, X, Y, core_colour
 from opsviz.words import counted
 
-CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 22, 32, 16, 256
+CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 23, 32, 16, 256
 MAX_STRIPES, MAX_LANES = 4, 64
 COLOURS = {"read": X, "written": Y}
 ONE_CORE_KEY = "A cell is an element, and grey if untouched. At the left: a row's first index."

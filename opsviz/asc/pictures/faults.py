@@ -8,7 +8,7 @@ from opsviz.asc.core.cache import LINE_BYTES
 from opsviz.asc.core.records import Access, Array, Fault, Step
 from opsviz.asc.core.run import Run
 from opsviz.asc.pictures.parts import buffers, clipped, listing, strips
-from opsviz.asc.pictures.timeline import extent, jobs, lanes
+from opsviz.asc.pictures.timeline import Placed, lanes
 from opsviz.chip import BLOCK_BYTES
 from opsviz.draw import Figure, Picture, add_title, callout, column, legend, paragraph
 from opsviz.draw.figure import SMALL_SIZE
@@ -134,7 +134,10 @@ def _stale_cache(trace: Run, fault: Any) -> Figure:
     start = (array.address + scalar.span.start) // LINE_BYTES * LINE_BYTES - array.address
     first, last = start // size, (start + LINE_BYTES) // size
     view = range(max(first - 4, 0), last + 4)
-    rows = [("one cache line", [(first, last, BAD)])]
+    rows = [
+        (array.name, [(0, array.size // size, NEUTRAL)]),
+        ("one cache line", [(first, last, BAD)]),
+    ]
     for step, access in sides:
         label = _doing(access, step) if fault.core == fault.other.core else _by_core(step, access)
         pieces = _pieces(access, array, view, size)
@@ -190,10 +193,11 @@ def _queue(trace: Run, fault: Any) -> Figure:
 
 
 def _missing_sync(trace: Run, fault: Any) -> Figure:
-    steps = trace.steps(fault.core)
-    near = jobs(steps[: fault.step.number + 1])[-8:] + jobs(steps[fault.step.number :])[:4]
-    view = extent([*near, fault.other, fault.step])
-    figure = lanes(steps, view, {fault.other: FOCUS, fault.step: BAD}, upto=fault.step.number)
+    placed, number = Placed.of(trace, fault.core, in_bytes=True), fault.step.number
+    before = [step for step in placed.jobs() if step.number <= number]
+    near = before[-8:] + placed.jobs()[len(before) :][:3]
+    view = placed.window([*near, fault.other, fault.step])
+    figure = lanes(placed, view, {fault.other: FOCUS, fault.step: BAD}, upto=number)
     figure.spots.clear()
     return add_title(figure, "The two framed steps touch the same bytes, and nothing orders them")
 

@@ -1,81 +1,198 @@
-"""A core's three pipes. Lengths are bytes of work, never times."""
+"""A core's pipes on a timeline: in estimated time, or in bytes of work."""
 
+import math
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from opsviz.asc.core.memory import listed
 from opsviz.asc.core.records import PIPES, Array, Step
 from opsviz.asc.core.run import Run
-from opsviz.asc.pictures.parts import LINE_HEIGHT, listing, ticks
-from opsviz.draw import Figure, Picture, add_title, column, headline
-from opsviz.draw.figure import SMALL_SIZE, Rect
-from opsviz.draw.palette import FOCUS, INK, NEUTRAL, PAPER, SCRATCH, X, Y
+from opsviz.asc.core.schedule import Timeline
+from opsviz.asc.pictures.parts import LETTERS, LINE_HEIGHT, clipped, listing, ticks
+from opsviz.draw import Figure, Picture, add_title, column, headline, paragraph
+from opsviz.draw.figure import SMALL_SIZE, Rect, outline
+from opsviz.draw.palette import BAD, FOCUS, INK, NEUTRAL, PAPER, SCRATCH, WEIGHT, X, Y
 from opsviz.draw.text import text_width
 
-LANES = {"MTE2": ("MTE2, copy in", X), "V": ("V, compute", SCRATCH), "MTE3": ("MTE3, copy out", Y)}
+LANES = {
+    "MTE2": ("MTE2, copy in", X),
+    "V": ("V, compute", SCRATCH),
+    "MTE3": ("MTE3, copy out", Y),
+    "CUBE": ("cube", WEIGHT),
+    "S": ("scalar unit", NEUTRAL),
+}
 WIDTH, HEIGHT, PITCH = 650, 26, 32
-MAX_JOBS, JOBS_A_PAGE = 160, 40
-AXIS = "bytes of work (a count, not a time)"
+MAX_JOBS, JOBS_A_PAGE, HELD_LINES = 160, 40, 3
+IN_BYTES = "bytes of work (a count, not a time)"
+IN_TIME = "µs after the launch (an estimate: we ran nothing on an NPU)"
+Window = tuple[float, float]
 
 
-def show_timelines(traces: Mapping[str, Run], core: int = 0) -> Picture:
+class Placed(NamedTuple):
+    """One core's steps, and where they lie."""
+
+    steps: Sequence[Step]
+    timeline: Timeline
+    in_bytes: bool
+
+    @classmethod
+    def of(cls, trace: Run, core: int, in_bytes: bool) -> "Placed":
+        in_bytes = in_bytes or not trace.has_estimate
+        timelines = trace.in_bytes if in_bytes else trace.estimate.timelines
+        return cls(trace.steps(core), timelines[core], in_bytes)
+
+    def jobs(self) -> list[Step]:
+        """In time, the scalar unit's reads and writes count too."""
+        return [step for step in self.steps if step.work or (step.accesses and not self.in_bytes)]
+
+    def place(self, step: Step) -> Window:
+        return self.timeline.starts[step.number], self.timeline.frees[step.number]
+
+    def window(self, steps: Sequence[Step]) -> Window:
+        starts, stops = zip(*map(self.place, steps), strict=True)
+        return min(starts), max(min(starts) + (32 if self.in_bytes else 0.01), *stops)
+
+
+def show_timelines(traces: Mapping[str, Run], core: int = 0, in_bytes: bool = False) -> Picture:
     """Label -> Trace: the same core of each, on one scale."""
-    ends = [jobs(trace.steps(core))[:MAX_JOBS] for trace in traces.values()]
-    end = max((step.stop for steps in ends for step in steps), default=1)
+    in_bytes = in_bytes or not all(trace.has_estimate for trace in traces.values())
+    placed = {label: Placed.of(trace, core, in_bytes) for label, trace in traces.items()}
+    end = max(
+        (one.window(one.jobs()[:MAX_JOBS])[1] for one in placed.values() if one.jobs()), default=1
+    )
     figures, sentences = [], []
     for place, (label, trace) in enumerate(traces.items()):
-        span = trace.span(core)
-        sentences.append(
-            f"{label}: {span:,} long, in bytes of work"
-            + f"; the first {end:,} are shown" * (span > end)
-        )
-        axis = AXIS * (place == len(traces) - 1)
-        figures.append(add_title(lanes(trace.steps(core), range(end), axis=axis), sentences[-1]))
-    return Picture(column(*figures, gap=10), "Three pipes on a timeline. " + ". ".join(sentences))
+        sentences.append(_length(label, trace, core, in_bytes))
+        cut = max(placed[label].timeline.frees, default=0) > 1.1 * end
+        note = "Only its beginning is shown." if cut else ""
+        figure = lanes(placed[label], (0, end), axis=place == len(traces) - 1)
+        figures.append(add_title(figure, sentences[-1], note))
+    return Picture(column(*figures, gap=10), " ".join(["Pipes on a timeline.", *sentences]))
 
 
-def show_step(trace: Run, core: int, number: int) -> Picture:
-    """The timeline as far as one step, above the source with that step's line lit."""
-    steps = trace.steps(core)
-    now, work = steps[number], jobs(steps)
+def _length(label: str, trace: Run, core: int, in_bytes: bool) -> str:
+    """A length in bytes can favour the slower kernel, so the estimate stands beside it."""
+    if not trace.has_estimate:
+        return f"{label}: {trace.span(core):,} long, in bytes of work"
+    time = microseconds(trace.estimate.ends[core])
+    if in_bytes:
+        return f"{label}: {trace.span(core):,} long, in bytes of work; an estimated {time}"
+    return f"{label}: an estimated {time}"
+
+
+def microseconds(time: float) -> str:
+    return f"{time:,.0f} µs" if time >= 100 else f"{time:.3g} µs"
+
+
+def show_times(traces: Mapping[str, Run]) -> Picture:
+    """Label -> Trace: each one's estimated time, what limits it, and its slowest core's start."""
+    times = {label: trace.microseconds for label, trace in traces.items()}
+    best, worst = min(times, key=times.__getitem__), max(times, key=times.__getitem__)
+    point = f"{best}: an estimated {microseconds(times[best])}"
+    if (ratio := times[worst] / times[best]) >= 1.005:
+        factor = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+        point = f"By our estimate, {best} is {factor} times as fast as {worst}"
+    elif len(times) > 1:
+        point = "By our estimate, these take the same time"
+    parts = [headline(point)]
+    for place, (label, trace) in enumerate(traces.items()):
+        bar, scale = Figure(WIDTH), (WIDTH - 90) / times[worst]
+        launch, end = trace.estimate.launch * scale, max(times[label] * scale, 2)
+        bar.text((-8, 9), clipped(label, 14), "end", bold=True)
+        bar.hatch([(0, 0, launch, 18)], step=5)
+        bar.rect((launch, 0, end - launch, 18), SCRATCH, 0.6, radius=0)
+        bar.text((end + 8, 9), microseconds(times[label]))
+        bar.place(paragraph(trace.limit.sentence, WIDTH, SMALL_SIZE), 0, 22)
+        if len(traces) <= 2:
+            placed = Placed.of(trace, trace.estimate.slowest, in_bytes=False)
+            window = placed.window(placed.jobs()[:JOBS_A_PAGE]) if placed.jobs() else (0, 1)
+            bar.place(
+                lanes(placed, (0, window[1]), axis=place == len(traces) - 1), 0, bar.bottom + 6
+            )
+        parts.append(bar)
+    key = (
+        "A bar's hatched part is the launch. Under it, the slowest core's first steps."
+        if len(traces) <= 2
+        else "A bar's hatched part is the launch. All are estimates: we ran nothing on an NPU."
+    )
+    body = column(*parts[1:], gap=8, align="origin")
+    return Picture(
+        column(parts[0], body, paragraph(key, size=SMALL_SIZE, muted=True), gap=6), point
+    )
+
+
+def show_step(trace: Run, core: int, number: int, in_bytes: bool = False) -> Picture:
+    """The timeline as far as one step, the source with its line lit, and what its tensors hold."""
+    placed = Placed.of(trace, core, in_bytes)
+    now, work = placed.steps[number], placed.jobs()
     done = sum(step.number <= number for step in work)
     page = work[max(done - 1, 0) // JOBS_A_PAGE * JOBS_A_PAGE :][:JOBS_A_PAGE]
-    figure = lanes(steps, extent([*page, now]), {now: FOCUS}, upto=number)
-    where = "the scalar unit" if now.pipe == "S" else now.pipe
-    amount = f", {now.work:,} bytes" if now.work else ""
-    title = f"Core {now.core}, step {number:,}: {now.call} on {where}{amount}"
+    fault = next((one for one in trace.faults if one.step is now), None)
+    colour = BAD if fault else FOCUS
+    figure = lanes(placed, placed.window([*page, now]), {now: colour}, upto=number)
+    title = f"Core {core}, step {number:,}: {now.call} on {now.pipe}"
+    if now.pipe == "S":
+        title = f"Core {core}, step {number:,}: {now.call} on the scalar unit"
+    elif now.work:
+        title = f"Core {core}, step {number:,}: {now.call} on {now.pipe}, {now.work:,} bytes"
     if now.caller:
-        kernel = listing(now.caller[0], {now.caller[1]: FOCUS}, 5)
-        source = column(kernel, listing(now.source, {now.line: FOCUS}, 0, named=True), gap=0)
+        kernel = listing(now.caller[0], {now.caller[1]: colour}, 4)
+        source = column(kernel, listing(now.source, {now.line: colour}, 0, named=True), gap=0)
     else:
-        source = listing(now.source, {now.line: FOCUS}, 6)
-    source.cover(0, 0, 0, 13 * LINE_HEIGHT)
-    return Picture(column(headline(title), figure, source, gap=8), f"{title}, line {now.line}.")
+        source = listing(now.source, {now.line: colour}, 5)
+    source.cover(0, 0, 0, 11 * LINE_HEIGHT)
+    below = (
+        paragraph(f"Fault {fault.kind}: {fault.sentence}", size=SMALL_SIZE, bold=True)
+        if fault
+        else _held(now)
+    )
+    below.cover(0, 0, 0, HELD_LINES * LINE_HEIGHT)
+    return Picture(
+        column(headline(title), figure, source, below, gap=6), f"{title}, line {now.line}."
+    )
 
 
-def jobs(steps: Sequence[Step]) -> list[Step]:
-    return [step for step in steps if step.work]
-
-
-def extent(steps: Sequence[Step]) -> range:
-    start = min(step.start for step in steps)
-    return range(start, max(start + 32, *(step.stop for step in steps)))
+def _held(step: Step) -> Figure:
+    figure = Figure()
+    for place, (name, values) in enumerate(step.held[:HELD_LINES]):
+        text = clipped(f"{clipped(name, 20)} {listed(values, most=16)}", LETTERS + 4)
+        figure.text((0, (place + 0.5) * LINE_HEIGHT), text, size=SMALL_SIZE, mono=True)
+    return figure
 
 
 def lanes(
-    steps: Sequence[Step],
-    view: range,
+    placed: Placed,
+    view: Window,
     lit: Mapping[Step, str] | None = None,
     upto: int | None = None,
-    axis: str = AXIS,
+    axis: bool = True,
 ) -> Figure:
     """Steps after number `upto` are faint. Each bar is the spot ("step", its number)."""
-    figure, scale = Figure(WIDTH), WIDTH / len(view)
+    work = placed.jobs()
+    pipes = [p for p in LANES if p in PIPES[:3] or any(step.pipe == p for step in work)]
+    figure, scale = Figure(WIDTH), WIDTH / (view[1] - view[0])
     figure.cover(0, -4, WIDTH + 24)
-    for place, (label, _) in enumerate(LANES.values()):
+    for place, pipe in enumerate(pipes):
         figure.rect((0, place * PITCH, WIDTH, HEIGHT), NEUTRAL, 0.08, radius=0)
-        figure.text((-8, place * PITCH + HEIGHT / 2), label, "end")
-    seen = [step for step in jobs(steps) if step.start < view.stop and step.stop > view.start]
-    for step in seen[: 4 * MAX_JOBS]:
-        x, y, width, _ = rect = _rect(step, view)
+        figure.text((-8, place * PITCH + HEIGHT / 2), LANES[pipe][0], "end")
+
+    def rect_of(step: Step) -> Rect:
+        left, right = (
+            (min(max(at, view[0]), view[1]) - view[0]) * scale for at in placed.place(step)
+        )
+        if step.pipe not in pipes or (step.pipe == "S" and not step.accesses):
+            return left, 0, 0, (len(pipes) - 1) * PITCH + HEIGHT
+        return left, pipes.index(step.pipe) * PITCH, right - left, HEIGHT
+
+    seen = [s for s in work if placed.place(s)[0] < view[1] and placed.place(s)[1] > view[0]]
+    if len(seen) > 4 * MAX_JOBS:  # Too many to tell apart: mark each pixel in which a pipe works.
+        for pipe in pipes:
+            rects = map(rect_of, (step for step in seen if step.pipe == pipe))
+            pixels = {(math.floor(x), y, math.ceil(width) or 1, HEIGHT) for x, y, width, _ in rects}
+            figure.path(outline(sorted(pixels)), LANES[pipe][1], 0.6)
+        seen = []
+    for step in seen:
+        x, y, width, _ = rect = rect_of(step)
         later = upto is not None and step.number > upto
         edge = PAPER if width > 4 else "none"
         figure.rect(rect, LANES[step.pipe][1], 0.14 if later else 0.6, edge, radius=0)
@@ -86,32 +203,31 @@ def lanes(
         if upto is not None:
             figure.spot(("step", step.number), rect)
     for step, colour in (lit or {}).items():
-        x, y, width, height = _rect(step, view)
+        x, y, width, height = rect_of(step)
         if width:
             figure.rect((x, y, width, height), stroke=INK, weight=5, radius=1)
             figure.rect((x, y, width, height), stroke=colour, weight=3, radius=1)
         else:
             figure.rect((x - 3, y - 3, 6, height + 6), colour, 1, INK, 1, radius=2)
-    gaps = (2**power for power in range(5, 64))
+    gaps = (
+        (2**p for p in range(5, 64))
+        if placed.in_bytes
+        else (m * 10.0**p for p in range(-3, 12) for m in (1, 2, 5))
+    )
     gap = next(gap for gap in gaps if gap * scale >= 70)
-    marks = range(-(-view.start // gap) * gap, view.stop + 1, gap)
+    marks = (gap * n for n in range(math.ceil(view[0] / gap), math.floor(view[1] / gap) + 1))
+    name = (IN_BYTES if placed.in_bytes else IN_TIME) if axis else ""
     ticks(
-        figure, [((at - view.start) * scale, f"{at:,}") for at in marks], WIDTH, 3 * PITCH - 2, axis
+        figure,
+        [((at - view[0]) * scale, f"{at:,.12g}") for at in marks],
+        WIDTH,
+        len(pipes) * PITCH - 2,
+        name,
     )
     return figure
-
-
-def _rect(step: Step, view: range) -> Rect:
-    left, right = (
-        (min(max(at, view.start), view.stop) - view.start) * WIDTH / len(view)
-        for at in (step.start, step.stop)
-    )
-    if step.pipe not in PIPES:
-        return left, 0, 0, 2 * PITCH + HEIGHT
-    return left, PIPES.index(step.pipe) * PITCH, right - left, HEIGHT
 
 
 def _label(step: Step) -> str:
     """A copy goes by its array's name."""
     arrays = (access.memory.name for access in step.accesses if isinstance(access.memory, Array))
-    return next(arrays, step.call)
+    return step.call if step.pipe == "CUBE" else next(arrays, step.call)

@@ -15,7 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opsviz.asc import adv
+from opsviz.asc.calls.chips import Property
+from opsviz.asc.calls.cube_tiling import TCubeTiling
 from opsviz.asc.core.run import Run
+from opsviz.asc.language.core.struct import Field, Struct
 from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.function import Function
 from opsviz.asc.language.scope import PACKAGE
@@ -88,7 +92,8 @@ def script_of(
     options = dict(launched.options)
     if any(step.call == "sync_all" and not step.operands for step in run.logs[0].steps):
         options.setdefault("kernel_type", KernelType.MIX_AIV_1_0)  # SyncAll.md
-    lines = dict(_definitions(launched.globals))
+    lines = dict(pair for value in given.values() for pair in _classes(value))
+    lines |= _definitions(launched.globals)
     return FORM.format(
         name=run.name,
         cores=launched.cores,
@@ -128,6 +133,20 @@ def _definitions(functions: Mapping[Function, Mapping[str, Any]]) -> Iterator[tu
             raise Refused(f"the kernel and its helpers mean two things by {name}: rename one")
         if text:
             yield name, text
+
+
+def _classes(value: Any) -> Iterator[tuple[str, str]]:
+    """The definition of a struct's class, after those of the structs inside it."""
+    if isinstance(value, Struct) and not isinstance(value, TCubeTiling):
+        lines = [f"class {type(value).__name__}(Struct):"]
+        for name, field in value.struct_fields.items():
+            if isinstance(field, Field):
+                lines.append(f"    {name} = Field(asc.{field.dtype}, 0)")
+            else:
+                yield from _classes(getattr(value, name))
+                lines.append(f"    {name} = StructField({field.struct_cls.__name__})")
+        yield "Struct", "from asc.language.core.struct import Field, Struct, StructField"
+        yield type(value).__name__, "\n".join(lines)
 
 
 def _is_alias(name: str, value: Any) -> bool:
@@ -198,10 +217,17 @@ def _literal(value: Any) -> str:
             return f"[{', '.join(map(_literal, value))}]"
         case tuple():
             return f"({''.join(f'{_literal(part)}, ' for part in value)})"
+        case Struct():
+            fields = ", ".join(f"{name}={_literal(part)}" for name, part in value.numbers().items())
+            return f"{'asc.adv.' * isinstance(value, TCubeTiling)}{type(value).__name__}({fields})"
+        case Property():
+            return f"asc.{value.name}"
         case DataType():
             return f"asc.{value}"
         case KernelType():
             return f"asc.runtime.config.{value}"
         case Enum():
             return f"asc.{value}"
-    return f"asc.{value.__name__}" if callable(value) else repr(value)
+    if callable(value):
+        return f"{'asc.adv' if value.__name__ in adv.__all__ else 'asc'}.{value.__name__}"
+    return repr(value)

@@ -1,0 +1,1 @@
+"""Names that pyasc keeps under `asc.language.core`, and not in `asc` itself."""
