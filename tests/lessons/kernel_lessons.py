@@ -9,6 +9,7 @@ from opsviz.course import refresh, source
 from opsviz.exercises import exercise
 from opsviz.exercises.attempt import has_gap
 from opsviz.exercises.kernel_puzzle import LAUNCH, launch
+from opsviz.exercises.slips import edited
 from tests.asc.samples import build
 from tests.reading import main_cells
 
@@ -22,9 +23,10 @@ class KernelLesson:
         for cell in notebook.cells:
             for node in ast.parse(cell.source).body if cell.cell_type == "code" else ():
                 if isinstance(node, ast.FunctionDef) and node.decorator_list:
-                    text = f"@asc.jit\n{ast.get_source_segment(cell.source, node)}\n"
+                    lines = cell.source.splitlines(keepends=True)
+                    text = "".join(lines[node.decorator_list[0].lineno - 1 : node.end_lineno])
                     helpers = {key: one for key, one in self.kernels.items() if key != node.name}
-                    self.kernels[node.name] = build(text, node.name, **helpers)
+                    self.kernels[node.name] = build(f"{text}\n", node.name, **helpers)
         self.puzzles = dict(CHECK.findall("\n".join(cell.source for cell in notebook.cells)))
         self.main_path = dict(CHECK.findall("\n".join(c.source for c in main_cells(notebook))))
 
@@ -64,6 +66,11 @@ def cases(puzzle):
 def solved(puzzle, case=-1):
     """The solution's trace on one of its cases."""
     return launch(exercise(puzzle).reference, cases(puzzle)[case]).trace
+
+
+def checked(puzzle, *edits):
+    """The verdict on the solution after some edits (old, new, old, new...)."""
+    return exercise(puzzle).check(edited(exercise(puzzle).reference, *edits))
 
 
 def because(reason, *lines):
