@@ -5,10 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.cases import blank, one_tile, some, tiled
 from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
+from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.your_first_kernel import solutions
 
@@ -37,12 +39,47 @@ def _pairs(rng: Rng) -> Iterator[Case]:
         yield {"cores": 1, "x": x, "w": w, "y": blank(1), "n": n, "tile": tile}
 
 
+def _no_scalar_loop(trace: Trace, solution: Trace) -> Miss | None:
+    """One value for each copy in is no loop: it may be the sum of a tile."""
+    calls = [step.call for step in trace.steps()]
+    copies = sum(step.pipe == "MTE2" for step in solution.steps())
+    if max(calls.count("get_value"), calls.count("set_value")) <= copies:
+        return None
+    return Miss(
+        "The result is right, but `get_value` and `set_value` take a step for each element. "
+        "Use calls that copy or compute many elements at once."
+    )
+
+
+def _longest_copy(trace: Trace) -> int:
+    return int(np.diff(trace.runs(next(iter(trace.arrays)), False, 0)).max())
+
+
+def _full_tiles(trace: Trace, n: int, tile: int) -> Miss | None:
+    if (longest := _longest_copy(trace)) >= min(n, tile):
+        return None
+    return Miss(
+        f"The result is right, but your longest copy in has {longest:,} elements, and {tile:,} "
+        "would fit. Take `tile` elements at a time."
+    )
+
+
+def _within_a_tile(trace: Trace, tile: int) -> Miss | None:
+    if (longest := _longest_copy(trace)) <= tile:
+        return None
+    return Miss(
+        f"The result is right, but one copy in has {longest:,} elements, and a tile has only "
+        f"{tile:,}. Keep the loop, and take `tile` elements at a time."
+    )
+
+
 register(
     KernelPuzzle(
         "kernel_add_ten",
         reference=solutions.add_ten,
         cases=one_tile,
         expected=lambda x: {"y": x + 10},
+        demands=[_no_scalar_loop],
         hints=[
             "Look at the `muls` line of `double`. `adds` takes the same four arguments.",
             "The values are in `x_ub`, and the last line copies `x_ub` out. There are `n` of them.",
@@ -71,6 +108,7 @@ register(
         reference=solutions.multiply,
         cases=_two_inputs,
         expected=lambda x, w: {"y": x * w},
+        demands=[_no_scalar_loop],
         shown_case=1,
         hints=[
             "`w_ub` is made like `x_ub`, at another address. At which byte does `x_ub` end?",
@@ -108,6 +146,7 @@ register(
         reference=solutions.in_tiles,
         cases=partial(tiled, [(16, 16), (48, 16), (96, 24), (65_536, 8192)]),
         expected=lambda x: {"y": 2 * x},
+        demands=[_no_scalar_loop, _full_tiles],
         starter=edited(solutions.in_tiles, "    x_ub = ", "    tile = n\n    x_ub = "),
         picture=lambda trace: trace.show_timeline(),
         shown_case=2,
@@ -143,7 +182,9 @@ register(
     KernelPuzzle(
         "kernel_tail",
         reference=solutions.with_tail,
-        cases=partial(tiled, [(40, 16), (32, 16), (8, 32), (88, 32)]),
+        cases=partial(tiled, [(40, 16), (32, 16), (8, 32), (88, 32), (65_544, 8192)]),
+        shown_case=-2,
+        demands=[_no_scalar_loop, _full_tiles, _within_a_tile],
         expected=lambda x: {"y": x},
         starter=edited(solutions.with_tail, " if left > tile else left", ""),
         picture=lambda trace: trace.show_timeline(),
@@ -154,8 +195,7 @@ register(
         explanation=(
             "This is `min(tile, left)`. A tensor in a kernel is only an address, so nothing "
             "stops a copy at its end: on the chip, the extra values would land in whatever lies "
-            "after `y`. Keep `left` on a line of its own: with `n - at` inside the conditional, "
-            "this kernel crashes pyasc 1.1.1."
+            "after `y`."
         ),
         mistakes=Slips(
             solutions.with_tail,
@@ -177,7 +217,9 @@ register(
     KernelPuzzle(
         "kernel_pad",
         reference=solutions.any_length,
-        cases=partial(tiled, [(28, 16), (1, 8), (32, 16), (33, 16), (75, 32)]),
+        cases=partial(tiled, [(28, 16), (1, 8), (32, 16), (33, 16), (75, 32), (65_539, 8192)]),
+        shown_case=-2,
+        demands=[_no_scalar_loop, _full_tiles, _within_a_tile],
         expected=lambda x: {"y": x},
         starter=solutions.with_tail,
         hints=[
@@ -213,6 +255,7 @@ register(
         reference=solutions.sum_rows,
         cases=_tables,
         expected=lambda x: {"y": x.sum(axis=0)},
+        demands=[_no_scalar_loop],
         starter=edited(solutions.sum_rows, "    asc.duplicate(total, 0.0, width)\n", ""),
         hints=[
             "What does `total` hold when the first row is added to it?",
@@ -244,6 +287,7 @@ register(
         reference=solutions.differences,
         cases=_neighbours,
         expected=lambda x: {"y": np.diff(x)},
+        demands=[_no_scalar_loop],
         starter=edited(
             solutions.differences,
             "x_gm, n - 1)\n    copy_in(right, x_gm[1:], n - 1)",
@@ -278,6 +322,7 @@ register(
         reference=solutions.dot,
         cases=_pairs,
         expected=lambda x, w: {"y": x @ w},
+        demands=[_no_scalar_loop, _full_tiles, _within_a_tile],
         hints=[
             "For each tile: find `count`, copy both inputs in, multiply, and add to `total`.",
             "Add only `count` products. After the tail, the rest of `x_ub` is old or empty.",

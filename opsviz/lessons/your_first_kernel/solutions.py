@@ -96,9 +96,13 @@ def dot(
     x: asc.GlobalAddress, w: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int
 ) -> None:
     x_gm, w_gm, y_gm = in_gm(x), in_gm(w), in_gm(y)
-    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
-    w_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 1024, tile)
-    total = asc.LocalTensor(asc.float32, asc.TPosition.VECOUT, 2048, tile)
+    pipe = asc.TPipe()
+    x_buf, w_buf = asc.TBuf(asc.TPosition.VECCALC), asc.TBuf(asc.TPosition.VECCALC)
+    total_buf = asc.TBuf(asc.TPosition.VECCALC)
+    pipe.init_buffer(x_buf, 4 * tile)
+    pipe.init_buffer(w_buf, 4 * tile)
+    pipe.init_buffer(total_buf, 4 * tile)
+    x_ub, w_ub, total = x_buf.get(asc.float32), w_buf.get(asc.float32), total_buf.get(asc.float32)
     asc.duplicate(total, 0.0, tile)
     for at in range(0, n, tile):
         left = n - at
