@@ -1,17 +1,19 @@
 """Lesson 20: its faults are met, its helpers are shown, and its claims hold."""
 
+import inspect
 from itertools import permutations
 
 import numpy as np
 import pytest
 
+from opsviz import helpers, kernels
+from opsviz.asc.core.cache import LINE_BYTES
 from opsviz.exercises import exercise
 from opsviz.exercises.slips import edited
 from opsviz.lessons.many_cores import solutions
 from opsviz.lessons.many_cores.orders import after_atomic_adds
-from opsviz.lessons.your_first_kernel import helpers
 from tests.asc.pyasc import ascend_c
-from tests.lessons.kernel_lessons import KernelLesson, because, solved
+from tests.lessons.kernel_lessons import KernelLesson, because, checked, solved
 
 LESSON = KernelLesson("20_many_cores")
 EITHER = "either will do when they are equal"
@@ -27,9 +29,10 @@ EQUIVALENT = {
 }
 
 
-def test_a_race_and_a_deadlock_are_met_on_the_main_path():
+def test_races_and_a_stale_cache_are_met_on_the_main_path():
     met = list(map(LESSON.fault_met, LESSON.main_path))
-    assert met == ["race", None, "race", None, "deadlock"]
+    assert met == ["race", None, "stale_cache", "race", None]
+    assert LESSON.fault_met("kernel_normalise") == "deadlock"
 
 
 @pytest.mark.parametrize("puzzle", LESSON.puzzles)
@@ -47,14 +50,84 @@ def test_ten_rows_on_four_cores():
     assert [trace.writes("y", core)[:, 0].sum() for core in range(4)] == [3, 3, 3, 1]
 
 
-def test_one_core_may_not_do_all_the_work():
-    lonely = edited(solutions.in_shares, "asc.ceildiv(rows, cores)", "rows")
-    assert "more than a share" in exercise("kernel_shares").check(lonely).sentence
+@pytest.mark.parametrize(
+    ("puzzle", "edits", "sentence"),
+    [
+        ("kernel_shares", ("asc.ceildiv(rows, cores)", "rows"), "more rows than its share"),
+        ("kernel_owner_sum", ("asc.get_block_num()", "1"), "more columns than its share"),
+        (
+            "kernel_shares",
+            ("asc.muls(x_ub", "asc.abs(x_ub, x_ub, width); asc.muls(x_ub"),
+            "`y` has",
+        ),
+        ("kernel_atomic_sum", ("asc.set_atomic_none()", "pass"), "left_over"),
+        (
+            "kernel_my_row",
+            (
+                "asc.muls(x_ub, x_ub, 2.0, width)",
+                "for i in range(width): x_ub.set_value(i, 2.0 * x_ub.get_value(i))",
+            ),
+            "a step for each element",
+        ),
+        (
+            "kernel_workspace_sum",
+            (
+                "copy_out(y_gm, total, width)",
+                "copy_out(y_gm, total, width); asc.duplicate(total, 0.0, width); "
+                "asc.set_atomic_add(asc.float32); copy_out(y_gm, total, width); "
+                "asc.set_atomic_none()",
+            ),
+            "Do without them",
+        ),
+    ],
+)
+def test_an_answer_that_misses_the_point_is_refused(puzzle, edits, sentence):
+    result = checked(puzzle, *edits)
+    assert result.status == "failed"
+    assert sentence in result.sentence
+
+
+def test_the_arrays_may_have_other_names():
+    assert checked("kernel_my_row", "(x: ", "(table: ", "in_gm(x)", "in_gm(table)").passed
+
+
+@pytest.mark.parametrize("source", ["x_gm", "y_gm"])
+def test_a_useless_read_misses_the_goal(source):
+    result = checked("kernel_my_row", "copy_in(", f"copy_in(x_ub, {source}[at:], width); copy_in(")
+    assert result.passed
+    assert "try next for the goal" in result.sentence
+
+
+def test_rounding_up_as_in_python_is_told_its_line():
+    result = checked("kernel_shares", "asc.ceildiv(rows, cores)", "-(-rows // cores)")
+    assert "divides whole numbers as C does" in result.mistake
+    assert "line 6" in result.mistake
+
+
+@pytest.mark.parametrize(("spacing", "faults"), [(15, {"stale_cache"}), (16, set())])
+def test_a_cache_line_holds_sixteen_values(spacing, faults):
+    assert LINE_BYTES == 64
+    spaced = edited(exercise("kernel_one_value").starter, "(core, ", f"(core * {spacing}, ")
+    trace = kernels.trace(spaced, np.ones(16, np.float32), np.zeros(32, np.float32), 8, cores=2)
+    assert {fault.kind for fault in trace.faults} == faults
+
+
+def test_each_hardware_barrier_has_its_kernel_type_but_an_answer_needs_none():
+    for kernel in (*LESSON.kernels.values(), *(exercise(one).reference for one in LESSON.puzzles)):
+        text = inspect.getsource(kernel)
+        assert ("sync_all()" in text) <= ("MIX_AIV_1_0" in text)
+    bare = "(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)", ""
+    assert checked("kernel_workspace_sum", *bare).passed
+
+
+def test_rotating_is_a_race_without_its_barrier():
+    hasty = edited(LESSON.kernels["rotate"], "asc.sync_all(", "# ")
+    trace = kernels.trace(hasty, np.ones(4, np.float32), np.zeros(32, np.int32), cores=4)
+    assert {fault.kind for fault in trace.faults} == {"race"}
 
 
 def test_idle_cores_that_add_zeros_pass_but_miss_the_goal():
-    eager = edited(solutions.atomic_sum, "core < rows", "core >= 0")
-    result = exercise("kernel_atomic_sum").check(eager)
+    result = checked("kernel_atomic_sum", "core < rows", "core >= 0")
     assert result.passed
     assert "try next for the goal" in result.sentence
 
@@ -67,5 +140,6 @@ def test_the_one_survives_only_if_it_comes_last():
 
 @pytest.mark.slow
 def test_real_pyasc_accepts_the_kernels_in_the_cells():
-    texts = ascend_c(*LESSON.starters())
-    assert ["SyncAll" in text for text in texts] == [False, False, True]
+    rotate = LESSON.kernels["rotate"], np.ones(4, np.float32), np.zeros(32, np.int32)
+    texts = ascend_c(*LESSON.starters(), rotate)
+    assert ["SyncAll" in text for text in texts] == [False, False, False, True, True]

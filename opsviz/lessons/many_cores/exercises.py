@@ -21,17 +21,19 @@ _BEFORE = "add_rows(total, x_gm", "copy_out(sums_gm"
 _AFTER = "add_rows(total, sums_gm", "divide_rows("
 
 
-def _a_row_each(rng: Rng) -> Iterator[Case]:
+def _a_row_each(rng: Rng, one_value: bool = False) -> Iterator[Case]:
     for cores, width in ((2, 8), (1, 5), (3, 256), (6, 12)):
-        x = some(rng, cores, width)
-        yield {"cores": cores, "x": x, "y": blank(cores, width), "width": width}
+        y = blank(cores) if one_value else blank(cores, width)
+        yield {"cores": cores, "x": some(rng, cores, width), "y": y, "width": width}
 
 
 def _tables(rng: Rng, sums: bool = False, workspace: bool = False) -> Iterator[Case]:
     for cores, rows, width in SHAPES:
+        x = some(rng, rows, width)
+        x[0, x.sum(axis=0) == 0] *= 2  # One puzzle divides by these sums.
         yield {
             "cores": cores,
-            "x": np.abs(some(rng, rows, width)),
+            "x": x,
             "y": blank(width) if sums else blank(rows, width),
             **({"workspace": blank(cores, width)} if workspace else {}),
             "rows": rows,
@@ -48,27 +50,50 @@ def _only_with_rows(*calls: str) -> tuple[str, ...]:
     return tuple(text for call in calls for text in (call, f"if core < rows: {call}"))
 
 
-def _balanced(trace: Trace, items: int, item_elems: int, what: str) -> Miss | None:
-    most = max(int(trace.reads("x", core).sum()) for core in range(trace.cores))
-    if most <= (share := ceil_div(items, trace.cores)) * item_elems:
+def _shared_rows(trace: Trace) -> Miss | None:
+    if not (share := _share_exceeded(trace, 0)):
         return None
-    sentence = f"The result is right, but one core reads more than a share of {share} {what}."
-    return Miss(sentence, trace.show_cells("x"))
+    sentence = f"The result is right, but one core reads more rows than its share of {share}."
+    return Miss(sentence, trace.show_cells())
 
 
-def _one_pass(trace: Trace, rows: int, width: int) -> Miss | None:
-    return _balanced(trace, rows, width, "rows")
+def _shared_columns(trace: Trace) -> Miss | None:
+    if not (share := _share_exceeded(trace, 1)):
+        return None
+    sentence = f"The result is right, but one core reads more columns than its share of {share}."
+    return Miss(sentence, trace.show_cells())
 
 
-def _two_passes(trace: Trace, rows: int, width: int) -> Miss | None:
-    return _balanced(trace, rows, 2 * width, "rows, twice")
+def _share_exceeded(trace: Trace, axis: int) -> int | None:
+    x = next(iter(trace.arrays))
+    most = max(trace.reads(x, core).any(1 - axis).sum() for core in range(trace.cores))
+    share = ceil_div(trace.arrays[x].shape[axis], trace.cores)
+    return share if most > share else None
 
 
-def _ends_with_plain_copies(trace: Trace, rows: int, width: int) -> Miss | None:
-    calls = [step.call for step in trace.steps() if step.call.startswith("set_atomic")]
-    if calls[-1:] == ["set_atomic_add"]:
-        return Miss("The result is right, but adding is still on: call `asc.set_atomic_none()`.")
-    return _one_pass(trace, rows, width)
+def _uses(trace: Trace, *calls: str) -> bool:
+    return any(step.call in calls for core in range(trace.cores) for step in trace.steps(core))
+
+
+def _no_scalars(trace: Trace) -> Miss | None:
+    if not _uses(trace, "get_value", "set_value"):
+        return None
+    return Miss(
+        "The result is right, but `get_value` and `set_value` take a step for each element. "
+        "Use calls that copy or compute many elements at once."
+    )
+
+
+def _atomics(trace: Trace) -> Miss | None:
+    if _uses(trace, "set_atomic_add"):
+        return None
+    return Miss("The result is right, but this puzzle asks for `asc.set_atomic_add`.")
+
+
+def _no_atomics(trace: Trace) -> Miss | None:
+    if not _uses(trace, "set_atomic_add"):
+        return None
+    return Miss("The result is right, but atomic adds come in any order. Do without them here.")
 
 
 register(
@@ -77,7 +102,7 @@ register(
         reference=solutions.my_row,
         cases=_a_row_each,
         expected=lambda x: {"y": 2 * x},
-        demands=[lambda trace, width: _one_pass(trace, trace.cores, width)],
+        demands=[_shared_rows, _no_scalars],
         starter=edited(solutions.my_row, "asc.get_block_idx() * width", "0"),
         hints=[
             "Only `asc.get_block_idx()` differs between cores. `at` must depend on it.",
@@ -106,7 +131,7 @@ register(
         reference=solutions.in_shares,
         cases=_tables,
         expected=lambda x: {"y": 2 * x},
-        demands=[_one_pass],
+        demands=[_shared_rows, _no_scalars],
         hints=[
             "The share is `rows / cores`, rounded up. Each core before this one takes a share.",
             "`stop` is `first + share`, unless that is past the last row. Then it is `rows`.",
@@ -137,6 +162,40 @@ register(
 
 register(
     KernelPuzzle(
+        "kernel_one_value",
+        reference=solutions.row_change,
+        cases=lambda rng: _a_row_each(rng, one_value=True),
+        expected=lambda x: {"y": x[:, -1] - x[:, 0]},
+        demands=[_shared_rows],
+        starter=edited(
+            solutions.row_change,
+            "x_ub.set_value(0, change)\n    copy_out(y_gm[core:], x_ub, 1)",
+            "y_gm.set_value(core, change)",
+        ),
+        hints=[
+            "A copy out of UB passes the cache by, and writes only the bytes that you ask for.",
+            "UB has no cache. Set element 0 of `x_ub`, then copy one element to `y_gm[core:]`.",
+        ],
+        explanation=(
+            "Each core held its own copy of one line of `y`, and the last to write it back undid "
+            "the others' work. A copy writes just its 4 bytes. The other cure is to give each "
+            "core a whole line, by spacing the results 16 elements apart."
+        ),
+        mistakes=Slips(
+            solutions.row_change,
+            {
+                "Every core writes the first cell. Copy to `y_gm[core:]`.": ("y_gm[core:]", "y_gm"),
+                "The copy starts at element 0 of this core's own UB, so put the value there.": (
+                    "set_value(0",
+                    "set_value(core",
+                ),
+            },
+        ),
+    )
+)
+
+register(
+    KernelPuzzle(
         "kernel_atomic_sum",
         reference=solutions.atomic_sum,
         cases=_zeroed_sums,
@@ -147,7 +206,7 @@ register(
             *("asc.set_atomic_add(asc.float32)", "pass"),
             *("asc.set_atomic_none()", "pass"),
         ),
-        demands=[_ends_with_plain_copies],
+        demands=[_shared_rows, _no_scalars, _atomics],
         hints=[
             "Switch adding on just before `copy_out`, and off just after it.",
             "For the goal: a core with `core >= rows` has only zeros to add. Let it do nothing.",
@@ -176,7 +235,7 @@ register(
         cases=lambda rng: _tables(rng, sums=True, workspace=True),
         expected=lambda x: {"y": x.sum(axis=0)},
         scratch=("workspace",),
-        demands=[_one_pass],
+        demands=[_shared_rows, _no_scalars, _no_atomics],
         picture=lambda trace: trace.show_cells(),
         hints=[
             "Row `core` of the workspace starts at `sums_gm[core * width :]`.",
@@ -212,7 +271,7 @@ register(
         expected=lambda x: {"y": x / x.sum(axis=0)},
         scratch=("workspace",),
         starter=edited(solutions.normalise, *_only_with_rows(*_BEFORE, "asc.sync_all", *_AFTER)),
-        demands=[_two_passes],
+        demands=[_shared_rows, _no_scalars],
         picture=lambda trace: trace.show_cells(),
         hints=[
             "Which cores never reach `sync_all`, when there are fewer rows than cores?",
@@ -245,7 +304,7 @@ register(
         reference=solutions.owner_sum,
         cases=lambda rng: _tables(rng, sums=True),
         expected=lambda x: {"y": x.sum(axis=0)},
-        demands=[lambda trace, rows, width: _balanced(trace, width, rows, "columns")],
+        demands=[_shared_columns, _no_scalars, _no_atomics],
         hints=[
             "This is `sum_rows` of lesson 19, on `count` columns that begin at column `first`.",
             "In row `row`, this core's columns start at element `row * width + first`.",
@@ -279,7 +338,7 @@ register(
         cases=lambda rng: _tables(rng, workspace=True),
         expected=lambda x: {"y": x.cumsum(axis=0)},
         scratch=("workspace",),
-        demands=[_two_passes],
+        demands=[_shared_rows, _no_scalars],
         picture=lambda trace: trace.show_cells(),
         hints=[
             "A core must start from the sum of all rows before its own. Who has added those?",

@@ -1,4 +1,4 @@
-"""Lesson 20's kernels, and the helper that its notebook adds."""
+"""Lesson 20's kernels, and the helpers that its notebook adds."""
 
 from opsviz import asc
 from opsviz.helpers import copy_in, copy_out, in_gm
@@ -29,6 +29,17 @@ def in_shares(x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, width: int)
 
 
 @asc.jit
+def row_change(x: asc.GlobalAddress, y: asc.GlobalAddress, width: int) -> None:
+    x_gm, y_gm = in_gm(x), in_gm(y)
+    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, width)
+    core = asc.get_block_idx()
+    copy_in(x_ub, x_gm[core * width :], width)
+    change = x_ub.get_value(width - 1) - x_ub.get_value(0)
+    x_ub.set_value(0, change)
+    copy_out(y_gm[core:], x_ub, 1)
+
+
+@asc.jit
 def add_rows(
     total: asc.LocalTensor, src: asc.GlobalTensor, width: int, first: int, stop: int, jump: int
 ) -> None:
@@ -51,7 +62,7 @@ def atomic_sum(x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, width: int
         asc.set_atomic_none()
 
 
-@asc.jit
+@asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)
 def workspace_sum(
     x: asc.GlobalAddress, y: asc.GlobalAddress, workspace: asc.GlobalAddress, rows: int, width: int
 ) -> None:
@@ -77,7 +88,7 @@ def divide_rows(
         copy_out(dst[row * width :], row_ub, width)
 
 
-@asc.jit
+@asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)
 def normalise(
     x: asc.GlobalAddress, y: asc.GlobalAddress, workspace: asc.GlobalAddress, rows: int, width: int
 ) -> None:
@@ -108,7 +119,7 @@ def owner_sum(x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, width: int)
         copy_out(y_gm[first:], total, count)
 
 
-@asc.jit
+@asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)
 def running_sum(
     x: asc.GlobalAddress, y: asc.GlobalAddress, workspace: asc.GlobalAddress, rows: int, width: int
 ) -> None:
