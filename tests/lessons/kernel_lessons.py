@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from copy import deepcopy
 
 from opsviz.asc.kernel import Kernel
 from opsviz.course import refresh, source
@@ -60,7 +61,8 @@ class KernelLesson:
 
 
 def cases(puzzle):
-    return exercise(puzzle)._cases
+    """A copy, as a launch writes into its arrays."""
+    return deepcopy(exercise(puzzle)._cases)
 
 
 def solved(puzzle, case=-1):

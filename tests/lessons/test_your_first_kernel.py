@@ -13,7 +13,11 @@ FULL_TAIL = because("either will do when they are equal", "count = tile if left 
 EQUIVALENT = {
     "kernel_tail": FULL_TAIL,
     "kernel_pad": FULL_TAIL,
-    "kernel_dot": FULL_TAIL,
+    "kernel_dot": FULL_TAIL
+    | because(
+        "a buffer may have room to spare",
+        *(f"pipe.init_buffer({name}_buf, 5 * tile)" for name in ("x", "w", "total")),
+    ),
     "kernel_neighbours": because(
         "one more element fits in the buffers, and is never copied out",
         "asc.sub(left, right, left, n - 0)",
