@@ -1,16 +1,19 @@
 """Lesson 21: its faults are met, its helpers are shown, and its claims hold."""
 
+import inspect
 from itertools import permutations
 
 import pytest
 
 from opsviz import asc
+from opsviz.course import refresh, source
 from opsviz.exercises import exercise
-from opsviz.exercises.slips import edited
+from opsviz.exercises.slips import edited, redefined
 from opsviz.helpers import in_gm
-from opsviz.lessons.three_pipes import pictures, solutions
+from opsviz.lessons.three_pipes import exercises, pictures, solutions
 from tests.asc.pyasc import ascend_c
-from tests.lessons.kernel_lessons import KernelLesson, because, solved
+from tests.asc.samples import build
+from tests.lessons.kernel_lessons import KernelLesson, because, cases, solved
 
 LESSON = KernelLesson("21_three_pipes")
 DEEPER = "a deeper queue is harmless"
@@ -53,9 +56,10 @@ EQUIVALENT = {
 }
 
 
-def test_missing_sync_and_queue_are_met_on_the_main_path():
+def test_the_faults_that_the_starters_meet():
     met = list(map(LESSON.fault_met, LESSON.main_path))
-    assert met == ["missing_sync", "missing_sync", None, "queue", None]
+    assert met == ["missing_sync", "missing_sync", "overlap", None, None]
+    assert LESSON.fault_met("kernel_lost_buffer") == "queue"
     assert LESSON.fault_met("kernel_ping_pong") == "deadlock"
 
 
@@ -82,8 +86,8 @@ def test_six_tiles_take_8_rounds_in_place_of_18():
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("x_queue, 2", "x_queue, 1", "has to pause"),
-        ("y_queue, 2", "y_queue, 1", "has to pause"),
+        ("x_queue, 2", "x_queue, 1", "`x_queue` has one buffer"),
+        ("y_queue, 2", "y_queue, 1", "`y_queue` has one buffer"),
         ("// 16", "// 32", "unused"),
     ],
 )
@@ -104,6 +108,104 @@ def test_one_flag_that_stops_all_overlap_is_refused():
     assert "waits for too much" in result.mistake
 
 
+@pytest.mark.parametrize("divisor", [8, 16])
+def test_deeper_queues_are_told_that_the_number_is_the_depth(divisor):
+    deeper = edited(
+        solutions.double_buffered,
+        *("VECIN, 1", "VECIN, 2", "VECOUT, 1", "VECOUT, 2", "// 16", f"// {divisor}"),
+        *("x_queue, 2", "x_queue, 1", "y_queue, 2", "y_queue, 1"),
+    )
+    result = exercise("kernel_double_buffer").check(deeper)
+    assert "only its depth" in result.sentence
+    assert "larger" not in result.sentence
+
+
+def test_the_stepper_runs_on_the_chip_of_the_check():
+    notebook = refresh.read(source.NOTEBOOKS / "21_three_pipes.ipynb")
+    (cell,) = (cell.source for cell in notebook.cells if "stepper(" in cell.source)
+    case = cases("kernel_double_buffer")[0]
+    assert case["chip"] == exercises.small_chip(512)
+    assert f"{case['n']}, {case['ub_bytes']}, cores=1, chip=chip" in cell
+    assert "small_chip(512)" in cell
+
+
+def test_huaweis_published_gain():
+    """Cases 3 and 4 of add_high_performance, in cannmirror/asc-devkit at 0da921b91aeb."""
+    assert round(100 * (1 - 264.02 / 268.5), 1) == 1.7
+
+
+def with_lines(puzzle, first="", last=""):
+    """The solution, with a line before all its work and one after."""
+    kernel = exercise(puzzle).reference
+    text = inspect.getsource(kernel).replace("-> None:\n", f"-> None:\n    {first}\n")
+    return redefined(kernel, f"{text}    {last}\n")
+
+
+@pytest.mark.parametrize("puzzle", LESSON.puzzles)
+def test_the_manuals_first_and_last_lines_pass(puzzle):
+    kernel = with_lines(puzzle, "asc.init_soc_state()", "asc.pipe_barrier(asc.PipeID.PIPE_ALL)")
+    assert exercise(puzzle).check(kernel).passed
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "call"), [("kernel_flag", "asc.muls("), ("kernel_lost_buffer", "asc.mul(")]
+)
+def test_a_barrier_on_v_passes_and_one_on_all_pipes_does_not(puzzle, call):
+    task = exercise(puzzle)
+    on_v, on_all = (
+        task.check(edited(task.reference, call, f"asc.pipe_barrier(asc.PipeID.{pipe}); {call}"))
+        for pipe in ("PIPE_V", "PIPE_ALL")
+    )
+    assert on_v.passed
+    assert "stops all three pipes" in on_all.sentence
+
+
+BY_ELEMENT = """@asc.jit
+def answer({arrays}, n: int{tile}):
+    for i in range(n):
+        in_gm(y).set_value(i, in_gm(x).get_value(i) + in_gm({other}).get_value(i))
+"""
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "arrays", "tile"),
+    [("kernel_flag", "xy", ""), ("kernel_whole_add", "xwy", ", tile: int")],
+)
+def test_a_loop_over_elements_is_refused(puzzle, arrays, tile):
+    addresses = ", ".join(f"{name}: asc.GlobalAddress" for name in arrays)
+    text = BY_ELEMENT.format(arrays=addresses, tile=tile, other=arrays[-2])
+    result = exercise(puzzle).check(build(text, "answer", in_gm=in_gm))
+    assert "one element at a time" in result.sentence
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "kernel", "said"),
+    [
+        ("kernel_queues", solutions.flags_in_a_loop, "goes through the queues"),
+        ("kernel_ping_pong", solutions.with_queues, "by hand"),
+        ("kernel_ping_pong", solutions.flags_in_a_loop, "both halves"),
+        ("kernel_queues", with_lines("kernel_queues", "tile = n"), "Work in tiles of 16"),
+        ("kernel_whole_add", with_lines("kernel_whole_add", "tile = n"), "Work in tiles of 8"),
+    ],
+)
+def test_a_right_result_that_misses_the_point_is_refused(puzzle, kernel, said):
+    assert said in exercise(puzzle).check(kernel).sentence
+
+
+def test_more_buffers_do_not_mend_the_lost_one():
+    task = exercise("kernel_lost_buffer")
+    hoarding = edited(task.starter, "x_queue, 1,", "x_queue, 8,")
+    assert "Fault `queue`" in task.check(hoarding).sentence
+
+
+def test_one_barrier_before_the_adds_passes_and_mte2_works_meanwhile():
+    task, barrier = exercise("kernel_two_copies"), "asc.pipe_barrier(asc.PipeID.PIPE_MTE3)"
+    once = edited(task.starter, "asc.set_atomic_add", f"{barrier}\n    asc.set_atomic_add")
+    assert task.check(once).passed
+    zeros, fetch, *_ = (s for s in solved(task.name).steps() if s.call == "data_copy")
+    assert fetch.start < zeros.stop < fetch.stop
+
+
 def test_the_traced_add_lights_its_add():
     assert "add on V" in pictures.traced_add().svg
 
@@ -111,4 +213,4 @@ def test_the_traced_add_lights_its_add():
 @pytest.mark.slow
 def test_real_pyasc_accepts_the_kernels_in_the_cells():
     texts = ascend_c(*LESSON.starters())
-    assert ["SetFlag" in text for text in texts] == [True, True, False, False, True]
+    assert ["SetFlag" in text for text in texts] == [True, True, True, False, False, True]

@@ -14,16 +14,29 @@ from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.three_pipes import demands, solutions
 
 Rng = np.random.Generator
-_whole_tiles = partial(tiled, [(48, 16), (8, 8), (64, 32), (96, 16)])
+_BASICS = (demands.uses_the_pipes, demands.never_stops_all_pipes)
+_TILED = (*_BASICS, demands.keeps_to_the_tile)
+_MTE3_BARRIER = "        asc.pipe_barrier(asc.PipeID.PIPE_MTE3)\n"
+# Nine tiles are more than a queue can have buffers.
+_whole_tiles = partial(tiled, [(48, 16), (8, 8), (64, 32), (72, 8), (96, 16)])
 _doubling = partial(
     KernelPuzzle, expected=lambda x: {"y": 2 * x}, picture=lambda trace: trace.show_timeline()
 )
 
 
+def small_chip(ub_bytes: int) -> Chip:
+    return Chip(vector_cores=1, cube_cores=0, ub_bytes=ub_bytes)
+
+
+def _rows(rng: Rng) -> Iterator[Case]:
+    for rows, width in ((2, 8), (1, 24), (5, 8), (3, 16)):
+        x = some(rng, rows, width)
+        yield {"cores": 1, "x": x, "y": blank(width), "rows": rows, "width": width}
+
+
 def _small_memories(rng: Rng) -> Iterator[Case]:
     for n, ub_bytes in ((192, 512), (5, 128), (700, 2048), (250, 512)):
-        chip = Chip(vector_cores=1, cube_cores=0, ub_bytes=ub_bytes)
-        x = some(rng, n)
+        chip, x = small_chip(ub_bytes), some(rng, n)
         yield {"cores": 1, "chip": chip, "x": x, "y": blank(n), "n": n, "ub_bytes": ub_bytes}
 
 
@@ -49,7 +62,7 @@ register(
         reference=solutions.with_flags,
         cases=one_tile,
         starter=edited(solutions.with_flags, _flag("V_MTE3", 4), ""),
-        demands=[demands.only_flags],
+        demands=_BASICS,
         hints=[
             "Which pipe must finish, and which must wait? The picture frames both jobs.",
             "V must finish before MTE3 starts. The flag's name is those two, in that order.",
@@ -84,7 +97,7 @@ register(
         reference=solutions.flags_in_a_loop,
         cases=_whole_tiles,
         starter=edited(solutions.flags_in_a_loop, _flag("V_MTE2", 8) + _flag("MTE3_V", 8), ""),
-        demands=[demands.overlaps_with_only_flags],
+        demands=[*_TILED, demands.overlaps],
         hints=[
             "The next tile is copied into `x_ub`. Which pipe may still be reading the old one?",
             "MTE2 must wait for V. Add that pair of calls at the end of the loop.",
@@ -100,7 +113,41 @@ register(
                 "`x_ub` is safe now. `y_ub` needs a backward flag too.": (_flag("MTE3_V", 8), ""),
                 "That waits for too much. For each buffer, the writer waits for the reader.": (
                     _flag("MTE3_V", 8),
-                    "        asc.pipe_barrier(asc.PipeID.PIPE_ALL)\n",
+                    _flag("MTE3_MTE2", 8),
+                ),
+            },
+        ),
+    )
+)
+
+register(
+    KernelPuzzle(
+        "kernel_two_copies",
+        reference=solutions.clear_and_add,
+        cases=_rows,
+        expected=lambda x: {"y": x.sum(axis=0)},
+        starter=edited(solutions.clear_and_add, _MTE3_BARRIER, ""),
+        demands=[*_BASICS, demands.adds_atomically],
+        picture=lambda trace: trace.show_timeline(),
+        hints=[
+            "Two lines write `y`. What does `y` hold if the zeros land last? Which pipe runs both?",
+            "MTE3 must finish the zeros before it starts an add. Put its barrier between the two.",
+        ],
+        explanation=(
+            "Zeros that land late would wipe out a row. The barrier holds up MTE3 alone, so MTE2 "
+            "still fetches `x` meanwhile. The model lets atomic adds overlap each other, as none "
+            "is lost. Huawei's manual names no such exception, so our solution waits before each."
+        ),
+        mistakes=Slips(
+            solutions.clear_and_add,
+            {
+                "Both copies run on MTE3, so the barrier is on that pipe, and between them.": (
+                    "PIPE_MTE3",
+                    "PIPE_MTE2",
+                ),
+                "Only MTE3 has to wait, so name it in place of `PIPE_ALL`.": (
+                    "PIPE_MTE3",
+                    "PIPE_ALL",
                 ),
             },
         ),
@@ -112,7 +159,7 @@ register(
         "kernel_queues",
         reference=solutions.with_queues,
         cases=_whole_tiles,
-        demands=[demands.only_flags],
+        demands=[*_TILED, demands.goes_through_queues],
         hints=[
             "`y_queue` goes through the same four calls as `x_queue`. V fills it; MTE3 uses it.",
             "V takes an empty tensor with `alloc_tensor`, and hands it on with `enque`.",
@@ -149,7 +196,7 @@ register(
         cases=_whole_tiles,
         expected=lambda x: {"y": x * x},
         starter=edited(solutions.square, "        x_queue.free_tensor(x_ub)\n", ""),
-        demands=[demands.only_flags],
+        demands=[*_TILED, demands.goes_through_queues],
         picture=lambda trace: trace.show_timeline(),
         hints=[
             "Follow `x_ub` round the circle. Which of the four calls never happens?",
@@ -184,7 +231,7 @@ register(
             solutions.double_buffered,
             *("// 16", "// 8", "x_queue, 2", "x_queue, 1", "y_queue, 2", "y_queue, 1"),
         ),
-        demands=[demands.fills_ub_without_a_pause],
+        demands=[*_BASICS, demands.has_a_second_buffer, demands.fills_ub, demands.never_pauses],
         hints=[
             "The second argument of `init_buffer` is the number of buffers. Both queues need two.",
             "UB must now hold four buffers, of 4 bytes an element. How large can a tile be?",
@@ -212,10 +259,10 @@ register(
         reference=solutions.ping_pong,
         cases=_whole_tiles,
         starter=edited(solutions.ping_pong, _both_halves("set"), "", _both_halves("wait"), ""),
-        demands=[demands.overlaps_with_only_flags],
+        demands=[*_TILED, demands.has_no_queue, demands.uses_both_halves, demands.overlaps],
         hints=[
             "In the first two rounds, MTE2 waits for a copy out that has never happened.",
-            "Both halves are free at the start. Say so: set flags 0 and 1 before the loop.",
+            "Leave the loop as it is. Both halves start free: set flags 0 and 1 before it.",
             "The last two rounds set flags that no round waits for. Wait for both after the loop.",
         ],
         explanation=(
@@ -244,7 +291,7 @@ register(
         reference=solutions.vector_add,
         cases=_vectors,
         expected=lambda x, w: {"y": x + w},
-        demands=[demands.keeps_all_cores_busy],
+        demands=[*_TILED, demands.shares_the_tiles, demands.never_pauses],
         hints=[
             "Start from `double_buffered`. Add a queue for `w`, and use the `tile` that is given.",
             "Deal out the tiles: a core starts at `core * tile`, and jumps by `cores * tile`.",

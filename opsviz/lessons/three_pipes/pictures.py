@@ -2,20 +2,30 @@
 
 import numpy as np
 
-from opsviz import kernels
+from opsviz import asc, kernels
 from opsviz.asc.pictures import show_timelines
 from opsviz.draw import Figure, Picture, column
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.palette import NEUTRAL, SCRATCH, X
+from opsviz.helpers import copy_in, copy_out, in_gm
 from opsviz.lessons.three_pipes.solutions import double_buffered, vector_add
-from opsviz.lessons.your_first_kernel.solutions import in_tiles
 
 BOX, PITCH, HEIGHT = 112, 212, 52
 
 
+@asc.jit
+def _in_turn(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) -> None:
+    x_gm, y_gm = in_gm(x), in_gm(y)
+    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
+    for at in range(0, n, tile):
+        copy_in(x_ub, x_gm[at:], tile)
+        asc.muls(x_ub, x_ub, 2.0, tile)
+        copy_out(y_gm[at:], x_ub, tile)
+
+
 def before_and_after() -> Picture:
     x = np.ones(192, np.float32)
-    waiting = kernels.trace(in_tiles, x, np.empty_like(x), len(x), 32, cores=1)
+    waiting = kernels.trace(_in_turn, x, np.empty_like(x), len(x), 32, cores=1)
     overlapping = kernels.trace(double_buffered, x, np.empty_like(x), len(x), 512, cores=1)
     return show_timelines(
         {"Six tiles, as in lesson 19": waiting, "The same, by the end of this lesson": overlapping}

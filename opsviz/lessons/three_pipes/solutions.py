@@ -38,6 +38,25 @@ def flags_in_a_loop(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: in
 
 
 @asc.jit
+def clear_and_add(x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, width: int) -> None:
+    x_gm, y_gm = in_gm(x), in_gm(y)
+    zeros = asc.LocalTensor(asc.float32, asc.TPosition.VECOUT, 0, width)
+    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 4 * width, rows * width)
+    asc.duplicate(zeros, 0.0, width)
+    asc.set_flag(asc.HardEvent.V_MTE3)
+    asc.wait_flag(asc.HardEvent.V_MTE3)
+    asc.data_copy(y_gm, zeros, width)
+    asc.data_copy(x_ub, x_gm, rows * width)
+    asc.set_flag(asc.HardEvent.MTE2_MTE3)
+    asc.wait_flag(asc.HardEvent.MTE2_MTE3)
+    asc.set_atomic_add(asc.float32)
+    for row in range(rows):
+        asc.pipe_barrier(asc.PipeID.PIPE_MTE3)
+        asc.data_copy(y_gm, x_ub[row * width :], width)
+    asc.set_atomic_none()
+
+
+@asc.jit
 def with_queues(x: asc.GlobalAddress, y: asc.GlobalAddress, n: int, tile: int) -> None:
     x_gm, y_gm, pipe = in_gm(x), in_gm(y), asc.TPipe()
     x_queue = asc.TQue(asc.TPosition.VECIN, 1)
