@@ -17,6 +17,8 @@ from tests.browser.lab import require
 
 PARTS = ["compute", "copies", "class", "entry", "tiler", "test"]
 CALLS = [(1, 1, 128), (9, 4, 4096), (45, 4, 128), (100, 48, 1000), (1001, 4, 700), (22, 2, 256)]
+BY_ELEMENT = """for i in range(count):
+                y_gm.set_value(at + i, y_ub.get_value(i))"""
 
 
 def by_the_twin():
@@ -109,6 +111,18 @@ def test_the_change_breaks_on_even_lengths_that_are_not_whole_blocks():
         assert result.picture
 
 
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ("asc.data_copy_pad(y_gm[at:], y_ub, row)", BY_ELEMENT),
+        ("    pipe.init_buffer(x_queue", "    tile = share\n    pipe.init_buffer(x_queue"),
+    ],
+)
+def test_a_mend_that_gives_up_the_tiles_is_refused(edits):
+    result = exercise("kernel_mend_the_change").check(edited(review.changed, *edits))
+    assert "a tile at a time" in result.sentence
+
+
 def patched(name):
     text = listings.source(name)
     for hunk in listings.source("plain_copies.diff").split("--- ")[1:]:
@@ -183,4 +197,6 @@ def test_real_pyasc_writes_the_listings_calls():
     shown = "\n".join(pair.cpp for part in PARTS[:3] for pair in listings.pairs(part))
     names = set(listings.CALL.findall(shown))
     assert len(names) == 9
+    assert text.count("__aicore__") == 1
+    assert " v7;" in text
     assert not [name for name in names if name not in text]

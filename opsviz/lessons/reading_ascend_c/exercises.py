@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import Chip
+from opsviz.asc.core.records import Step
 from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
@@ -35,15 +36,27 @@ def _launches(rng: np.random.Generator) -> Iterator[Case]:
     yield {**review.launch_of(13, 1, tile=16), "chip": Chip(1, 0, ub_bytes=256)}
 
 
+def _steps(trace: Trace, *calls: str) -> list[Step]:
+    return [step for core in range(trace.cores) for step in trace.steps(core) if step.call in calls]
+
+
+def _still_copies_tiles(trace: Trace, tile: int) -> Miss | None:
+    for step in _steps(trace, "set_value", "data_copy", "data_copy_pad"):
+        if step.call == "set_value" or step.work > 4 * tile:
+            return Miss(
+                f"The result is right, but {step.place} does not work a tile at a time. "
+                "Keep the kernel as it was sent, and change only the two conditions."
+            )
+    return None
+
+
 def _plain_where_possible(trace: Trace) -> Miss | None:
-    for core in range(trace.cores):
-        copies = [step for step in trace.steps(core) if step.call == "data_copy_pad"]
-        for step in copies:
-            if step.work % 32 == 0:
-                return Miss(
-                    f"The result is right, but line {step.line} moves whole blocks with "
-                    "`data_copy_pad`. Keep the change's purpose: use `data_copy` for those."
-                )
+    for step in _steps(trace, "data_copy_pad"):
+        if step.work % 32 == 0:
+            return Miss(
+                f"The result is right, but {step.place} moves whole blocks with "
+                "`data_copy_pad`. Keep the change's purpose: use `data_copy` for those."
+            )
     return None
 
 
@@ -96,7 +109,7 @@ register(
         reference=review.changed,
         cases=_launches,
         expected=lambda x: {"y": 2 * x},
-        demands=[_plain_where_possible],
+        demands=[_still_copies_tiles, _plain_where_possible],
         shown_case=4,
         hints=[
             "`data_copy` is right only if the tile is a whole number of blocks.",
