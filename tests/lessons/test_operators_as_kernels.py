@@ -30,7 +30,6 @@ EQUIVALENT = {
         "one_ub, line_ub, core = (in_ub(0, 7), in_ub(8, width), asc.get_block_idx())": SPARE_UB,
         "asc.duplicate(one_ub, 1.0, 7)": "only the first is copied",
         "target = -(-line // inputs) * buckets + int_at(index, line)": TRUNCATES,
-        "asc.set_atomic_none()  # dropped": "no copy follows it in this launch",
     },
     "kernel_norm_sums": {
         "dy_ub, x_ub = (in_ub(4 * pitch, chunk * pitch), "
@@ -161,6 +160,8 @@ def test_bilinear_rows(seed):
     assert_follows(trace, plan, "writes", dx="dx")
     assert_follows(trace, plan, "reads", dy="dy")
     assert (trace.bytes_written < kernels.traffic(plan).bytes_written).all()  # no weights
+    planned_dy = sum(covered(plan, "dy", "reads", core).sum() for core in range(plan.block_dim))
+    assert trace.total_bytes == 4 * planned_dy + after["dx"].nbytes + after["jobs"].nbytes
     assert_close(after["dx"], ops.upsample_bilinear2d_grad(after["dy"], shape))
 
 
@@ -195,6 +196,44 @@ def test_right_values_from_the_wrong_cores_are_refused(name, edits, said, monkey
     assert result.sentence.startswith("The values are right, but core")
     assert said in result.sentence
     assert "The plan" in result.picture.svg
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "dst", "count", "value"),
+    [
+        (
+            "divide_lines",
+            "asc.muls(line_ub, line_ub, 1.0 / count, width)",
+            "line_ub",
+            "width",
+            "line_ub.get_value(k) / count",
+        ),
+        (
+            "norm_sums",
+            "asc.add(dbias_ub, dbias_ub, dy_ub[row:], channels)",
+            "dbias_ub",
+            "channels",
+            "dbias_ub.get_value(k) + dy_ub.get_value(row + k)",
+        ),
+        (
+            "nearest_grad",
+            "asc.gather(picked_ub, dy_ub, offsets, 4 * column, count)",
+            "picked_ub",
+            "count",
+            "dy_ub.get_value(k * across + column)",
+        ),
+    ],
+)
+def test_a_loop_over_single_values_is_refused(name, call, dst, count, value, monkeypatch):
+    puzzle = exercise(f"kernel_{name}")
+    monkeypatch.setattr(puzzle, "mistakes", {})
+    loop = f"for k in range({count}): {dst}.set_value(k, {value})"
+    assert "one at a time" in puzzle.check(edited(puzzle.reference, call, loop)).sentence
+
+
+def test_the_barrier_passes_without_its_kernel_type():
+    option = "(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)"
+    assert exercise("kernel_norm_sums").check(edited(solutions.norm_sums, option, ""))
 
 
 def test_the_notebook_makes_the_arguments_as_the_checks_do():

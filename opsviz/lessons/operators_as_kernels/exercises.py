@@ -5,21 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from opsviz import kernels, ops, tiling
+from opsviz import ops, tiling
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.slips import Slips
-from opsviz.kernels.model import volume
 from opsviz.lessons.operators_as_kernels import cases, following, solutions
 from opsviz.lessons.operators_as_kernels.cases import toy
-from opsviz.lessons.operators_as_kernels.following import departure
-from opsviz.tiling.plan import Plan
-
-
-def planned_bytes(plan: Plan[Any]) -> int:
-    return sum(task.bytes_read + task.bytes_written for task in following.tasks_to_follow(plan))
-
+from opsviz.lessons.operators_as_kernels.following import departure, whole_buffers
 
 MY_LINES = "for line in range(first, first + mine)"
 EQUAL_SHARES = "The cores before this one are not all big: only `big_cores` of them are."
@@ -61,9 +54,10 @@ register(
         divide_cases,
         expected=lambda sums, counts: {"sums": sums / np.maximum(counts, 1)[:, None]},
         demands=[
+            whole_buffers,
             lambda trace, sums, counts, chip: departure(
                 trace, cases.divide_plan(sums, counts, chip), following.DIVIDED
-            )
+            ),
         ],
         picture=following.DIVIDED.picture,
         shown_case=1,
@@ -116,13 +110,14 @@ register(
         scatter_cases,
         expected=sums_and_counts,
         demands=[
+            whole_buffers,
             lambda trace, x, sums, chip: departure(
                 trace,
                 cases.scatter_plan(x, sums, chip),
                 following.SCATTERED,
                 following.BUCKET_SUMS,
                 following.BUCKET_COUNTS,
-            )
+            ),
         ],
         picture=lambda trace: trace.show_cells(*trace.arrays),
         shown_case=1,
@@ -182,9 +177,10 @@ register(
         expected=norm_sums,
         scratch=("workspace",),
         demands=[
+            whole_buffers,
             lambda trace, x, chip: departure(
                 trace, cases.norm_plan(x, chip), following.SUMMED, *following.NORM_WRITES
-            )
+            ),
         ],
         picture=following.SUMMED.picture,
         tolerance=1e-4,
@@ -253,9 +249,10 @@ register(
             "dx": ops.avg_pool_grad(dx.shape, dy, *cases.pool_windows(table))
         },
         demands=[
+            whole_buffers,
             lambda trace, dx, table, chip: departure(
                 trace, cases.pool_plan(dx, table, chip), following.POOLED
-            )
+            ),
         ],
         picture=following.POOLED.picture,
         shown_case=4,
@@ -299,9 +296,10 @@ register(
         nearest_cases,
         expected=lambda dy, dx: {"dx": ops.upsample_nearest2d_grad(dy, dx.shape)},
         demands=[
+            whole_buffers,
             lambda trace, dy, dx, chip: departure(
                 trace, cases.nearest_plan(dy, dx, chip), following.RESIZED
-            )
+            ),
         ],
         picture=following.RESIZED.picture,
         shown_case=1,
@@ -317,13 +315,6 @@ def bilinear_cases(rng: np.random.Generator) -> Iterator[Case]:
     ]:
         plan = tiling.upsample_bilinear2d_grad(shape, (outputs, shape[3]), chip=toy(cores))
         yield cases.bilinear_case(plan, rng)
-
-
-def bilinear_goal(dy: np.ndarray, dx: np.ndarray, jobs: np.ndarray, chip: Any) -> int:
-    """The plan's boxes and the table of jobs, without the weights."""
-    tasks = kernels.tasks(cases.bilinear_plan(dy, dx, chip))
-    reads = sum(volume(task.reads["dy"]) for task in tasks)
-    return 4 * reads + dx.nbytes + jobs.nbytes
 
 
 register(
@@ -357,9 +348,10 @@ register(
         bilinear_cases,
         expected=lambda dy, dx: {"dx": ops.upsample_bilinear2d_grad(dy, dx.shape)},
         demands=[
+            whole_buffers,
             lambda trace, dy, dx, chip: departure(
                 trace, cases.bilinear_plan(dy, dx, chip), following.RESIZED
-            )
+            ),
         ],
         picture=following.RESIZED.picture,
     )

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from opsviz import draw, kernels
+from opsviz import asc, draw, kernels
 from opsviz.asc.trace import Trace
 from opsviz.draw import Figure, Picture
 from opsviz.draw.grid import runs
@@ -56,7 +56,8 @@ class Touch(NamedTuple):
         )
 
     def picture(self, trace: Trace) -> Picture:
-        title = f"Which core {self.side} {self.name(trace)}"
+        name = self.name(trace)
+        title = f"Which core reads {name}" if self.side == "reads" else f"Which core writes {name}"
         traffic = draw.traffic_per_core({"Bytes to and from GM": trace}, width=380)
         return Picture(draw.row(self.map(self.traced(trace), title, 230), traffic, gap=24), title)
 
@@ -75,15 +76,41 @@ def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Miss | None:
         strays = np.argwhere(traced & ~planned)
         missed = np.argwhere(planned & ~traced & touch.exact)
         for core, *element in [*strays[:1].tolist(), *missed[:1].tolist()]:
-            did = touch.side if len(strays) else f"never {touch.side}"
-            says = "the plan does not give it" if len(strays) else "the plan gives it"
-            sentence = (
-                f"The values are right, but core {core} {did} `{name}{element}`, which {says}."
-            )
-            plan_map = touch.map(planned, f"The plan: which core {touch.side} {name}")
+            cell = f"{name}{element}"
+            sentence = _departed(touch.side, bool(len(strays)), core, cell)
+            titles = {
+                "reads": f"The plan: which core reads {name}",
+                "writes": f"The plan: which core writes {name}",
+            }
+            plan_map = touch.map(planned, titles[touch.side])
             maps = draw.row(plan_map, touch.map(traced, "Your kernel"), gap=24)
             return Miss(sentence, Picture(maps, sentence))
     return None
+
+
+def _departed(side: str, strayed: bool, core: int, cell: str) -> str:
+    if side == "reads" and strayed:
+        return f"The values are right, but core {core} reads `{cell}`, against the plan."
+    if side == "reads":
+        return f"The values are right, but core {core} never reads `{cell}`, against the plan."
+    if strayed:
+        return f"The values are right, but core {core} writes `{cell}`, against the plan."
+    return f"The values are right, but core {core} never writes `{cell}`, against the plan."
+
+
+def whole_buffers(trace: Trace) -> Miss | None:
+    """A few single values are fine, such as a count for each line. So are indices and tables."""
+    singles = sum(
+        step.call in ("get_value", "set_value") and step.accesses[0].dtype == asc.float32
+        for core in range(trace.cores)
+        for step in trace.steps(core)
+    )
+    if singles <= max(math.prod(next(iter(trace.arrays.values())).shape) // 2, 64):
+        return None
+    return Miss(
+        f"The values are right, but `get_value` and `set_value` move {singles:,} of them one at a "
+        "time. Copy whole runs, and compute on them with vector calls."
+    )
 
 
 DIVIDED = Touch(0, "sums", "writes", ("line", "value"), exact=False)

@@ -67,7 +67,6 @@ def offsets_of_every(nth: int, count: int, at: int) -> asc.LocalTensor:
     offsets = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 4 * at, count)
     for place in range(count):
         offsets.set_value(place, 4 * nth * place)
-    wait()
     return offsets.reinterpret_cast(asc.uint32)
 
 

@@ -1,7 +1,7 @@
 """Lesson 22: from a tile's number to its cells, its windows and their copies."""
 
 from opsviz import asc
-from opsviz.helpers import in_gm, wait
+from opsviz.helpers import in_gm
 from opsviz.lessons.operators_as_kernels.helpers import larger, rows_in, rows_out, smaller
 
 # The table has one block for each axis, with these numbers in it.
@@ -15,7 +15,6 @@ def read_table(table: asc.GlobalAddress, at: int) -> asc.LocalTensor:
     table_gm.set_global_buffer(table)
     axes = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 4 * at, TABLE_SIZE)
     asc.data_copy(axes, table_gm, TABLE_SIZE)
-    wait()
     return axes
 
 

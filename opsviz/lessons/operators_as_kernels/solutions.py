@@ -56,7 +56,7 @@ def scatter_lines(x, index, sums, counts, big, big_cores, width, inputs, buckets
     asc.set_atomic_none()
 
 
-@asc.jit
+@asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0)
 def norm_sums(dy, x, mean, rstd, workspace, dbias, dweight, rows, channels, share, chunk, pitch):
     mean_ub, rstd_ub = in_ub(0, pitch), in_ub(pitch, pitch)
     dbias_ub, dweight_ub = in_ub(2 * pitch, pitch), in_ub(3 * pitch, pitch)
