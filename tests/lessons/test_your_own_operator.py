@@ -3,23 +3,25 @@
 import ast
 import inspect
 import math
+import os
 import re
 
-import numpy as np
 import pytest
 
-from opsviz import CHIPS
+from opsviz import CHIPS, helpers
+from opsviz.asc.core import state
 from opsviz.course import refresh, source
 from opsviz.exercises import exercise
 from opsviz.exercises.slips import edited
-from opsviz.lessons.your_own_operator import pictures, solutions
+from opsviz.lessons.your_own_operator import handover, pictures, solutions
 from opsviz.lessons.your_own_operator.score import score, score_to_beat
 from opsviz.lessons.your_own_operator.sweep import SMALLEST, shrunk, sweep
 from opsviz.lessons.your_own_operator.trial import Call, Parts
 from tests.asc.pyasc import translate
 
 RIGHT = Parts(solutions.rms_norm, solutions.rms_tiler, solutions.rms_kernel)
-HELPERS = ["in_gm", "wait", "copy_in", "copy_out", "sum_of", "root_of"]
+HELPERS = [helpers.in_gm, helpers.wait, helpers.copy_in, helpers.copy_out]
+HELPERS += [solutions.sum_of, solutions.root_of]
 
 
 def row_by_row(x):
@@ -28,14 +30,21 @@ def row_by_row(x):
 
 
 SECOND_OPINIONS = {"rms_maths": row_by_row}
-BUFFERS = [("x_ub", "VECIN", 0), ("squares", "VECCALC", 256), ("work", "VECCALC", 512)]
+ONE_BLOCK = "`work` needs only one block."
 EQUIVALENT = {
     "kernel_rms_one_row": {
-        f"{name} = asc.LocalTensor(asc.float32, asc.TPosition.{role}, {address}, {length})": why
-        for name, role, address in BUFFERS
-        for length, why in ((63, "It is rounded up to blocks."), (65, "The extra is never used."))
+        **{
+            f"pipe.init_buffer({name}_buf, {size})": "Rounded up to blocks, it holds 64 values."
+            for name in ("x", "squares", "work")
+            for size in ("4 * 63", "4 * 65", "5 * 64")
+        },
+        **{f"pipe.init_buffer(work_buf, {n})": ONE_BLOCK for n in ("4", "64", "4 + 64", "3 * 64")},
     },
     "kernel_rms_norm": {
+        **{
+            f"pipe.init_buffer(work_buf, {size})": ONE_BLOCK
+            for size in ("4", "tile", "4 + tile", "3 * tile")
+        },
         "stop = first + share if first + share <= rows else rows": "Equal sides are the same.",
         "count = tile if left >= tile else left": "Equal sides are the same.",
         "if width >= tile:": "It is right, and is told that it misses the goal in bytes.",
@@ -62,8 +71,8 @@ def test_the_solution_passes_the_sweep():
 @pytest.mark.parametrize(
     ("edits", "smallest", "words"),
     [
-        ({"kernel": pictures.LAST_TILE_ONLY}, (1, 17, 1, 256), "disagree"),
-        ({"kernel": ("+ EPS", "+ 0.0")}, (2, 1, 1, 256), "disagree"),
+        ({"kernel": pictures.LAST_TILE_ONLY}, (1, 17, 1, 256), "should be"),
+        ({"kernel": ("+ EPS", "+ 0.0")}, (2, 1, 1, 256), "should be"),
         ({"kernel": ("_idx() * share", "_idx()")}, (3, 1, 2, 256), "`race`"),
         ({"tiler": ("(3 * 32)", "(2 * 32)")}, (1, 17, 1, 256), "`ub_overflow`"),
         ({"tiler": ("-(-rows // cores)", "rows // cores")}, (1, 1, 2, 256), "ZeroDivisionError"),
@@ -110,6 +119,60 @@ def test_reading_a_row_that_fits_twice_misses_the_goal():
     assert "try next" in check(edited(RIGHT.kernel, "width > tile", "width >= tile")).sentence
 
 
+@pytest.mark.parametrize("name", ["kernel_rms_one_row", "kernel_rms_norm"])
+def test_one_over_the_width_is_told_its_line_and_that_a_kernel_divides_as_c_does(name):
+    kernel = edited(exercise(name).reference, "total / width", "total * (1 / width)")
+    lines = inspect.getsource(kernel).splitlines()
+    line = next(number for number, text in enumerate(lines, 1) if "1 / width" in text)
+    said = [exercise(name).check(kernel).mistake]
+    if name == "kernel_rms_norm":
+        said += [judge(*RIGHT[:2], kernel).sentence for judge in (sweep, score)]
+    for sentence in said:
+        assert "as C does" in sentence
+        assert re.search(rf"line {line}\b.*`1 / \d+` is 0", sentence)
+
+
+SCALAR_SCALE = "for k in range({}): x_ub.set_value(k, x_ub.get_value(k) * scale)"
+
+
+@pytest.mark.parametrize(
+    ("name", "edits", "words"),
+    [
+        ("one_row", ("asc.muls(x_ub, x_ub, scale, width)", SCALAR_SCALE.format("width")), "one at"),
+        ("norm", ("asc.muls(x_ub, x_ub, scale, count)", SCALAR_SCALE.format("count")), "one at"),
+        ("norm", ("    first =", "    tile = 8\n    first ="), "`tile` allows"),
+        ("norm", ("range(first, stop)", "range(rows if first == 0 else 0)"), "`share` is"),
+    ],
+)
+def test_right_values_that_miss_the_point_are_refused(name, edits, words):
+    puzzle = exercise(f"kernel_rms_{name}")
+    assert words in puzzle.check(edited(puzzle.reference, *edits)).sentence
+
+
+def test_other_right_kernels_pass():
+    in_turns = "range(first, stop)", "range(asc.get_block_idx(), rows, asc.get_block_num())"
+    own_root = (
+        "scale = 1.0 / root_of(total / width + EPS, work)",
+        "work.set_value(0, total / width + EPS); asc.sqrt(work, work, 1); "
+        "scale = 1 / work.get_value(0)",
+    )
+    for edits in (in_turns, own_root):
+        assert exercise("kernel_rms_norm").check(edited(RIGHT.kernel, *edits))
+
+
+@pytest.mark.slow
+def test_a_tile_of_8_has_a_score():
+    assert score(*changed(tiler=("8 * blocks", "8"))).title == f"Score: {65536 * 36:,} bytes"
+
+
+def test_too_many_steps_are_not_called_wrong(monkeypatch):
+    monkeypatch.setattr(state, "MAX_STEPS", 500)
+    for judge in (sweep, score):
+        judgement = judge(*changed(tiler=("8 * blocks", "8")))
+        assert "too long for the model" in judgement.title
+        assert "500 steps" in judgement.sentence
+
+
 def test_the_numbers_in_the_prose():
     svg = pictures.reads_picture(16, 16, 17).svg
     assert re.findall(r"(\d+) bytes", svg) == ["128", "204"]
@@ -119,7 +182,7 @@ def test_the_numbers_in_the_prose():
 
 
 def test_both_ideas_beat_the_score_and_pass_the_sweep():
-    small_work = ("8 * tile, tile)", "8 * tile, (tile + 511) // 512 * 8)")
+    small_work = ("work_buf, 4 * tile", "work_buf, 32")
     last_tile_first = (
         "        for at in range(0, width, tile):\n"
         "            left = width - at\n"
@@ -131,8 +194,8 @@ def test_both_ideas_beat_the_score_and_pass_the_sweep():
         "            count = tile if left > tile else left\n"
         "            if back > 0:",
     )
-    tiler = ("ub_bytes // (3 * 32)", "(ub_bytes - 32) // 65")
-    tail = 65536 % (8 * ((196352 - 32) // 65))
+    tiler = ("ub_bytes // (3 * 32)", "(ub_bytes - 32) // 64")
+    tail = 65536 % (8 * ((196352 - 32) // 64))
     for kernel, saved in ((small_work, 0), (small_work + last_tile_first, 4 * tail)):
         parts = changed(tiler=tiler, kernel=kernel)
         assert score(*parts).title == f"Score: {65536 * (8 + 8 + 12) - saved:,} bytes"
@@ -144,29 +207,36 @@ def notebook_helpers():
 
 
 def test_the_notebook_shows_the_helpers_that_the_solutions_use():
-    own = "\n".join(inspect.getsource(getattr(solutions, name)) for name in HELPERS)
+    own = "\n".join(map(inspect.getsource, HELPERS))
     own = re.sub(r" -> [\w.]+:", ":", own)
     assert ast.dump(ast.parse(notebook_helpers())) == ast.dump(ast.parse(own))
 
 
-def npu_file():
-    """`rms.py`, as the lesson's steps make it."""
-    (ending,) = re.findall(r"```python\n(.*?)```", "".join(cells()), re.DOTALL)
-    parts = "\n\n".join(map(inspect.getsource, RIGHT))
-    return f"import asc\nimport numpy as np\nEPS = 1e-5\n{notebook_helpers()}\n\n{parts}", ending
+def run_the_cell_that_saves(parts):
+    (cell,) = (cell for cell in cells() if "trace.save" in cell)
+    names = dict(zip(("rms_norm", "rms_tiler", "rms_kernel"), parts, strict=True))
+    exec(cell, names | {"checked_trace": handover.checked_trace})
 
 
-def test_the_last_lines_of_the_npu_file_are_right_on_the_model(capsys):
-    _, ending = npu_file()
-    exec(ending.partition('("NPU")')[2], {**vars(solutions), "np": np})
-    assert capsys.readouterr().out == "right: True\n"
+def test_only_right_parts_are_saved(tmp_path, monkeypatch, capsys):
+    def stub(x): ...
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPSVIZ_PYASC", os.devnull)
+    for parts, words, saved in (
+        (RIGHT._replace(maths=stub), "in: maths.", False),
+        (changed(kernel=(" + EPS", "")), "Not ready", False),
+        (RIGHT, "To see Ascend C", True),
+    ):
+        run_the_cell_that_saves(parts)
+        assert words in capsys.readouterr().out
+        assert (tmp_path / "rms.py").exists() == saved
 
 
 @pytest.mark.slow
-def test_real_pyasc_accepts_the_npu_file(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYASC_DUMP_PATH", str(tmp_path))
-    start, ending = npu_file()
-    launch = ending.partition('("NPU")')[2].replace("\n", "\n    ")
-    ((text, refusal),) = translate([f"{start}\n\ndef launch():{launch}\n"])
-    assert text, refusal
-    assert "ReduceSum" in (tmp_path / "ascendc.cpp").read_text(encoding="utf-8")
+def test_real_pyasc_accepts_the_saved_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_the_cell_that_saves(RIGHT)
+    ((text, refusal),) = translate([(tmp_path / "rms.py").read_text(encoding="utf-8")])
+    assert "ReduceSum" in text, refusal
+    assert text.count("InitBuffer") == 3

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import Chip
+from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
@@ -43,7 +44,7 @@ def _plan_fault(plan: Any, rows: int, width: int, cores: int, ub_bytes: int) -> 
         f"Row {block_dim * share} belongs to no core.": block_dim * share < rows,
         "The share is larger than it needs to be.": (share - 1) * cores >= rows,
         f"Core {block_dim - 1} is started, but has no row.": (block_dim - 1) * share >= rows,
-        "The tile is not whole blocks, so the next buffer would not start on one.": tile % 8,
+        "The tile is not whole blocks, and UB is handed out in whole blocks.": tile % 8,
         f"Three buffers need {12 * tile:,} bytes, more than UB has.": 12 * tile > ub_bytes,
         "The tile has a block that the row never uses.": tile - 8 >= width,
         "The row does not fit in the tile, and UB has room for a larger one.": (
@@ -68,6 +69,7 @@ def _launches(rng: Rng) -> Iterator[Case]:
         (1, 9, 1, 8),
         (4, 1, 2, 8),
         (3, 37, 2, 16),
+        (1, 40, 1, 32),
         (5, 11, 3, 8),
         (5, 11, 3, 16),  # the one that is drawn: a needless second read shows in it
     ):
@@ -76,6 +78,41 @@ def _launches(rng: Rng) -> Iterator[Case]:
         launch = {"cores": block_dim, "chip": Chip(cores, 0, 12 * tile)}
         arrays = {"x": x, "y": np.full_like(x, np.nan)}
         yield launch | arrays | {"rows": rows, "width": width, "share": share, "tile": tile}
+
+
+def _whole_buffers(trace: Trace, x: np.ndarray) -> Miss | None:
+    """A short row cannot tell: its sum and its root are single values too."""
+    steps = (step for core in range(trace.cores) for step in trace.steps(core))
+    singles = sum(step.call in ("get_value", "set_value") for step in steps)
+    if x.size < 64 or singles < x.size:
+        return None
+    return Miss(
+        f"The values are right, but `get_value` and `set_value` move {singles:,} of them one at a "
+        "time. Use `asc.mul`, `sum_of` and `asc.muls` on whole buffers."
+    )
+
+
+def _whole_tiles(trace: Trace, width: int, tile: int) -> Miss | None:
+    x = next(iter(trace.arrays.values()))
+    accesses = (access for step in trace.steps(0) for access in step.accesses)
+    most = max((one.span.length // 4 for one in accesses if one.memory is x), default=0)
+    if most >= min(width, tile):
+        return None
+    return Miss(
+        f"The values are right, but the longest copy from `x` has the length {most}, where "
+        f"{min(width, tile)} would fit. Copy as much of the row as `tile` allows."
+    )
+
+
+def _own_share(trace: Trace, share: int) -> Miss | None:
+    _, y = trace.arrays
+    for core in range(trace.cores):
+        if (rows := trace.writes(y, core).any(axis=1).sum()) > share:
+            return Miss(
+                f"The values are right, but core {core} writes {rows} rows; `share` is {share}.",
+                trace.show_cells(y),
+            )
+    return None
 
 
 RmsPuzzle = partial(KernelPuzzle, expected=lambda x: {"y": solutions.rms_norm(x.astype(float))})
@@ -141,6 +178,7 @@ register(
         "kernel_rms_one_row",
         reference=solutions.one_row,
         cases=_single_rows,
+        demands=[_whole_buffers],
         hints=[
             "`asc.mul(squares, x_ub, x_ub, width)` squares the row and leaves `x_ub` as it was.",
             "`sum_of` returns an ordinary number: divide it by `width`, and add `EPS`.",
@@ -172,6 +210,7 @@ register(
         "kernel_rms_norm",
         reference=solutions.rms_kernel,
         cases=_launches,
+        demands=[_whole_buffers, _whole_tiles, _own_share],
         hints=[
             "Two loops over the row's tiles, one after the other. The first only adds to `total`.",
             "Between the loops, compute `scale` as in step 3. Each loop needs its own `count`.",

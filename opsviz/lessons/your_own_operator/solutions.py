@@ -3,7 +3,7 @@
 import numpy as np
 
 from opsviz import asc
-from opsviz.helpers import copy_in, copy_out, in_gm, wait
+from opsviz.helpers import copy_in, copy_out, in_gm
 
 EPS = 1e-5
 
@@ -23,7 +23,6 @@ def rms_tiler(rows: int, width: int, cores: int, ub_bytes: int) -> tuple[int, in
 @asc.jit
 def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> float:
     asc.reduce_sum(work, values, work, count)
-    wait()
     return work.get_value(0)  # type: ignore[return-value]
 
 
@@ -31,15 +30,18 @@ def sum_of(values: asc.LocalTensor, work: asc.LocalTensor, count: int) -> float:
 def root_of(value: float, work: asc.LocalTensor) -> float:
     asc.duplicate(work, value, 1)
     asc.sqrt(work, work, 1)
-    wait()
     return work.get_value(0)  # type: ignore[return-value]
 
 
 @asc.jit
 def one_row(x: asc.GlobalAddress, y: asc.GlobalAddress, width: int) -> None:
-    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 64)
-    squares = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 256, 64)
-    work = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 512, 64)
+    pipe, role = asc.TPipe(), asc.TPosition.VECCALC
+    x_buf, squares_buf, work_buf = asc.TBuf(role), asc.TBuf(role), asc.TBuf(role)
+    pipe.init_buffer(x_buf, 4 * 64)
+    pipe.init_buffer(squares_buf, 4 * 64)
+    pipe.init_buffer(work_buf, 4 * 64)
+    x_ub, squares = x_buf.get(asc.float32), squares_buf.get(asc.float32)
+    work = work_buf.get(asc.float32)
     copy_in(x_ub, in_gm(x), width)
     asc.mul(squares, x_ub, x_ub, width)
     total = sum_of(squares, work, width)
@@ -52,9 +54,13 @@ def one_row(x: asc.GlobalAddress, y: asc.GlobalAddress, width: int) -> None:
 def rms_kernel(
     x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, width: int, share: int, tile: int
 ) -> None:
-    x_ub = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, tile)
-    squares = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 4 * tile, tile)
-    work = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 8 * tile, tile)
+    pipe, role = asc.TPipe(), asc.TPosition.VECCALC
+    x_buf, squares_buf, work_buf = asc.TBuf(role), asc.TBuf(role), asc.TBuf(role)
+    pipe.init_buffer(x_buf, 4 * tile)
+    pipe.init_buffer(squares_buf, 4 * tile)
+    pipe.init_buffer(work_buf, 4 * tile)
+    x_ub, squares = x_buf.get(asc.float32), squares_buf.get(asc.float32)
+    work = work_buf.get(asc.float32)
     first = asc.get_block_idx() * share
     stop = first + share if first + share < rows else rows
     for row in range(first, stop):

@@ -10,7 +10,7 @@ import numpy as np
 from opsviz import CHIPS, draw
 from opsviz.draw import cards, palette
 from opsviz.exercises.result import Miss
-from opsviz.lessons.your_own_operator.trial import Call, Parts
+from opsviz.lessons.your_own_operator.trial import Call, Parts, Untraced
 
 SMALLEST = Call(rows=1, width=1, cores=1, ub_bytes=256)
 REAL_CHIPS = ("ascend910b", "ascend910b4", "ascend950")
@@ -19,7 +19,7 @@ WIDEST = 100_000
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Judgement:
     """`failures` leads from the first call that failed to the smallest."""
 
     title: str
@@ -39,17 +39,17 @@ class Report:
         return cards.card(self.title, *parts, colour=self.colour)
 
 
-def waiting(parts: Parts) -> Report | None:
+def waiting(parts: Parts) -> Judgement | None:
     names = parts.unfinished()
     sentence = f"There is still a `...` in: {', '.join(names)}."
-    return Report("○ Waiting for your three parts", sentence) if names else None
+    return Judgement("○ Waiting for your three parts", sentence) if names else None
 
 
-def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Report:
+def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Judgement:
     """Whether the kernel, planned by the tiler, agrees with the maths on every call tried."""
     parts = Parts(maths, tiler, kernel)
-    if report := waiting(parts):
-        return report
+    if unfinished := waiting(parts):
+        return unfinished
 
     @cache
     def fault_of(call: Call) -> Miss | None:
@@ -59,16 +59,19 @@ def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Report:
     tried = []
     for call in calls(parts, np.random.default_rng(seed)):
         tried.append(call)
-        if fault_of(call):
+        if isinstance(fault := fault_of(call), Untraced):
+            title = f"○ Call {len(tried)} of the sweep is too long for the model"
+            return Judgement(title, fault.sentence)
+        if fault:
             path = tuple(shrunk(call, fault_of))
             fault = fault_of(path[-1])
             assert fault
             title = f"✗ Call {len(tried)} of the sweep failed"
-            return Report(title, fault.sentence, fault.picture, palette.BAD, path)
+            return Judgement(title, fault.sentence, fault.picture, palette.BAD, path)
     sentence = (
         f"No fault, and the kernel agrees with the maths. The real chips: {', '.join(REAL_CHIPS)}."
     )
-    return Report(f"✓ Right on all {len(tried)} calls", sentence, _coverage(tried), palette.GOOD)
+    return Judgement(f"✓ Right on all {len(tried)} calls", sentence, _coverage(tried), palette.GOOD)
 
 
 def calls(parts: Parts, rng: np.random.Generator) -> Iterator[Call]:

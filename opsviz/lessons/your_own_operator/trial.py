@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opsviz import Chip
+from opsviz.asc.core.records import TooLong
 from opsviz.asc.kernel import Kernel
 from opsviz.asc.trace import Trace
 from opsviz.exercises.attempt import attempt, describe, has_gap
@@ -23,6 +24,10 @@ class Call(NamedTuple):
     width: int
     cores: int
     ub_bytes: int
+
+
+class Untraced(Miss):
+    """The kernel may be right, but it is too long for the model."""
 
 
 def some_rows(rows: int, width: int) -> np.ndarray:
@@ -74,6 +79,8 @@ class Parts(NamedTuple):
         where = {"cores": block_dim, "chip": Chip(call.cores, 0, call.ub_bytes)}
         case = {**where, **arguments, "share": share, "tile": tile}
         run = launch(self.kernel, case)
+        if isinstance(run.error, TooLong):
+            return Untraced(f"{told} The model stopped: {run.error}")
         if miss := what_is_wrong(self.kernel, run, case, {"y": right}, TOLERANCE):
             return replace(miss, sentence=f"{told} {miss.sentence} {miss.cause}".strip())
         assert run.trace
