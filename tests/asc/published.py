@@ -1,8 +1,8 @@
 """Huawei's published A2 measurements, and our own kernels that do the same work.
 
 The figures are the "Task Duration" of three samples in asc-devkit (0da921b91aeb), under
-examples/01_simd_cpp_api/05_best_practices. Their sizes are too large to trace. So we trace two small
-sizes, and follow the line through them.
+examples/01_simd_cpp_api/05_best_practices. Their sizes are too large to trace. So we trace two
+small sizes, and follow the line through them.
 """
 
 from collections.abc import Callable

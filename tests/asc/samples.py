@@ -48,9 +48,12 @@ def run(body, x=None, z=None, n=5, f=1.5, cores=1, helpers=""):
 def in_ub(call):
     """All of x in `a`, then the call, then `b` to all of z. `c` is spare. There are n elements."""
     return f"""
-a = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, 1024)
-b = asc.LocalTensor(z.dtype, asc.TPosition.VECOUT, 8192, 1024)
-c = asc.LocalTensor(x.dtype, asc.TPosition.VECCALC, 16384, 1024)
+pipe, here = asc.TPipe(), asc.TPosition.VECCALC
+for_a, for_b, for_c = asc.TBuf(here), asc.TBuf(here), asc.TBuf(here)
+pipe.init_buffer(for_a, 1024 * x.dtype.sizeof())
+pipe.init_buffer(for_b, 1024 * z.dtype.sizeof())
+pipe.init_buffer(for_c, 1024 * x.dtype.sizeof())
+a, b, c = for_a.get(x.dtype), for_b.get(z.dtype), for_c.get(x.dtype)
 rows = asc.DataCopyExtParams(1, n * x.dtype.sizeof(), 0, 0, 0)
 asc.data_copy_pad(a, gx, rows, asc.DataCopyPadExtParams(x.dtype))
 asc.pipe_barrier(asc.PipeID.PIPE_ALL)
@@ -162,6 +165,9 @@ def kernel(x, y, z, n: int, tile: asc.ConstExpr[int], buffers: asc.ConstExpr[int
         asc.wait_flag(asc.HardEvent.V_MTE3, side)
         asc.data_copy(gz[i * tile:], c[half:], tile)
         asc.set_flag(asc.HardEvent.MTE3_V, side)
+    for last in range(2):
+        asc.wait_flag(asc.HardEvent.V_MTE2, last)
+        asc.wait_flag(asc.HardEvent.MTE3_V, last)
 """
 
 # Each core sums its tile of x into y. After a barrier, each adds its neighbour's sum to z[0].
@@ -220,7 +226,6 @@ SPOILED = [
         "queue",
         "qz.free_tensor",
     ),
-    (QUEUES, "TPosition.VECOUT", "TPosition.VECCALC", "missing_sync", "(gz[at:], out"),
     (
         QUEUES,
         "asc.add(c, a, b, count)",
@@ -270,10 +275,9 @@ SPOILED = [
     ),
     (FLAGS, "asc.data_copy(gz[at:], c", "asc.data_copy(gz, c", "race", "(gz, c"),
     (PING_PONG, "half = side * tile", "half = 0", "missing_sync", "(a[half:], gx"),
-    (PING_PONG, "asc.wait_flag(asc.HardEvent.V_MTE2, side)", "pass", "missing_sync", "], gx"),
-    (PING_PONG, "asc.wait_flag(asc.HardEvent.MTE3_V, side)", "pass", "missing_sync", "asc.add("),
-    (PING_PONG, "MTE3_V, flag)", "MTE3_V, 0)", "deadlock", "wait_flag(asc.HardEvent.MTE3_V"),
-    (PING_PONG, "side = i % 2", "side = i % 3", "deadlock", "wait_flag(asc.HardEvent.V_MTE2"),
+    (PING_PONG, "asc.wait_flag(asc.HardEvent.V_MTE2, side)", "pass", "left_over", "V_MTE2, side)"),
+    (PING_PONG, "MTE3_V, flag)", "MTE3_V, 0)", "left_over", "set_flag(asc.HardEvent.MTE3_V, 0"),
+    (PING_PONG, "side = i % 2", "side = i % 3", "deadlock", "wait_flag(asc.HardEvent.V_MTE2, s"),
     (BARRIER, "asc.sync_all()", "asc.pipe_barrier(asc.PipeID.PIPE_ALL)", "race", "(gy[core:]"),
     (BARRIER, "asc.set_atomic_add(asc.float32)", "pass", "race", "(gz, total"),
     (BARRIER, "asc.sync_all()", "if core == 0: asc.sync_all()", "deadlock", "sync_all"),

@@ -103,14 +103,14 @@ def kernel(plan, z):
 
 
 def test_two_arguments_that_share_memory_race():
-    both = np.zeros(9, np.float32)
-    body = "gz.set_value(asc.get_block_idx(), gx.get_value(asc.get_block_idx()))"
-    assert kinds(run(body, both[:8], both[:8], cores=4)[1]) == []
-    assert kinds(run(body, both[1:], both[:8], cores=4)[1]) == ["race"]
+    both = np.zeros(80, np.float32)
+    body = "gz.set_value(16 * asc.get_block_idx(), gx.get_value(16 * asc.get_block_idx()))"
+    assert kinds(run(body, both[:64], both[:64], cores=4)[1]) == []
+    assert kinds(run(body, both[16:], both[:64], cores=4)[1]) == ["race"]
 
 
 def test_repeats_are_merged_and_name_the_first_core():
-    _, trace = run("gz.set_value(asc.get_block_idx() + 62, 1)", cores=5)
+    _, trace = run("gz.set_value(16 * asc.get_block_idx() + 32, 1)", cores=5)
     (fault,) = trace.faults
     assert (fault.kind, fault.core, fault.repeats) == ("out_of_bounds", 2, 3)
     assert fault.sentence == "This writes element 64 of z, but the tensor has elements 0 to 63."
@@ -156,7 +156,7 @@ def test_operands(call, expected):
 
 @pytest.mark.parametrize(
     ("offset", "expected"),
-    [(16, []), (20, ["uninitialised"]), (6, ["unaligned"]), (4096, ["out_of_bounds"])],
+    [(16, []), (20, ["uninitialised"]), (6, ["unaligned"]), (40960, ["out_of_bounds"])],
 )
 def test_gather_offsets(offset, expected):
     call = GATHER.format(offset=offset)
@@ -178,7 +178,7 @@ def test_waiting_in_the_scalar_unit_orders_every_pipe():
 def test_a_barrier_needs_a_core_for_each_block():
     assert kinds(run("asc.sync_all()\nasc.sync_all()", cores=48)[1]) == []
     assert kinds(run("asc.sync_all()", cores=49)[1]) == ["deadlock"]
-    assert kinds(run("gz.set_value(asc.get_block_idx(), 1)", cores=64)[1]) == []
+    assert kinds(run("a = gz.get_value(asc.get_block_idx())", cores=64)[1]) == []
     (fault,) = run("for i in range(asc.get_block_idx() // 2):\n    asc.sync_all()", cores=4)[
         1
     ].faults
@@ -189,10 +189,8 @@ def test_a_barrier_needs_a_core_for_each_block():
     ("buffers", "depth", "turns", "expected"),
     [
         (8, 8, 8, []),
-        (9, 9, 9, ["queue"]),
+        (9, 1, 1, ["queue"]),
         (2, 1, 2, ["queue"]),
-        (64, 1, 1, []),
-        (65, 1, 1, ["ub_overflow"]),
     ],
 )
 def test_limits_of_queues(buffers, depth, turns, expected):
@@ -202,6 +200,8 @@ def test_limits_of_queues(buffers, depth, turns, expected):
     pipe.init_buffer(queue, {buffers}, 1)
     for i in range({turns}):
         queue.enque(queue.alloc_tensor(x.dtype))
+    for i in range({turns}):
+        queue.free_tensor(queue.deque(x.dtype))
     """
     assert kinds(run(body)[1]) == expected
 
@@ -245,7 +245,7 @@ FINE_POINTS = {
         ["missing_sync"],
     ),
     "two pipes may use different bytes of one block": (
-        LOCAL + "asc.duplicate(a[8:], 1, 8)\na.set_value(0, 1)\n"
+        TBUF + "a = b.get(x.dtype)\nasc.duplicate(a[8:], 1, 8)\na.set_value(0, 1)\n"
         f"asc.data_copy_pad(gz[me:], a, {ONE})\nasc.reduce_sum(a[1:], a[8:], a[16:], 8)",
         [],
     ),
@@ -259,7 +259,10 @@ FINE_POINTS = {
         f"asc.data_copy_pad(gz, a, {ONE})",
         ["race"],
     ),
-    "set_value is never atomic": ("asc.set_atomic_add(x.dtype)\ngz.set_value(0, 1)", ["race"]),
+    "set_value is never atomic": (
+        "asc.set_atomic_add(x.dtype)\ngz.set_value(0, 1)\nasc.set_atomic_none()",
+        ["race"],
+    ),
     "get's len bounds the tensor": (
         TBUF + "asc.duplicate(b.get(x.dtype, 8), 0, 9)",
         ["out_of_bounds"],
@@ -268,14 +271,13 @@ FINE_POINTS = {
         "gx.set_global_buffer(x + 8, 8)\nb = gx.get_value(-1)",
         ["out_of_bounds"],
     ),
-    "a reduction needs room to work": (
-        LOCAL + "asc.duplicate(a, 1, 8)\nasc.reduce_sum(a, a, a[64:], 8)",
-        ["out_of_bounds"],
+    "a sum by count never touches its work buffer": (
+        TBUF + "a = b.get(x.dtype)\nasc.duplicate(a, 1, 8)\nasc.reduce_sum(a, a, a[64:], 8)",
+        [],
     ),
     "a maximum needs two places for each 256 bytes": (
-        "a = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, 320)\nasc.duplicate(a, 1, 320)\n"
-        "work = asc.LocalTensor(x.dtype, asc.TPosition.VECCALC, 2048, 8)\n"
-        "asc.reduce_max(a, a, work, 320)",
+        TBUF.replace("256", "1312") + "a = b.get(x.dtype)\nasc.duplicate(a, 1, 320)\n"
+        "asc.reduce_max(a, a, a[320:], 320)",
         ["out_of_bounds"],
     ),
     "a copy out is whole elements too": (

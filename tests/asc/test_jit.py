@@ -1,10 +1,7 @@
 """`asc.jit` refuses what pyasc refuses, and bad input gets an error that names the cause."""
 
-import _thread
-import signal
+import contextlib
 import sys
-import threading
-import warnings
 
 import nbformat
 import numpy as np
@@ -12,9 +9,10 @@ import pytest
 from nbclient import NotebookClient
 
 from opsviz import asc, kernels
-from opsviz.asc.core import state as core
+from opsviz.asc.core import state
+from opsviz.asc.core.records import TooLong
 from tests.asc import pyasc
-from tests.asc.samples import BARRIER, FLAGS, QUEUES, build, case, in_ub, line_of, run, small
+from tests.asc.samples import BARRIER, FLAGS, QUEUES, build, case, in_ub, run, small
 from tests.asc.test_values import CALLS, FLOAT_CALLS
 
 HELPERS = """
@@ -102,7 +100,9 @@ REFUSED = {
     f"a = {QUEUE}VECIN)": r"TQue\(pos, depth\)",
     "asc.TPipe()\nasc.TPipe()": "one TPipe",
     "asc.TPipe().init_buffer(asc.TBuf(asc.TPosition.VECCALC), len=32)": r"\(buf, num\)",
-    "asc.no_such_call()": "not modelled",
+    "asc.no_such_call()": "pyasc has no",
+    "asc.Adds(gz, gx, 1, 8)": "asc.adds",
+    "asc.sync_all(is_aiv_only=False)": "leave it out",
 }
 # pyasc accepts these, and emits code that does something else.
 MISLEADING = {
@@ -111,7 +111,12 @@ MISLEADING = {
     "a = -7 // 2": "ceildiv",
     "for i in range(n, 0, -1): pass": "count up",
     "a = scaled(n, 2)\nb = scaled(n, 3)": "by is 2, not 3",
-    "p = asc.DataCopyExtParams()\np.block_len = 4": "new object",
+    "p = asc.DataCopyExtParams(1, 8)\np.block_len = 4": "has no .block_len",
+    "a = (n - 9).ceildiv(4)": "does not round",
+    "while n > 9: pass": "range",
+    "v = [0]\n" + LOOP + "v[0] = v[0] + 1": "change v once",
+    "v = [0]\nif n > 9:\n    v.append(1)": "change v once",
+    "if n - 1: pass": "n != 0",
 }
 ACCEPTED = [
     "total = asc.number(0, asc.float32)\n"
@@ -187,14 +192,14 @@ def test_pyasc_translates_the_samples():
         ("a = np.zeros(3)", "no NumPy"),
         ("a = TABLE[0]", "no NumPy"),
         ("a = sneak(x)", "@asc.jit"),
-        ("a = x.view.memory", "not modelled"),
-        ("a = gx._view", "not modelled"),
-        ("a = asc.core.current()", "not modelled"),
+        ("a = x.view.memory", "has no .view"),
+        ("a = gx._view", "has no ._view"),
+        ("a = asc.core.current()", "has no asc.core"),
         ("a = getattr(x, 'view')", "getattr"),
-        ("asc.abs(gx, gx, 8)", "asc.abs is not modelled"),
+        ("asc.sort32(gx, gx, gx, 8)", "asc.sort32 is a name of pyasc, but"),
         ("a = asc.DataType('float64')", "float64 is not modelled"),
-        ("a = asc.TPosition.A1", "A1 is not modelled"),
-        ("asc.add(gx, gx, gx, mask=64, repeat_times=1)", "form of add is not modelled"),
+        ("a = asc.TPosition.A1", "A1 is a name of pyasc, but"),
+        (in_ub("asc.add(b, a, a, mask=64, repeat_times=1)"), "must end in"),
         ("asc.add(gz, gx, gx, 8)", "dst must be an asc.LocalTensor"),
         ("asc.data_copy(gz, gx, 8)", "GlobalTensor to GlobalTensor"),
         ("asc.GlobalTensor().get_value(0)", "set_global_buffer"),
@@ -286,22 +291,37 @@ def test_a_kernel_in_a_file_reports_the_files_line():
     assert kernels.trace(kernel, GOOD, cores=1).faults[0].line == sys._getframe().f_lineno - 2
 
 
-def test_print_works_with_a_warning(capsys):
-    with pytest.warns(UserWarning, match="must go before pyasc"):
-        run("print(f'{f:.2f}', n // 2, 'big' if n > 1 else 'small')")
+def test_print_shows_numbers(capsys):
+    run("print(f'{f:.2f}', n // 2, 'big' if n > 1 else 'small')")
     assert capsys.readouterr().out == "1.50 2 big\n"
 
 
-def test_a_loop_that_pyasc_would_mistranslate_gets_a_warning():
-    with pytest.warns(UserWarning, match="at and n start as one value"):
-        run("at = n\n" + LOOP + "at += n")
+PAIR = "cur, nxt = asc.number(0, asc.int32), asc.number(8, asc.int32)\n"
+SUM = "gz.set_value(0, a)"
+# What pyasc mistranslates, what to write instead, and the value that this gives.
+HANDED_ON = {
+    PAIR + LOOP + "cur, nxt = nxt, cur\na = cur": (PAIR + LOOP + "cur = 8 - cur\na = cur", 8),
+    PAIR + LOOP + "t = cur + nxt\n    nxt = cur\n    cur = t\na = cur": (
+        PAIR + LOOP + "cur = cur + nxt\na = cur",
+        40,
+    ),
+    "a = n\n" + LOOP + "a += n": ("a = asc.number(0, asc.int32)\n" + LOOP + "a += n\na += n", 30),
+    "a, b = n, f\n" + LOOP + "a += n": ("a = n * 2\n" + LOOP + "a += n", 35),
+    "c = n\na = asc.number(c, asc.int32)\n" + LOOP + "a += n": ("a = n * 6", 30),
+}
+
+
+@pytest.mark.parametrize(("wrong", "mended"), HANDED_ON.items())
+def test_a_loop_that_pyasc_would_mistranslate_is_refused(wrong, mended):
+    with pytest.raises(ValueError, match="line .*pyasc"):
+        run(f"{wrong}\n{SUM}")
+    assert run(f"{mended[0]}\n{SUM}")[0][0] == mended[1]
 
 
 @pytest.mark.parametrize(("body", "crashes"), BRANCHES.items())
-def test_a_copy_that_crashes_pyasc_gets_one_warning(body, crashes):
-    with warnings.catch_warnings(record=True, action="default") as caught:
-        run(in_ub(body), cores=3)
-    assert ["can crash" in str(warning.message) for warning in caught] == [True] * crashes
+def test_a_copy_that_crashes_pyasc_is_refused(body, crashes):
+    with pytest.raises(ValueError, match="crash") if crashes else contextlib.nullcontext():
+        assert run(in_ub(body))[1].steps()
 
 
 def test_a_helper_has_its_default_values():
@@ -317,57 +337,22 @@ def test_postponed_annotations_work_with_a_warning():
     assert z.sum() == 3
 
 
-def test_a_kernel_with_no_source_runs_and_is_still_confined(monkeypatch):
-    def define(body):
-        names = {"asc": asc, "np": np}
-        with pytest.warns(UserWarning, match="no source"):
-            exec(small(body), names)
-        return names["kernel"]
-
-    z = np.zeros(8, np.int32)
-    trace = kernels.trace(
-        define("gz.set_value(0, n // 2)\ngz.set_value(8, 1)"), z, z, -7, 1.0, 1, cores=1
-    )
-    assert z[0] == -3 and trace.faults[0].line == line_of(small("a\nlast"), "last")
-    with pytest.raises(ValueError, match="min"):
-        define("a = min(n, 1)")
-    monkeypatch.setattr(core, "MAX_STEPS", 300)
-    for body in ("while True: pass", "while True:\n    pass", "while n: a = 1"):
-        with pytest.raises(ValueError, match="limit of"):
-            define(body)[1](z, z, 1, 1.0, 1)
-    with pytest.raises(ValueError, match="no NumPy"):
-        define("a = np.ones(3)")[1](z, z, 1, 1.0, 1)
+def test_a_kernel_with_no_source_is_refused():
+    with pytest.raises(ValueError, match="source"):
+        exec(small("pass"), {"asc": asc})
 
 
-ENDLESS = [
-    "while True: pass",
-    "while n > 0:\n    asc.sync_all()",
-    "for i in range(2000000000): pass",
-]
+@pytest.mark.parametrize("body", ["pass", "asc.sync_all()", "for j in range(n): pass"])
+def test_a_kernel_past_the_limit_is_refused_at_once(body):
+    with pytest.raises(TooLong, match="line.*limit of 500,000 steps"):
+        run(f"for i in range(2000000000):\n    {body}", cores=3)
 
 
-@pytest.mark.filterwarnings("ignore:pyasc 1.1.1 emits")
-@pytest.mark.parametrize("body", ENDLESS)
-def test_an_endless_kernel_is_stopped(body, monkeypatch):
-    monkeypatch.setattr(core, "MAX_STEPS", 300)
-    before = threading.active_count(), sys.gettrace()
-    with pytest.raises(ValueError, match="line.*limit of 300 steps"):
-        run(body, cores=3)
-    assert (threading.active_count(), sys.gettrace()) == before
+def test_an_interrupt_leaves_all_usable(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
 
-
-@pytest.mark.parametrize("body", ENDLESS)
-def test_an_interrupt_leaves_all_usable(body, monkeypatch, request):
-    monkeypatch.setattr(core, "MAX_STEPS", 10**7)
-    # A shell starts a background job with interrupts ignored.
-    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
-    with warnings.catch_warnings(action="ignore"):
-        kernel = build(small(body))
-    before, timer = threading.active_count(), threading.Timer(0.1, _thread.interrupt_main)
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        kernel[3](GOOD, GOOD, 1, 1.0, 1)
-    timer.join()
-    assert threading.active_count() == before
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(state.Core, "drain", interrupt)
+        run("asc.sync_all()", cores=3)
     assert run("gz.set_value(0, 7)")[0][0] == 7

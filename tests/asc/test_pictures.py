@@ -63,7 +63,7 @@ def test_a_fault_shows_its_sentence_and_its_line(spoil):
         (
             in_ub(GATHER.format(offset=6)),
             1,
-            "elements",
+            "starts at byte 6",
         ),
         ("asc.TQue(asc.TPosition.VECIN, 1).deque(x.dtype)", 1, "TQue: 0 buffers"),
         ("pass", 2, "No core touched these arrays."),
@@ -77,8 +77,10 @@ def test_odd_traces(body, cores, words):
 
 
 def test_timelines_share_a_scale():
-    shown = texts(show_timelines({"one": added(512, 64, 1, 1), "two": added(512, 64, 2, 1)}))
-    assert {"one: 6,400 long, in bytes of work", "two: 4,608 long, in bytes of work"} <= set(shown)
+    shown = texts(
+        show_timelines({"one": added(512, 64, 1, 1), "two": added(512, 64, 2, 1)}, 0, True)
+    )
+    assert "one: 6,400 long" in " ".join(shown) and "two: 4,608 long" in " ".join(shown)
     assert shown.count("add") == 16
 
 

@@ -17,12 +17,23 @@ CALLS = {
     "asc.muls(b, src=a, scalar=-2, count=n)": lambda x: x * -2,
     "asc.duplicate(b, 7, n)": lambda x: x * 0 + 7,
     "asc.data_copy(b, a, 80)": lambda x: x,
+    "asc.duplicate(c, 4, n)\nasc.max(b, a, c, n)": lambda x: np.maximum(x, 4),
+    "asc.duplicate(c, 4, n)\nasc.min(b, a, c, n)": lambda x: np.minimum(x, 4),
+    "asc.maxs(b, a, 3, n)": lambda x: np.maximum(x, 3),
+    "asc.mins(b, a, 3, n)": lambda x: np.minimum(x, 3),
 }
 FLOAT_CALLS = {
     "asc.duplicate(c, 3, n)\nasc.div(b, a, c, n)": lambda x: x / 3,
     "asc.duplicate(b, 1, n)\nasc.axpy(b, a, f, n)": lambda x: 1 + 1.5 * x,
     "asc.sqrt(b, a, n)": np.sqrt,
     "asc.exp(b, a, n)": np.exp,
+    "asc.adds(c, a, -4, n)\nasc.abs(b, c, n)": lambda x: abs(x - 4),
+    "asc.adds(c, a, -4, n)\nasc.relu(b, c, n)": lambda x: np.where(x > 4, x - 4, 0),
+    "asc.adds(c, a, -4, n)\nasc.leaky_relu(b, c, 0.5, n)": lambda x: (x - 4) / (1 + (x < 4)),
+    "asc.adds(c, a, 1, n)\nasc.ln(b, c, n)": lambda x: np.log(x + 1),
+    "asc.adds(c, a, 1, n)\nasc.reciprocal(b, c, n)": lambda x: 1 / (x + 1),
+    "asc.adds(c, a, 1, n)\nasc.rsqrt(b, c, n)": lambda x: 1 / np.sqrt(x + 1),
+    "asc.adds(a, a, 2, n)\nasc.reduce_min(b, a, c, n)\nm = 1": lambda x: [x.min() + 2],
     "asc.reduce_sum(b, a, shared_tmp_buffer=c, count=n)\nm = 1": lambda x: [x.sum()],
     "asc.reduce_max(b, a, c, n)\nm = 1": lambda x: [x.max()],
 }
@@ -69,6 +80,7 @@ def test_padded_rows_with_gaps(dtype):
     asc.data_copy_pad(a, gx[3:], asc.DataCopyExtParams(3, {2 * size}, {5 * size}, 1, 0), pad)
     asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     asc.data_copy_pad(gz[1:], a, asc.DataCopyExtParams(3, {4 * size}, 1, {size}, 0))
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     gz.set_value(0, a.get_value({4 * block + 1}))
     """
     z, trace = run(body, x)
@@ -127,14 +139,14 @@ def test_casts_to_float16(mode):
         ("(asc.get_block_idx() - 1) // T", 0),
         ("(-7 if n < 0 else 1) // 2", -3),
         ("asc.ceildiv(n, 2)", -3),
-        ("n.ceildiv(-2)", 4),
+        ("(n + 14).ceildiv(2)", 4),
         ("n * 1000000000", 1589934592),
         ("n >> 1", -4),
         ("(n & 12) | 1", 9),
         ("n.cast(asc.float32) * 0.5 * f * 4", -21),
-        ("n < 0 and f > 2", 0),
-        ("n < 0 or f > 2", 1),
-        ("not n", 0),
+        ("1 if n < 0 and f > 2 else 0", 0),
+        ("1 if n < 0 or f > 2 else 0", 1),
+        ("1 if not n else 0", 0),
     ],
 )
 def test_scalars_follow_c(expression, expected):

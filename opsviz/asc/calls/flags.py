@@ -24,11 +24,11 @@ class Flag(NamedTuple):
 def send(core: Core, event: HardEvent, event_id: int, queue: str = "") -> None:
     if earlier := core.flags.get((event, event_id)):
         _collide(core, event, event_id, earlier, queue)
-    core.flags[event, event_id] = Flag(core.step, core.pipes.signal(event.value[0]), queue)
+    core.flags[event, event_id] = Flag(core.step, core.pipes.signal(event.pipes[0]), queue)
 
 
 def receive(core: Core, event: HardEvent, event_id: int, queue: str = "") -> None:
-    (sender, receiver), flag = event.value, core.flags.pop((event, event_id), None)
+    (sender, receiver), flag = event.pipes, core.flags.pop((event, event_id), None)
     if flag is None:
         sentence = f"{receiver} waits for flag {event.name} {event_id}, which {sender} has not set."
         core.halt("deadlock", sentence, event=event)
@@ -65,7 +65,7 @@ def _left_set(core: Core) -> Iterator[Fault]:
 
 def _begin(call: str, event: HardEvent, event_id: Any, side: int) -> tuple[Core, int]:
     core, event_id = current(), whole("event_id", event_id, EVENT_IDS[-1])
-    core.begin(call, require("event", event, HardEvent).value[side], 0, event, event_id)
+    core.begin(call, require("event", event, HardEvent).pipes[side], 0, event, event_id)
     if event_id not in OWN_IDS and not (core.allocator and core.allocator.gave(event, event_id)):
         raise ValueError(f"event id {event_id} is reserved: use one from 0 to {OWN_IDS[-1]}")
     return core, event_id

@@ -62,7 +62,7 @@ def gather(
         core.fault("unaligned", sentence, access=core.step.accesses[-1])
     store(core, to, elements.span(to, 0), Values(picked.array, worst(table, picked)))
     *inputs, output = core.step.accesses
-    reach = Span.rows(source.start, max(inputs[1].span.stop - source.start, size))
+    reach = Span.rows(source.start, max(min(inputs[1].span.stop, source.high) - source.start, size))
     for one in (inputs[0], inputs[1]._replace(span=reach)):
         check_apart(core, output, one)
 

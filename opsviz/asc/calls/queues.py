@@ -99,7 +99,7 @@ class TQue(Resource):
 
     def _begin(self, call: str, side: int) -> Core:
         core = current()
-        core.begin(call, self.pos.value[side])
+        core.begin(call, self.pos.pipes[side])
         if core.allocator is False:
             raise ValueError(f"{self.name} has no buffers since its TPipe was destroyed")
         if not self.buffers:

@@ -3,7 +3,16 @@
 from enum import Enum
 
 
-class TPosition(Enum):
+class Route(Enum):
+    """From one pipe to another."""
+
+    __hash__ = object.__hash__  # Enum's own is slow, and flags are looked up at most steps.
+
+    def __init__(self, sender: str, receiver: str) -> None:
+        self.pipes = sender, receiver
+
+
+class TPosition(Route):
     """What a piece of UB is for. A queue's position says which pipe fills it and which reads it."""
 
     VECIN = ("MTE2", "V")
@@ -12,7 +21,7 @@ class TPosition(Enum):
     GM = ("", "")  # only for a Matmul's operands
 
 
-class HardEvent(Enum):
+class HardEvent(Route):
     """A flag from one pipe to another. S is the scalar unit."""
 
     MTE2_V = ("MTE2", "V")

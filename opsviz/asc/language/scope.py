@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Collection, Iterator, Mapping
 from enum import EnumType
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from opsviz.arguments import either
@@ -117,7 +117,7 @@ def _follow(path: str, value: Any, attributes: list[str]) -> Any:
 
 
 def _allowed(value: Any) -> bool:
-    module = getattr(value, "__module__", None) or ""
+    module = "" if isinstance(value, ModuleType) else getattr(value, "__module__", None) or ""
     ours = module.startswith(PACKAGE) or type(value).__module__.startswith(PACKAGE)
     return ours or is_constant(value)
 
