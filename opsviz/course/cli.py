@@ -1,6 +1,7 @@
 """The command line. It imports no dependency itself, so that `doctor` can report a missing one."""
 
 import argparse
+import glob
 import io
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,12 @@ USUAL = f"default: the course that you are in, or else {source.DEFAULT_FOLDER}"
 
 def _path(word: str) -> Path:
     return Path(word).expanduser()
+
+
+def _matching(word: str) -> list[Path]:
+    """Windows' shells leave a star to the program."""
+    found = [] if _path(word).exists() else glob.glob(f"{_path(word)}/")
+    return sorted(map(Path, found)) or [_path(word)]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -64,7 +71,8 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
         case "status":
             from opsviz.course.status import status
 
-            return status([*map(_path, args.names + rest)] or [source.default_folder()], args.csv)
+            folders = [path for name in args.names + rest for path in _matching(name)]
+            return status(folders or [source.default_folder()], args.csv)
         case "export":
             from opsviz.course.export import export
 

@@ -34,6 +34,7 @@ def export(
 
     instructor = instructor or solutions
     chosen = source.named(lessons)
+    chosen += [path for path in source.notebooks() if _holds(folder, path, instructor)]
     paths = [p for p in source.notebooks() if p in chosen or p.stem in source.REFERENCES]
     for stray in sorted(set(source.NOTEBOOKS.glob("*.ipynb")) - set(source.notebooks())):
         print(f"{stray.name} is not part of the course, and is left out.")
@@ -54,6 +55,13 @@ def export(
         write_whole(folder / path.name, _sealed_notebook(nbformat.writes(notebook).encode()))
     print(f"Open {(folder / 'index.html').resolve()}")
     return 0
+
+
+def _holds(folder: Path, notebook: Path, instructor: bool) -> bool:
+    """Whether an earlier export left this edition's page of the lesson there."""
+    page = folder / f"{notebook.stem}.html"
+    content = page.read_bytes() if page.is_file() else b""
+    return _is_untouched_export(content) and (_INSTRUCTORS in content) == instructor
 
 
 def _check_folder(folder: Path, names: Collection[str], instructor: bool, replace: bool) -> None:

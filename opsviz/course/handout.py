@@ -41,10 +41,6 @@ class Handout(NamedTuple):
         packed = zlib.compress(json.dumps([list(cell.values()) for cell in self.cells]).encode())
         return {"version": self.version, "cells": base64.b64encode(packed).decode()}
 
-    @property
-    def is_first_release(self) -> bool:
-        return not self.version
-
 
 class NewerRelease(Exception):
     """The notebook was handed out by a later release than the one installed."""

@@ -68,7 +68,7 @@ def folder_and_notebook(target: Path | None) -> tuple[Path, str]:
     if target is None:
         return source.default_folder(), source.FIRST_LESSON
     if target.is_dir() or target.suffix != ".ipynb":
-        return target, source.FIRST_LESSON
+        return source.course_in(target), source.FIRST_LESSON
     if target.is_file():
         return target.parent, target.name
     folder = source.default_folder() if target.parent == Path.cwd().resolve() else target.parent

@@ -8,7 +8,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from opsviz.course import refresh
-from opsviz.course.statements import answer_names, checks, first_line, statements
+from opsviz.course.answers import answer_names, checks, defined_by, statements
 from opsviz.exercises import exercise
 from opsviz.exercises.progress import PASSED, Cell, checked_names, saved_marks
 
@@ -41,20 +41,25 @@ def solved(cell: Cell) -> str:
     lines = cell["source"].split("\n")
     if not checked_names(cell):
         return cell["source"]
-    (found,) = statements([cell])
+    found = statements(cell)
     edits: dict[tuple[int, int], str] = {}
     for statement in found:
-        for name, answer in checks(statement.node):
-            code, names = _answer_code(name, answer), answer_names(statement.node)
-            stubs = [s.node for s in found if s.defines & names and not s.is_import]
-            edits |= {(first_line(stub) - 1, stub.end_lineno or 0): "" for stub in stubs}
+        for name, answer in checks(statement):
+            code, names = _answer_code(name, answer), answer_names(statement)
+            stubs = [node for node in found if defined_by(node) & names]
+            edits |= {_lines(stub): "" for stub in stubs}
             if stubs:
-                edits[first_line(stubs[-1]) - 1, stubs[-1].end_lineno or 0] = code
+                edits[_lines(stubs[-1])] = code
             else:
-                edits[statement.node.lineno - 1, statement.node.lineno - 1] = f"{code}\n\n"
+                edits[statement.lineno - 1, statement.lineno - 1] = f"{code}\n\n"
     for (start, stop), code in sorted(edits.items(), reverse=True):
         lines[start:stop] = [code] if code else []
     return "\n".join(lines)
+
+
+def _lines(node: ast.stmt) -> tuple[int, int]:
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return first - 1, node.end_lineno or 0
 
 
 def _answer_code(name: str, answer: ast.expr) -> str:

@@ -1,5 +1,6 @@
 """Where the course's own notebooks are, and where a learner's copies are."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -32,9 +33,23 @@ def has_course(folder: Path) -> bool:
 
 
 def course_in(folder: Path) -> Path:
-    """A learner's home will do as well as the course inside it."""
-    inside = folder / DEFAULT_FOLDER
-    return inside if has_course(inside) and not has_course(folder) else folder
+    """A learner's home will do as well as the course inside it, whatever that is called."""
+    if has_course(folder):
+        return folder
+    inside = [path for path in sorted(folder.glob("[!.]*/")) if _is_learners(path)]
+    if folder / DEFAULT_FOLDER in inside:
+        return folder / DEFAULT_FOLDER
+    if len(inside) > 1:
+        raise ValueError(
+            f"{folder} holds several courses, so name one: {', '.join(map(str, inside))}"
+        )
+    return inside[0] if inside else folder
+
+
+def _is_learners(folder: Path) -> bool:
+    with contextlib.suppress(PermissionError):
+        return has_course(folder) and folder.resolve() != NOTEBOOKS.resolve()
+    return False
 
 
 def default_folder() -> Path:

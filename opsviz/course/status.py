@@ -29,7 +29,11 @@ def status(folders: Sequence[Path], as_csv: bool = False) -> int:
     learners: dict[str, Progress] = {}
     folders = list({folder.resolve(): folder for folder in folders}.values())
     for folder in folders:
-        course = source.course_in(folder)
+        try:
+            course = source.course_in(folder)
+        except ValueError as several:
+            _warn(f"{folder} was left out: {several}.")
+            continue
         if not any(course.glob("*.ipynb")):
             _warn(f"{folder} was left out: it is not a folder with notebooks that can be read.")
             continue

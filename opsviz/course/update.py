@@ -25,7 +25,7 @@ class InUse(ValueError):
 
 
 @dataclass
-class Report:
+class Changes:
     folder: Path
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
@@ -62,7 +62,7 @@ def claimed(folder: Path) -> Iterator[None]:
         raise InUse(f"{folder} holds the course's own notebooks, not a learner's copies")
     for server in list_running_servers() if source.has_course(folder) else []:
         root = Path(server["root_dir"]).resolve()
-        if folder.resolve().is_relative_to(root):
+        if _reaches(root, folder.resolve()):
             raise InUse(
                 f"JupyterLab is running in {root} (process {server['pid']}), so nothing was "
                 "changed. To update, save your work, choose File > Shut Down, and run this again."
@@ -83,9 +83,17 @@ def claimed(folder: Path) -> Iterator[None]:
         yield
 
 
-def bring_up_to_date(folder: Path) -> Report:
+def _reaches(root: Path, folder: Path) -> bool:
+    """Directly, or by a link in the top three levels of the server's folder."""
+    links = (
+        path for depth in (1, 2, 3) for path in root.glob("[!.]*/" * depth) if path.is_symlink()
+    )
+    return any(folder.is_relative_to(way.resolve()) for way in itertools.chain([root], links))
+
+
+def bring_up_to_date(folder: Path) -> Changes:
     """Says what it did, also when a full disk stops it half way."""
-    report = Report(folder.resolve())
+    report = Changes(folder.resolve())
     try:
         for path in source.notebooks():
             _update(folder / path.name, parse_notebook(path.read_bytes()), report)
@@ -97,7 +105,7 @@ def bring_up_to_date(folder: Path) -> Report:
     return report
 
 
-def _update(path: Path, release: Notebook, report: Report) -> None:
+def _update(path: Path, release: Notebook, report: Changes) -> None:
     current = Handout.of(release)
     if not path.exists():
         _write(path, release, current)

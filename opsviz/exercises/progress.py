@@ -112,6 +112,11 @@ def parse_notebook(content: bytes) -> Notebook:
     return notebook
 
 
+def tags_of(cell: Cell) -> list[str]:
+    tags = cell["metadata"].get("tags")
+    return tags if isinstance(tags, list) else []
+
+
 def checked_names(cell: Cell) -> list[str]:
     return _CHECK.findall(cell["source"]) if cell["cell_type"] == "code" else []
 
@@ -132,8 +137,7 @@ def saved_marks(cell: Cell) -> Iterator[tuple[str, Mark]]:
 def _tasks(lesson: str, cells: list[Cell]) -> Iterator[Assignment]:
     deeper = False
     for cell in cells:
-        tags = cell["metadata"].get("tags")
-        deeper |= (isinstance(tags, list) and DEEPER in tags) or saved_text.opens_deeper(cell)
+        deeper |= DEEPER in tags_of(cell) or saved_text.opens_deeper(cell)
         yield from (Assignment(name, lesson, deeper) for name in checked_names(cell))
 
 

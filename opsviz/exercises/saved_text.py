@@ -1,4 +1,4 @@
-"""A stored format: releases 0.1.0 and 0.2.0 saved a verdict only as the text that they showed."""
+"""A stored format: releases 0.1.0 and 0.2.0 saved verdicts and headings only as their text."""
 
 import re
 from collections.abc import Iterator
@@ -20,3 +20,7 @@ def verdicts(output: dict[str, Any]) -> Iterator[dict[str, str]]:
 
 def opens_deeper(cell: dict[str, Any]) -> bool:
     return cell["cell_type"] == "markdown" and bool(re.match(r"#+ Deeper", cell["source"]))
+
+
+def opens_kept_work(cell: dict[str, Any]) -> bool:
+    return cell["source"] == "## Your work on cells that no longer exist"

@@ -57,7 +57,7 @@ def through(editor, notebook):
             cell["id"] = f"other-{number}"
         elif editor == "windows, no ids":
             cell.pop("id", None)
-            cell["source"] = cell["source"].replace("\n", "\r\n").splitlines(True)
+            cell["source"] = "".join(cell["source"]).replace("\n", "\r\n").splitlines(True)
     return notebook
 
 

@@ -179,3 +179,22 @@ def test_advice_uses_an_installer_that_is_there(pip, uv, wanted, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: uv)
     assert wanted in doctor.install_command("x")
     assert sys.executable in doctor.install_command("x")
+
+
+@pytest.mark.parametrize("command", ["lab", "update"])
+def test_the_folder_above_a_course_means_that_course(command, tmp_path, launched, capsys):
+    for name in ("我的 course", "another"):
+        (tmp_path / name).mkdir()
+        assert main(["update", name]) == 0
+        assert main([command, "."]) == (name == "another")
+        assert not list(tmp_path.glob("*.ipynb"))
+    assert "我的 course" in capsys.readouterr().err
+
+
+def test_status_expands_a_star_itself(tmp_path, launched, capsys):
+    for name in ("class/ann", "class/bo"):
+        (tmp_path / name).mkdir(parents=True)
+        main(["update", name])
+    capsys.readouterr()
+    assert main(["status", "class/*"]) == 0
+    assert "class/ann" in (table := capsys.readouterr().out) and "class/bo" in table

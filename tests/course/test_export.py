@@ -121,3 +121,8 @@ def test_every_check_in_the_solution_notebooks_passes(tmp_path):
     assert main(["export", str(tmp_path), "01", "--solutions"]) == 0
     (tmp_path / NAME).write_bytes((tmp_path / NAME).read_bytes().replace(b"# ", b"# My ", 1))
     assert main(["export", str(tmp_path), "01", "--solutions"]) == 1
+
+
+def test_the_index_lists_all_that_the_folder_holds(tmp_path):
+    assert main(["export", str(tmp_path), "01", "06"]) == main(["export", str(tmp_path), "01"]) == 0
+    assert "06_avg_pool_tiling.html" in (tmp_path / "index.html").read_text("utf-8")

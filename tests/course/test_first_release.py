@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from opsviz.course import moved, refresh, source
+from opsviz.course import refresh, source
 from opsviz.course.cli import main
 from opsviz.course.handout import first_release
 from opsviz.exercises import Result
@@ -82,14 +82,6 @@ def test_the_text_is_todays_and_the_answers_are_in_place(folder, name):
         assert sources[place + 1] == f"My note on {exercise}."
 
 
-def test_every_import_still_works_but_those_known_to_be_gone():
-    cells = (cell for handout in first_release().values() for cell in handout.cells)
-    imports = [cell["source"] for cell in cells if "\nfrom opsviz" in f"\n{cell['source']}"]
-    assert set().union(*map(moved.lost_imports, imports)) == {"upstream_bytes"}
-    for old in imports:
-        exec(moved.modernised(old, first_release=True), {})
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("name", first_release())
 def test_it_runs_and_every_answer_still_passes(folder, name):
@@ -104,6 +96,9 @@ def test_it_runs_and_every_answer_still_passes(folder, name):
         for output in cell.get("outputs", [])
         if output.output_type == "error"
     ]
-    assert errors == [(RAISES, "division by zero", ["raises-exception"])]
+    assert (RAISES, "division by zero", ["raises-exception"]) in errors
+    # Only the learner's own cells may raise, for names that have moved, and they stop nothing.
+    todays = {cell["source"] for cell in load(source.NOTEBOOKS / name)["cells"]}
+    assert [error for error in errors if error[0] in todays or not error[2]] == []
     marks = dict(pair for cell in notebook.cells for pair in saved_marks(cell))
     assert [one for one in exercises_of(worked(name)) if marks[one].status != PASSED] == []

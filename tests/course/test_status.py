@@ -7,7 +7,7 @@ import pytest
 
 from opsviz.course.cli import main
 from opsviz.exercises import EXERCISES, Result
-from opsviz.exercises.progress import Mark, Progress, Task, saved_marks
+from opsviz.exercises.progress import Assignment, Mark, Progress, saved_marks
 from opsviz.lessons.start_here.progress import progress_picture
 from tests.course import folders
 
@@ -94,8 +94,12 @@ def test_what_a_saved_output_says(output, marks):
 
 
 def test_main_paths_come_first_from_the_furthest_lesson():
-    tasks = [Task("a", "01", False), Task("b", "02", False), Task("c", "02", True)]
-    tasks.append(Task("d", "03", False))
+    tasks = [
+        Assignment("a", "01", False),
+        Assignment("b", "02", False),
+        Assignment("c", "02", True),
+    ]
+    tasks.append(Assignment("d", "03", False))
     saved, order = Progress(marks={"b": Mark("failed")}), ""
     while task := saved.next_task(tasks):
         saved.marks[task.name] = Mark("passed")

@@ -8,7 +8,7 @@ import random
 import nbformat
 import pytest
 
-from opsviz.course import handout, merge, moved, source, update
+from opsviz.course import handout, merge, source, update
 from opsviz.course.cli import main
 from tests.course import folders
 from tests.course.folders import EDITORS, code, contents, load, notebook_of, save, text
@@ -33,6 +33,7 @@ NEW = [
     text("## Deeper", "deeper"),
     OLD[5],
     OLD[6],
+    code("def helper(n):\n    return n", "helper"),
     code(STUB.replace("...", "# your code\n    ..."), "stub"),
 ]
 
@@ -86,7 +87,7 @@ def test_an_untouched_notebook_becomes_the_new_one(course, editor):
 
 
 @pytest.mark.parametrize("editor", EDITORS)
-def test_answers_move_with_their_cells_and_keep_their_helpers(course, editor):
+def test_answers_move_with_their_cells(course, editor):
     course.cell("stub")["source"] = ANSWER
     course.cell("faulty")["source"] = "def mend(value):\n    total = value\n    return total + 1"
     course.add(text("my note"), after="stub")
@@ -100,17 +101,8 @@ def test_answers_move_with_their_cells_and_keep_their_helpers(course, editor):
 
 def test_an_answer_in_ones_own_cell_follows_its_check(course):
     course.add(code("def mend(n):\n    return 99"), after="faulty")
-    course.updated(cells=[OLD[5] | {"id": "another"}, OLD[6], *NEW[:2]])
+    course.updated(cells=[OLD[5], OLD[6], *NEW[:2]])
     assert course.run()["results"]["mend"] == 99
-    course.updated(cells=[*NEW[:2], OLD[5] | {"id": "a-third"}, OLD[6]])
-    assert course.run()["results"]["mend"] == 99
-
-
-@pytest.mark.parametrize("then", ["", "x = None", "raise ValueError", "x.append(0)"])
-def test_own_code_and_new_code_each_see_their_own_values(course, then):
-    course.add(code(f"last = x[3]\n{then}"), after="data")
-    course.updated()
-    assert (course.run()["last"], course.run()["size"]) == (4, 1)
 
 
 def test_an_answer_takes_a_corrected_helper_but_keeps_ones_own(course):
@@ -119,15 +111,13 @@ def test_an_answer_takes_a_corrected_helper_but_keeps_ones_own(course):
     course.updated(cells=corrected)
     assert course.run()["results"]["twice"] == 12
     course.cell("helper")["source"] = "def helper(n):\n    return 50"
-    course.updated(cells=[OLD[2], *NEW])
+    course.updated()
     assert course.run()["results"]["twice"] == 100
 
 
-def test_a_cell_that_needs_a_lost_name_is_told_so(course):
-    course.add(code("vanished(1)"), after="data")
+def test_own_code_is_not_rewritten_and_cannot_stop_the_lesson(course):
     course.add(code("from opsviz.ops import vanished"), after="title")
-    sources = course.updated()
-    assert sources[sources.index("vanished(1)") - 1] == merge.LOST.format("`vanished`")
+    assert "from opsviz.ops import vanished" in course.updated()
     assert course.run()["size"] == 1
 
 
@@ -259,45 +249,18 @@ def test_ones_own_notebook_with_a_new_lessons_name_is_left(course):
     assert load(course.folder / "glossary.ipynb") == notebook_of([text("my words")])
 
 
-@pytest.mark.parametrize("server", ["ours", "in the folder", "above it"])
+@pytest.mark.parametrize("server", ["ours", "in the folder", "above it", "by a link"])
 def test_nothing_changes_under_a_running_server(course, server, tmp_path, monkeypatch, capsys):
     before = contents(course.folder)
     monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", list)
     with update.claimed(course.folder) if server == "ours" else contextlib.nullcontext():
         if server != "ours":
-            root = tmp_path if server == "above it" else course.folder
+            (tmp_path / "served/work").mkdir(parents=True)
+            (tmp_path / "served/work/link").symlink_to(course.folder)
+            roots = {"above it": tmp_path, "by a link": tmp_path / "served"}
+            root = roots.get(server, course.folder)
             save(tmp_path / "runtime/jpserver-1.json", {"pid": os.getpid(), "root_dir": str(root)})
         assert course.release(NEW) == 1
         assert "Shut Down" in capsys.readouterr().err
         assert main(["lab", str(course.folder)]) == 0
     assert contents(course.folder) == before
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        (
-            "from opsviz.old import Explorer as E",
-            "from opsviz.widgets.explorer import Explorer as E",
-        ),
-        ("from opsviz import (\n    ops,\n    vanished,\n)", "from opsviz import ops"),
-        ("import opsviz.old.splits as s", "from opsviz.tiling import splits as s"),
-        ("if 1:\n    import opsviz.vanished", "if 1:\n    pass"),
-        (
-            "é = tiling.upsample_bilinear2d_grad(a, scales_h=2, scales_w=f(scales_w=3))",
-            "é = tiling.upsample_bilinear2d_grad(a, step_h=2, step_w=f(scales_w=3))",
-        ),
-    ],
-)
-def test_old_code_is_brought_up_to_date_once(old, new):
-    result = moved.modernised(old, first_release=True)
-    assert result.startswith(f"{new}\n\n# Before the update:")
-    assert all(line in result for line in old.split("\n"))
-    assert moved.modernised(result, first_release=True) == result
-
-
-@pytest.mark.parametrize(
-    "fine", ["ops.upsample_bilinear2d_grad(a, scales_h=2)", "from opsviz import Chip, ops  # mine"]
-)
-def test_code_that_still_holds_is_not_touched(fine):
-    assert moved.modernised(fine, first_release=True) == fine

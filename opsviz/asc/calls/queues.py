@@ -35,7 +35,9 @@ class TQue(Resource):
         if in_ub(pos) is TPosition.VECCALC:  # TQue简介.md
             raise ValueError("a TQue lies at VECIN or VECOUT: for VECCALC, use an asc.TBuf")
         self.pos, self.depth, self.name = pos, depth, "TQue"
-        self.filled, self.emptied = HardEvent(pos.value), HardEvent(pos.value[::-1])
+        self.filled, self.emptied = (
+            HardEvent["_".join(way)] for way in (pos.pipes, pos.pipes[::-1])
+        )
         self.buffers: list[Buffer] = []
         self.free: dict[int, int | None] = {}  # a buffer's place -> the id of its flag, if any
         self.queued: collections.deque[tuple[Lease, int, Step]] = collections.deque()
