@@ -9,7 +9,6 @@ from numbers import Integral, Real
 from typing import Any, cast
 
 import numpy as np
-from ml_dtypes import bfloat16
 from numpy.typing import ArrayLike
 
 Shape = tuple[int, ...]
@@ -21,12 +20,7 @@ MAX_ARRAY_ELEMENTS = 2**26
 MAX_LIST_LENGTH = 2**16
 MAX_RANK = 32
 
-DTYPES: dict[str, np.dtype] = {
-    "float64": np.dtype(np.float64),
-    "float32": np.dtype(np.float32),
-    "float16": np.dtype(np.float16),
-    "bfloat16": np.dtype(bfloat16),
-}
+SIZES = {"float64": 8, "float32": 4, "float16": 2, "bfloat16": 2}  # in bytes
 DEVICE_DTYPES = ("float32", "float16", "bfloat16")
 # As in CANN and PyTorch, the word "float" means float32.
 _DTYPE_WORDS = {
@@ -156,11 +150,12 @@ def array(name: str, value: ArrayLike) -> np.ndarray:
 def floats(name: str, value: ArrayLike, ranks: Collection[int] | None = None) -> np.ndarray:
     """An array of floats. Lists and integer arrays become float64."""
     tensor = array(name, value)
-    if tensor.dtype.kind not in "biu" and tensor.dtype.name not in DTYPES:
-        raise ValueError(f"{name} must hold {either(DTYPES)} numbers, got dtype {tensor.dtype}")
+    if tensor.dtype.kind not in "biu" and tensor.dtype.name not in SIZES:
+        raise ValueError(f"{name} must hold {either(SIZES)} numbers, got dtype {tensor.dtype}")
     if ranks is not None and tensor.ndim not in ranks:
         raise ValueError(f"{name} must have rank {either(ranks)}, got shape {list(tensor.shape)}")
-    return tensor.astype(DTYPES.get(tensor.dtype.name, np.float64), copy=False)
+    kept = tensor.dtype.name in SIZES
+    return tensor.astype(tensor.dtype.type if kept else np.float64, copy=False)
 
 
 def shaped(name: str, tensor: np.ndarray, expected: Shape, because: str) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, ops, tiling
-from opsviz.arguments import DTYPES
+from tests.dtypes import DTYPES
 
 CASES = Path(__file__).parent / "cases"
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from opsviz.course import source
-from opsviz.course.doctor import doctor
+from opsviz.course.doctor import doctor, install_command
 
 USUAL = f"default: the course that you are in, or else {source.DEFAULT_FOLDER}"
 
@@ -19,7 +19,7 @@ def _path(word: str) -> Path:
 
 def _matching(word: str) -> list[Path]:
     """Windows' shells leave a star to the program."""
-    found = [] if _path(word).exists() else glob.glob(f"{_path(word)}/")
+    found = [] if _path(word).exists() else glob.glob(str(_path(word)))
     return sorted(map(Path, found)) or [_path(word)]
 
 
@@ -29,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser(
         "lab",
         help="open a working copy of the course in JupyterLab",
-        usage="opsviz lab [FOLDER | NOTEBOOK] [JupyterLab options]",
+        usage="opsviz lab [FOLDER | NOTEBOOK | ZIP] [JupyterLab options]",
         description=f"Make or update the course in FOLDER ({USUAL}), and open lesson 00 or "
         "NOTEBOOK. Your work is kept. Delete a notebook to get a fresh one.",
     )
@@ -53,6 +53,20 @@ def _parser() -> argparse.ArgumentParser:
         "--solutions", action="store_true", help="as --instructor, with solved notebooks too"
     )
     export.add_argument("--replace", action="store_true", help="replace the learners' edition")
+    site = commands.add_parser(
+        "site", help="build the course for a browser, with nothing to install"
+    )
+    site.add_argument("folder", type=_path, metavar="FOLDER")
+    site.add_argument("names", nargs="*", metavar="LESSON", help="as in 01 05-08; default: all")
+    site.add_argument("--serve", action="store_true", help="then serve it")
+    site.add_argument("--ip", default="127.0.0.1", help="0.0.0.0 opens it to your network")
+    site.add_argument("--port", type=int, default=8000)
+    site.add_argument(
+        "--matplotlib",
+        type=_path,
+        metavar="FOLDER",
+        help="Pyodide's full distribution, so that charts need no other host",
+    )
     refresh = commands.add_parser("refresh", help="rebuild the saved outputs (for authors)")
     refresh.add_argument("names", nargs="*", metavar="NAME", help="such as 05; default: all")
     return parser
@@ -78,6 +92,8 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
 
             lessons = args.names + rest
             return export(args.folder, args.instructor, lessons, args.solutions, args.replace)
+        case "site":
+            return _site(args, args.names + rest)
         case "pyasc":
             from opsviz.asc.porting.compiler import install
 
@@ -87,6 +103,18 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
 
             return refresh(args.names)
     return doctor()
+
+
+def _site(args: argparse.Namespace, lessons: list[str]) -> int:
+    try:
+        from opsviz.site import build, serve
+    except ModuleNotFoundError as error:
+        fix = install_command('".[site]"')
+        raise ValueError(f"{error.name} is missing. In opsviz's own folder, run: {fix}") from None
+    build.build(args.folder, lessons, args.matplotlib)
+    if args.serve:
+        serve.serve(args.folder, args.ip, args.port)
+    return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:

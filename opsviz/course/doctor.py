@@ -9,8 +9,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from opsviz.course.extensions import EXTENSIONS
+
 PYTHON = f'"{sys.executable}"'
-EXTENSIONS = {"@jupyter-widgets/jupyterlab-manager": "jupyterlab_widgets", "anywidget": "anywidget"}
 KERNEL_SECONDS = 60
 
 

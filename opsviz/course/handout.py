@@ -76,6 +76,21 @@ def handout_of(path: Path, notebook: Notebook, current: Handout) -> Handout:
     return min([*known, current], key=lambda one: len(texts ^ set(map(text_of, one.cells))))
 
 
+def handed_out(
+    release: Notebook, cells: list[Cell] | None = None, metadata: dict[str, Any] | None = None
+) -> Notebook:
+    """The release with its record, and perhaps with a learner's cells and metadata."""
+    metadata = release["metadata"] | (metadata or {}) | {"opsviz": Handout.of(release).record()}
+    return release | {"cells": cells or release["cells"], "metadata": metadata}
+
+
+def notebook_bytes(notebook: Notebook) -> bytes:
+    cells = [cell | {"source": cell["source"].splitlines(True)} for cell in notebook["cells"]]
+    text = json.dumps(notebook | {"cells": cells}, ensure_ascii=False, indent=1, sort_keys=True)
+    # Half of a surrogate pair has no UTF-8, and this writes it as JSON's own escape.
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
 def text_of(cell: Cell) -> tuple[str, str]:
     """What counts as the same cell. Editors add and remove space at the ends of lines."""
     lines = (line.rstrip() for line in cell["source"].split("\n"))

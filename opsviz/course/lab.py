@@ -9,7 +9,7 @@ from urllib.parse import quote
 from jupyter_server import serverapp
 from jupyterlab.labapp import LabApp
 
-from opsviz.course import source, update
+from opsviz.course import downloads, source, update
 
 FOLDER_OPTIONS = (
     "--notebook-dir",
@@ -67,6 +67,8 @@ def target_and_options(
 def folder_and_notebook(target: Path | None) -> tuple[Path, str]:
     if target is None:
         return source.default_folder(), source.FIRST_LESSON
+    if downloads.is_download(target):
+        return downloads.beside(target), source.FIRST_LESSON
     if target.is_dir() or target.suffix != ".ipynb":
         return source.course_in(target), source.FIRST_LESSON
     if target.is_file():

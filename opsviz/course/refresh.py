@@ -21,10 +21,7 @@ from opsviz.course.files import write_whole
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 STILL = re.compile(r'src="data:image/svg\+xml;base64,([^"]*)"')
-METADATA = {
-    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
-    "language_info": {"name": "python"},
-}
+METADATA = {"kernelspec": source.KERNEL, "language_info": {"name": "python"}}
 _DECIMAL = re.compile(r"(-?\d+\.\d*(?:e[-+]?\d+)?|-?\d+e[-+]?\d+)")
 
 

@@ -3,11 +3,12 @@
 import csv
 import io
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from opsviz.course import source
+from opsviz.course import downloads, source
 from opsviz.exercises.progress import (
     FAILED,
     NOT_ATTEMPTED,
@@ -30,16 +31,12 @@ def status(folders: Sequence[Path], as_csv: bool = False) -> int:
     folders = list({folder.resolve(): folder for folder in folders}.values())
     for folder in folders:
         try:
-            course = source.course_in(folder)
-        except ValueError as several:
-            _warn(f"{folder} was left out: {several}.")
+            learners[str(folder)] = saved = _progress_in(folder)
+        except (ValueError, OSError) as why:
+            _warn(f"{folder} was left out: {why}.")
             continue
-        if not any(course.glob("*.ipynb")):
-            _warn(f"{folder} was left out: it is not a folder with notebooks that can be read.")
-            continue
-        learners[str(folder)] = saved = read_progress(course)
-        for name, why in saved.unreadable.items():
-            _warn(f"{course / name} was left out: {why}.")
+        for name, why_not in saved.unreadable.items():
+            _warn(f"{folder / name} was left out: {why_not}.")
     if as_csv:
         _write_csv(learners, tasks)
         _warn(CAVEAT)
@@ -47,6 +44,16 @@ def status(folders: Sequence[Path], as_csv: bool = False) -> int:
         lines = _class(learners, tasks) if len(folders) > 1 else _learner(saved, tasks)
         print("\n".join(map(_printable, [*lines, "", CAVEAT])))
     return 0 if len(learners) == len(folders) else 1
+
+
+def _progress_in(folder: Path) -> Progress:
+    if downloads.is_download(folder):
+        with tempfile.TemporaryDirectory() as scratch:
+            return read_progress(downloads.unpack(folder, Path(scratch)))
+    course = source.course_in(folder)
+    if not any(course.glob("*.ipynb")):
+        raise ValueError("it is not a folder with notebooks that can be read")
+    return read_progress(course)
 
 
 def _learner(saved: Progress, tasks: list[Assignment]) -> Iterator[str]:

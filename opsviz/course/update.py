@@ -13,7 +13,14 @@ from jupyter_server.serverapp import list_running_servers
 
 from opsviz.course import source
 from opsviz.course.files import write_whole
-from opsviz.course.handout import Handout, NewerRelease, handout_of, record_path
+from opsviz.course.handout import (
+    Handout,
+    NewerRelease,
+    handed_out,
+    handout_of,
+    notebook_bytes,
+    record_path,
+)
 from opsviz.course.merge import Merge
 from opsviz.course.source import BACKUPS, RECORDS
 from opsviz.exercises.progress import Notebook, parse_notebook
@@ -108,7 +115,7 @@ def bring_up_to_date(folder: Path) -> Changes:
 def _update(path: Path, release: Notebook, report: Changes) -> None:
     current = Handout.of(release)
     if not path.exists():
-        _write(path, release, current)
+        write_whole(path, notebook_bytes(handed_out(release)))
         report.added.append(path.name)
     else:
         try:
@@ -124,22 +131,12 @@ def _update(path: Path, release: Notebook, report: Changes) -> None:
             if merge.edited:
                 report.backup = report.backup or _unused_backup(report.folder)
                 write_whole(report.backup / path.name, content)
-            metadata = release["metadata"] | mine["metadata"]
-            _write(path, release | {"cells": cells, "metadata": metadata}, current)
+            write_whole(path, notebook_bytes(handed_out(release, cells, mine["metadata"])))
             report.updated.append(path.name)
             report.edited += [path.name] * merge.edited
     record = json.dumps(current.record()).encode()
     if not record_path(path).is_file() or record_path(path).read_bytes() != record:
         write_whole(record_path(path), record)
-
-
-def _write(path: Path, notebook: Notebook, handout: Handout) -> None:
-    cells = [cell | {"source": cell["source"].splitlines(True)} for cell in notebook["cells"]]
-    metadata = notebook["metadata"] | {"opsviz": handout.record()}
-    notebook = notebook | {"cells": cells, "metadata": metadata}
-    text = json.dumps(notebook, ensure_ascii=False, indent=1, sort_keys=True)
-    # Half of a surrogate pair has no UTF-8, and this writes it as JSON's own escape.
-    write_whole(path, f"{text}\n".encode(errors="backslashreplace"))
 
 
 def _unused_backup(folder: Path) -> Path:

@@ -45,10 +45,19 @@ def chart(
     alt: str, columns: int = 1, *, size: tuple[int, int] = (PAGE_WIDTH, 300), **subplots: Any
 ) -> Iterator[Any]:
     """`with chart("the point it makes") as ax:` draws on matplotlib axes, then shows them."""
-    import matplotlib.figure
-    import matplotlib.style
     from IPython.display import display
-    from matplotlib.rcsetup import cycler
+
+    try:
+        import matplotlib.figure
+        import matplotlib.style
+        from matplotlib.rcsetup import cycler
+    except ImportError:
+        from unittest.mock import MagicMock
+
+        print(f"This chart needs matplotlib, which could not be loaded. It would show: {alt}")
+        shape = np.empty((subplots.get("nrows", 1), columns)).squeeze().shape
+        yield np.frompyfunc(lambda _: MagicMock(), 1, 1)(np.zeros(shape))
+        return
 
     style = _STYLE | {"axes.prop_cycle": cycler(color=_SERIES), "svg.hashsalt": alt}
     with matplotlib.style.context(style, after_reset=True):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opsviz import draw
-from opsviz.arguments import DTYPES, Brief
+from opsviz.arguments import SIZES, Brief
 from opsviz.exercises.result import Miss
 
 LONGEST_TEXT = 300
@@ -106,7 +106,7 @@ def _numbers(value: Any) -> np.ndarray | None:
         array = np.asarray(value)
     except ValueError:
         return None
-    if array.dtype.kind in "biuf" or array.dtype.name in DTYPES:
+    if array.dtype.kind in "biuf" or array.dtype.name in SIZES:
         return array
     return array if all(isinstance(item, Real) for item in array.flat) else None
 

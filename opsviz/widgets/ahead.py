@@ -47,24 +47,24 @@ class Ahead:
             self.name = name
             self.forget()
         missing = [setting for setting in settings if setting[0] not in self._sent]
-        frames, start = [], time.thread_time()
+        frames, start = [], time.process_time()
         while missing and not self._too_slow:
             position, value = missing.pop(0)
             self._sent.add(position)
             if markup := self.markup(draw, name, value):
                 frames.append((position, markup))
-            if time.thread_time() - start > SECONDS_A_REQUEST:
+            if time.process_time() - start > SECONDS_A_REQUEST:
                 break
         more = bool(missing) and not self._too_slow
         return {"name": name, "edition": self.edition, "frames": frames, "more": more}
 
     def markup(self, draw: Callable[..., Picture], *move: Any) -> str | None:
         """None for a slow view, and for a failure: that is shown if the learner goes there."""
-        markup, start = None, time.thread_time()
+        markup, start = None, time.process_time()
         if not self._too_slow:
             with contextlib.suppress(Exception):
                 markup = draw(*move).markup()
-            self._too_slow = time.thread_time() - start > SLOWEST_VIEW_SECONDS
+            self._too_slow = time.process_time() - start > SLOWEST_VIEW_SECONDS
         return markup
 
 

@@ -2,7 +2,7 @@
 // canvas.py puts ahead.js and controls.js before this file.
 const PATIENCE_MS = 600;
 const WAITING = "Not live: the kernel has not answered. If no cell is running, run the cells again.";
-const RESTARTED = "Not live: the kernel was restarted. Run the cells again.";
+const RESTARTED = "Not live: the kernel was stopped or restarted. Run the cells again.";
 
 class Screen {
   #markup;
@@ -10,8 +10,8 @@ class Screen {
   #patience;
 
   constructor(el) {
-    el.innerHTML = '<div class="ov-notice" role="status"></div><div class="ov-canvas" tabindex="0"></div>';
-    [this.notice, this.canvas] = el.children;
+    el.innerHTML = '<div class="ov-notice" role="status"></div><div class="ov-canvas" tabindex="0"></div><div class="ov-caption"></div>';
+    [this.notice, this.canvas, this.caption] = el.children;
   }
 
   show(markup) {
@@ -19,9 +19,18 @@ class Screen {
     this.canvas.innerHTML = this.#markup = markup;
     const svg = this.canvas.firstChild;
     svg.style.minWidth = `${svg.getAttribute("width") * LEAST_SCALE}px`;
+    this.caption.dataset.text = svg.getAttribute("aria-label");
     // The space never shrinks, so the page below neither jumps nor has to be laid out again.
     this.#tallest = Math.max(this.#tallest, svg.getAttribute("height") * LEAST_SCALE);
     this.canvas.style.minHeight = `${this.#tallest}px`;
+    if (this.canvas.classList.contains("ov-keys")) this.#follow(svg.querySelector(".ov-pinned"));
+  }
+
+  // In a narrow window the picture scrolls, and the keys may have left its visible part.
+  #follow(spot) {
+    if (!spot) return;
+    const { left, right } = spot.getBoundingClientRect(), view = this.canvas.getBoundingClientRect();
+    this.canvas.scrollLeft += Math.min(left - view.left, 0) || Math.max(right - view.right, 0);
   }
 
   expectAnswer() {

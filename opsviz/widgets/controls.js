@@ -62,8 +62,10 @@ function mendSliders(listen, controlAt) {
   };
   listen("beforeinput", ".widget-readout", (event, readout) => (untouched ??= readout.textContent));
   listen("focusin", ".widget-readout", (event, readout) => getSelection().selectAllChildren(readout));
+  listen("click", ".widget-readout", (event, readout) => untouched ?? getSelection().selectAllChildren(readout));
   listen("focusout", ".widget-readout", (event, readout) => commit(readout));
   listen("keydown", ".widget-readout", (event, readout) => {
+    if (event.key === "Escape") [readout.textContent, untouched] = [untouched ?? readout.textContent, undefined];
     if (event.key !== "Enter" || modified(event)) return;
     if (!controlAt(readout)?.isPlain) return (untouched = undefined);
     consume(event);

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from opsviz.arguments import DTYPES
 from opsviz.kernels.summing import fold_chunks, fold_rows, tree_sum
+from tests.dtypes import DTYPES
 
 
 @pytest.mark.parametrize("add_up", [tree_sum, fold_chunks, fold_rows])

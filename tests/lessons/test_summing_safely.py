@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16, finfo
 
-from opsviz.arguments import DTYPES
 from opsviz.draw import palette
 from opsviz.draw.log_axes import LogAxes
 from opsviz.exercises import exercise
@@ -16,6 +15,7 @@ from opsviz.lessons.summing_safely.explorers import CHUNK_SUMS, DATA, error_curv
 from opsviz.lessons.summing_safely.pictures import gaps_picture, orders_picture, stall_picture
 from opsviz.lessons.summing_safely.steps import fold_formula, fold_steps
 from opsviz.widgets import explore
+from tests.dtypes import DTYPES
 from tests.lessons.cells import curves, run_cells
 
 ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opsviz.asc.language.source import Refused
+from opsviz.course.source import cache
 
 REQUIREMENT = "pyasc==1.1.1"
 PYTHONS = ("3.12", "3.11", "3.10", "3.9")
@@ -22,7 +23,7 @@ class Translation(NamedTuple):
 
 
 def environment() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "opsviz", "pyasc")
+    return cache() / "pyasc"
 
 
 def python() -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opsviz.arguments import DTYPES
+from opsviz.arguments import SIZES
 from opsviz.chip import BLOCK_BYTES
 from opsviz.kernels.model import Job
 from opsviz.tiling.bilinear.layout import STRIP, CubeBilinear, Pass
@@ -45,7 +45,7 @@ def _sizes(plan: Plan, one: Pass, strips: Any) -> np.ndarray:
     """Pixels, outputs, weights, and weights as stored: each line padded to whole blocks."""
     length = np.minimum(STRIP, one.axis.inputs - strips * STRIP)
     first, end = one.reaches(strips)
-    depth, block = np.maximum(end - first, 1), BLOCK_BYTES // DTYPES[plan.args["dtype"]].itemsize
+    depth, block = np.maximum(end - first, 1), BLOCK_BYTES // SIZES[plan.args["dtype"]]
     lines, line = (depth, length) if one.name == "width" else (length, depth)
     return np.array([length, depth, length * depth, lines * round_up(line, block)])
 
@@ -53,6 +53,6 @@ def _sizes(plan: Plan, one: Pass, strips: Any) -> np.ndarray:
 def _moved(plan: Plan, one: Pass, sizes: np.ndarray, units: Any) -> tuple[Any, Any]:
     """The width takes one product for all its rows, and the height one for each plane."""
     (length, depth, weights, stored), units = sizes.astype(object), np.asarray(units, object)
-    columns, size = plan.layout.width.axis.inputs, DTYPES[plan.args["dtype"]].itemsize
+    columns, size = plan.layout.width.axis.inputs, SIZES[plan.args["dtype"]]
     lines, products = (units, 1) if one.name == "width" else (units * columns, units)
     return size * (depth * lines + weights * products), size * (length * lines + stored)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opsviz.arguments import DTYPES, INT64_MAX
+from opsviz.arguments import INT64_MAX, SIZES
 from opsviz.kernels.model import Job
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Plan
@@ -28,7 +28,7 @@ def by_stage(plan: Plan[SimtNearest], loads: np.ndarray) -> Iterator[tuple[Any, 
         cells = np.diff(_cells_before(layout, starts)).reshape(items.rounds, items.count).sum(0)
     else:  # too many turns to look at: the total is exact, and is spread as the loads are
         cells = np.diff(total * loads.cumsum() // loads.sum(), prepend=0)
-    size = DTYPES[plan.args["dtype"]].itemsize
+    size = SIZES[plan.args["dtype"]]
     yield size * layout.images * cells.astype(object), size * loads
 
 

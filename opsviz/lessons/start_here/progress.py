@@ -1,5 +1,6 @@
 """The learner's own progress, as a picture."""
 
+import sys
 from pathlib import Path
 
 from opsviz import draw
@@ -36,6 +37,8 @@ def progress_picture(folder: str | Path = ".") -> draw.Picture:
 
 
 def _headline(saved: Progress) -> str:
+    if not saved.tasks and sys.platform == "emscripten":
+        return "Python can read your saved lessons only on a site with https, or on localhost."
     if not saved.tasks:
         return "There are no lessons in this folder."
     done = (

@@ -6,7 +6,7 @@ from dataclasses import replace
 from numpy.typing import DTypeLike
 
 from opsviz import arguments, typed
-from opsviz.arguments import DTYPES, Numbers, Shape
+from opsviz.arguments import SIZES, Numbers, Shape
 from opsviz.chip import Chip, read_chip
 from opsviz.ops.batch_norm import DATA_FORMATS, channel_view
 from opsviz.tiling.batch_norm import templates
@@ -47,7 +47,7 @@ def batch_norm_grad(
     _refuse_beyond_upstream(shape, chip)
 
     view = channel_view(shape, data_format)
-    problem = NormProblem(*view, DTYPES[dtype].itemsize, DTYPES[weight_dtype].itemsize)
+    problem = NormProblem(*view, SIZES[dtype], SIZES[weight_dtype])
     if not training and problem.channels == 1:  # one long run, whatever the format
         problem = replace(problem, rows=1, run=problem.values_per_channel)
     kind = "inference" if not training else "RA" if problem.run == 1 else "RAR"

@@ -76,7 +76,7 @@ def upsample_bilinear2d_grad(
         layout=layout,
         fields=fields_of(args, layout),
         why=tuple(_why(layout)),
-        defects=tuple(defects_of(layout, arguments.DTYPES[dtype].itemsize, chip)),
+        defects=tuple(defects_of(layout, arguments.SIZES[dtype], chip)),
     )
 
 

@@ -65,7 +65,7 @@ def avg_pool_grad(
     chip = read_chip(chip, "vector_cores", family=FAMILY)
 
     images, channels = math.prod(shape[:axis]), math.prod(shape[axis + 2 :])
-    element_bytes = arguments.DTYPES[dtype].itemsize
+    element_bytes = arguments.SIZES[dtype]
     problem = PoolProblem(images, rows, columns, channels, data_format, element_bytes)
     layout, why = choose(problem, chip)
     return Plan(
@@ -111,7 +111,7 @@ def infer_avg_pool_grad(
     if isinstance(orig_input_shape, list | tuple) and any(n is None for n in orig_input_shape):
         orig_input_shape = [UNKNOWN_DIM] * len(orig_input_shape)
     shape = arguments.wholes("orig_input_shape", orig_input_shape, lengths=(3, 4))
-    return shape, arguments.dtype_name("dtype", dtype, arguments.DTYPES)
+    return shape, arguments.dtype_name("dtype", dtype, arguments.SIZES)
 
 
 def _padding(padding: str) -> str:

@@ -1,0 +1,1 @@
+"""The browser edition: the same package and notebooks, in JupyterLite."""
