@@ -14,6 +14,7 @@ from pathlib import Path
 def translate(file: Path) -> None:
     def keep(self: object, source: str, *rest: object) -> None:
         file.with_suffix(".cpp").write_text(source, encoding="utf-8")
+        sys.exit()  # Or pyasc would cache the kernel, and skip it in a later file.
 
     importlib.import_module("asc.runtime.compiler").Compiler.run_compilation = keep
     try:
