@@ -91,6 +91,8 @@ def of_repeats(kind: str) -> Call:
         form = form_of(args, kwargs, names, **optional)
         elements, pitch = _strided(form, form["repeat_time"], to.dtype.sizeof())
         order = require("order", form.get("order", ReduceOrder.ORDER_ONLY_VALUE), ReduceOrder)
+        if find:
+            elements = elements._replace(given=(*elements.given, order))
         if not (core := vector.begin(call.__name__, OF_REPEATS, elements, to, source)):
             return
         rows, marks = _repeats(core, source, elements, kind)
@@ -117,6 +119,8 @@ def of_blocks(kind: str) -> Call:
         form = form_of(args, kwargs, "repeat, mask, dst_rep_stride, src_blk_stride, src_rep_stride")
         size = to.dtype.sizeof()
         elements, pitch = _strided(form, form["repeat"], size)
+        *mask, repeats = elements.given[:-3]  # Only here do the repeats stand before the mask.
+        elements = elements._replace(given=(repeats, *mask, *elements.given[-3:]))
         if not (core := vector.begin(call.__name__, OF_BLOCKS, elements, to, source)):
             return
         rows, marks = (
