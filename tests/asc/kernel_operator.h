@@ -116,6 +116,8 @@ template <TPosition pos, int> struct TQue {
   }
   void FreeTensor(Address tensor) { Log("free_tensor", tensor); idle[tensor.at] = Take(emptied); }
 };
+// pyasc declares one of these beside each TBuf, and never uses it.
+template <TPosition, TPosition, int> struct TQueBind {};
 template <TPosition pos> struct TBuf {
   uint32_t address;
   template <class T> LocalTensor<T> Get(uint32_t = 0) { return {pos, address, 0}; }
