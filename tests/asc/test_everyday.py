@@ -70,6 +70,9 @@ def other_forms(x: asc.GlobalAddress, repeats: int):
     # With the same dst, pyasc would declare two masks of bits under one name.
     asc.block_reduce_max(out[64:], a, repeats, [0xF0F, 0], 3, 2, 4)
     asc.block_reduce_min(out, a, repeats, 50, 3, 2, 4)
+    asc.reduce_sum(out, a, out[8192:], 50, repeats, 4)
+    asc.reduce_max(out, a, out[8192:], 50, repeats, 4)
+    asc.reduce_min(out, a, out[8192:], 100, cal_index=True)
     asc.brcb(out, a, repeats, asc.BrcbRepeatParams(1, 9))
     strides = asc.BinaryRepeatParams(1, 2, 3, 8, 4, 0)
     asc.compare(bits, a, b, asc.CMPMODE.LE, 128)

@@ -156,6 +156,8 @@ def of_all(kind: str) -> Call:
             pitch = blocks("src_rep_stride", form["src_rep_stride"])
             elements = masked_elements(form["mask"], form["repeat_time"], size, (1, pitch))
             elements = elements._replace(given=(*elements.given, pitch))
+        if find:
+            elements = elements._replace(given=(*elements.given, indexed))
         if indexed and elements.repeats * pitch * BLOCK_BYTES > size << 8 * size:
             raise ValueError(f"an index of {to.dtype} goes up to 65,535: reduce fewer elements")
         if not (core := vector.begin(call.__name__, OF_REPEATS, elements, to, source, work)):
