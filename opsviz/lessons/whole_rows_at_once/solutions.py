@@ -90,5 +90,5 @@ def avg_pool(
     for k in range(size):
         strides = asc.BinaryRepeatParams(1, 1, 1, blocks, blocks, stride * blocks)
         asc.add(y_ub, y_ub, x_ub[k * pitch :], channels, windows, strides)
-    asc.muls(y_ub, y_ub, 1.0 / size.cast(asc.float32), windows * pitch)
+    asc.muls(y_ub, y_ub, 1.0 / asc.number(size, asc.float32), windows * pitch)
     store(in_gm(y), y_ub, windows, channels)
