@@ -90,7 +90,8 @@ def script_of(
         given = {n: np.zeros(1, v.dtype) if n in run.arrays else v for n, v in given.items()}
     changed = [n for n in run.arrays if again and any(run.spans(n, True, range(run.cores)))]
     options = dict(launched.options)
-    if any(step.call == "sync_all" and not step.operands for step in run.logs[0].steps):
+    barrier = any(step.call == "sync_all" and not step.operands for step in run.logs[0].steps)
+    if barrier and run.kind == "vector":  # This type would start no cube cores.
         options.setdefault("kernel_type", KernelType.MIX_AIV_1_0)  # SyncAll.md
     lines = dict(pair for value in given.values() for pair in _classes(value))
     lines |= _definitions(launched.globals)
