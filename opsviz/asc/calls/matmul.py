@@ -2,6 +2,7 @@
 
 For each tile it reads a strip of A and a strip of B from global memory. The caller's scalar unit
 hands it the work and waits for it, so the cube follows only what the scalar unit has waited for.
+That is cautious: on a 910B the request also waits for earlier copies out (kfc_comm_client.h).
 """
 
 from enum import Enum
@@ -87,7 +88,9 @@ class Matmul(Resource):
             )
         m, n, ka = (_side("a side", side) for side in (org_m, org_n, org_ka))
         kb = ka if org_kb is None else _side("org_kb", org_kb)
-        self.pitches = m, n, ka, kb, (0 if org_kc is None else whole("org_kc", org_kc)) or n
+        if org_kb is None and org_kc is not None:
+            raise ValueError("pyasc drops an org_kc that comes alone: give org_kb too")
+        self.pitches = m, n, ka, kb, (0 if org_kc is None else whole("org_kc", org_kc, 2**24)) or n
 
     @modelled
     def set_single_shape(self, single_m: Any, single_n: Any, single_k: Any) -> None:
@@ -223,10 +226,11 @@ class Matmul(Resource):
         sums = left @ right
         if "bias" in self.operands:
             sums += _load(core, self.operands["bias"][0], range(1), columns, len(columns))
-        blocks = int(np.prod([-(-len(side) // SIDE) for side in (rows, columns, depth)]))
-        core.log.cube_blocks += blocks
+        squares = -(-len(rows) // SIDE) * -(-len(columns) // SIDE)
+        core.log.cube_blocks += squares * -(-len(depth) // SIDE)
         core.log.cube_products += len(rows) * len(columns) * len(depth)
-        core.step.cycles += blocks * (4 if a.dtype == float32 else 1)  # Cube指令理论性能汇总.md
+        deep, cycles = (8, 2) if a.dtype == float32 else (SIDE, 1)  # Cube指令理论性能汇总.md
+        core.step.cycles += squares * -(-len(depth) // deep) * cycles
         return sums
 
     def _store(
@@ -246,9 +250,9 @@ def _side(name: str, value: Any) -> int:
 
 
 def _box(view: View, rows: range, columns: range, pitch: int) -> Span:
-    if len(rows) > 1 and len(columns) > pitch:
+    if len(rows) > 1 and columns.stop > pitch:
         raise ValueError(
-            f"a row of this share has {len(columns):,} elements, but one of the matrix {pitch:,}"
+            f"a row of this share has {columns.stop:,} elements, but one of the matrix {pitch:,}"
         )
     size, start = view.dtype.sizeof(), view.moved(rows[0] * pitch + columns[0]).start
     return Span.rows(start, len(columns) * size, len(rows), (pitch - len(columns)) * size)
