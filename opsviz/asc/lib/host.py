@@ -7,7 +7,7 @@ from enum import Enum
 from typing import Any
 
 from opsviz import arguments
-from opsviz.asc.calls.cube_tiling import L0_BYTES, L0C_BYTES, SIDE, TCubeTiling
+from opsviz.asc.calls.cube_tiling import L0_BYTES, L0C_BYTES, SIDE, TCubeTiling, check_tiling
 from opsviz.asc.runtime.config import Chosen
 from opsviz.chip import Chip
 from opsviz.tiling.splits import ceil_div, round_up
@@ -30,7 +30,8 @@ class MultiCoreMatmulTiling:
         self.cores, self.size, self.bias = platform.vector_cores, 2, False
         self.shape: tuple[int, ...] = ()
         self.whole: tuple[int, ...] = ()
-        self.fixed, self.n_first = (-1, -1), False
+        self.fixed: tuple[int, ...] = (-1, -1)
+        self.n_first = False
 
     def set_a_type(
         self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
@@ -75,7 +76,9 @@ class MultiCoreMatmulTiling:
         return 0
 
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
-        self.fixed = base_m_in, base_n_in
+        self.fixed = tuple(
+            arguments.whole("a base tile's side", side, -1) for side in (base_m_in, base_n_in)
+        )
         if any(side != -1 and (side < 1 or side % SIDE) for side in self.fixed):
             raise ValueError(f"a base tile's side is -1, or a multiple of {SIDE}; got {self.fixed}")
         return 0
@@ -88,8 +91,12 @@ class MultiCoreMatmulTiling:
         if not (self.shape or self.whole):
             raise ValueError("give the tiler its shape first, with set_shape(m, n, k)")
         (m, n, k), (whole_m, whole_n, whole_k) = self.shape or self.whole, self.whole or self.shape
+        if m > whole_m or n > whole_n or k > whole_k:
+            raise ValueError(f"the shape {self.shape} must fit in set_org_shape's {self.whole}")
         single_m, single_n = self._share(m, n)
-        base_m, base_n = map(_base, (single_m, single_n), self.fixed, BEST_BASE)
+        beside = max(L0C_BYTES // 4 // max(*self.fixed, SIDE) // SIDE, 1) * SIDE
+        most = (min(side, beside) for side in BEST_BASE)  # A long fixed side leaves less room.
+        base_m, base_n = map(_base, (single_m, single_n), self.fixed, most)
         if 4 * base_m * base_n > L0C_BYTES:
             raise ValueError(f"a tile of {base_m}×{base_n} sums passes L0C's {L0C_BYTES:,} bytes")
         # Two slices of K, so that one can be loaded while the other is multiplied.
@@ -112,6 +119,7 @@ class MultiCoreMatmulTiling:
             "is_bias": int(self.bias),
             "iterate_order": int(self.n_first),
         }
+        check_tiling(numbers, self.size)
         for name, value in numbers.items():
             setattr(tiling, name, value)
         return 0
