@@ -1,0 +1,62 @@
+"""Lesson 26: what one tile of C reads, and what its shape costs."""
+
+from opsviz import draw
+from opsviz.asc.calls.cube_tiling import L0C_BYTES
+from opsviz.draw import Figure, Picture, palette
+from opsviz.lessons.the_cube.pictures import equation, matrix
+from opsviz.tiling.splits import ceil_div
+from opsviz.widgets import controls
+from opsviz.widgets.explorer import Explorer
+from opsviz.widgets.registry import register
+
+SIDE_OF_ALL, SCALE = 256, 0.8
+SIDES = (16, 32, 64, 128, 256)
+
+
+def values_read(rows: int, columns: int) -> int:
+    """A is read once for each column of tiles, and B once for each row of them."""
+    return SIDE_OF_ALL**2 * (ceil_div(SIDE_OF_ALL, rows) + ceil_div(SIDE_OF_ALL, columns))
+
+
+def _lit(title: str, rows: int, columns: int, colour: str) -> Figure:
+    figure = matrix(SIDE_OF_ALL, SIDE_OF_ALL, SCALE, colour, 0.06)
+    figure.rect((0, 0, columns * SCALE, rows * SCALE), colour, 0.55, palette.INK, radius=0)
+    return draw.add_title(figure, title, f"{rows}×{columns} = {rows * columns:,} values")
+
+
+def _rivals(rows: int, columns: int) -> Figure:
+    """A bar for each tile of the same area."""
+    figure, area, most = Figure(), rows * columns, values_read(SIDES[0], SIDES[0])
+    shapes = [(side, area // side) for side in SIDES if area // side in SIDES]
+    for place, shape in enumerate(shapes):
+        y, length, own = 20 * place, 560 * values_read(*shape) / most, shape == (rows, columns)
+        figure.text((-8, y + 8), f"{shape[0]}×{shape[1]}", "end", bold=own)
+        figure.rect((0, y, length, 16), palette.FOCUS if own else palette.NEUTRAL, 0.6, radius=0)
+        figure.text((length + 8, y + 8), f"{values_read(*shape):,}", bold=own)
+    figure.cover(-70, 0, 0, 20 * len(SIDES))
+    return draw.add_title(figure, f"Values read for all of C, with tiles of {area:,} sums")
+
+
+def tiles_picture(rows: int, columns: int) -> Picture:
+    figure = equation(
+        _lit("It reads from A", rows, SIDE_OF_ALL, palette.Y),
+        _lit("It reads from B", SIDE_OF_ALL, columns, palette.WEIGHT),
+        _lit("It sums in C", rows, columns, palette.SCRATCH),
+        SIDE_OF_ALL * SCALE / 2,
+    )
+    reuse = rows * columns / (rows + columns)
+    point = f"A tile of {rows}×{columns} makes {reuse:.1f} products for each value that it reads"
+    if 4 * rows * columns > L0C_BYTES:
+        point = f"A tile of {rows}×{columns} does not fit: the cube holds {L0C_BYTES // 4:,} sums"
+    return Picture(draw.column(draw.headline(point), figure, _rivals(rows, columns), gap=12), point)
+
+
+@register
+def cube_tiles() -> Explorer:
+    return Explorer(
+        tiles_picture,
+        {
+            "rows": controls.scale("tile rows", 16, SIDES),
+            "columns": controls.scale("tile columns", 256, SIDES),
+        },
+    )
