@@ -132,6 +132,7 @@ def test_a_weight_at_a_time_is_refused():
     assert "one weight at a time" in result.sentence
 
 
+@pytest.mark.slow
 def test_weights_for_each_plane_are_refused():
     call, loop = (
         "send_weights(slot, work, start, first, depth, height, dy_height)",
