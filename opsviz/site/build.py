@@ -18,8 +18,8 @@ from opsviz.site.runtime import KERNEL, LOCK, digest
 
 WRITTEN = ".opsviz-site.json"  # each file of ours, and its digest
 PYODIDE = "static/pyodide"
-# They need a server, or would only slow the start.
-UNUSED_PLUGINS = ["@jupyterlab/apputils-extension:announcements", "@jupyterlab/lsp-extension"]
+# It would ask whether to fetch news from elsewhere.
+UNUSED_PLUGINS = ["@jupyterlab/apputils-extension:announcements"]
 
 
 def words() -> dict[str, str]:

@@ -126,7 +126,7 @@ def _entry(wheel: Path) -> dict[str, Any]:
         "file_name": wheel.name,
         "install_dir": "site",
         "package_type": "package",
-        "sha256": "",
+        "sha256": hashlib.sha256(wheel.read_bytes()).hexdigest(),
         "imports": [],
         "depends": [],
     }

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, ops, tiling
-from opsviz.arguments import DEVICE_DTYPES, DTYPES
+from opsviz.arguments import DEVICE_DTYPES
 from opsviz.tiling.batch_norm.layout import SplitRows
 from tests import properties, recorded
+from tests.dtypes import DTYPES
 
 KEYS = {1000, 900000, 910000} | {n * 10**6 for n in (10, 20, 31, 32, 40, 50, 51, 52)}
 FORMATS = ("NCHW", "NHWC", "NCDHW", "NDHWC")

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, ops, tiling
-from opsviz.arguments import DEVICE_DTYPES, DTYPES
+from opsviz.arguments import DEVICE_DTYPES
 from opsviz.kernels.moved import nearest
 from tests import properties, recorded
+from tests.dtypes import DTYPES
 from tests.ops.test_nearest import random_call
 
 

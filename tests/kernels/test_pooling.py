@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, ops, tiling
-from opsviz.arguments import DEVICE_DTYPES, DTYPES
+from opsviz.arguments import DEVICE_DTYPES
 from tests import properties, recorded
+from tests.dtypes import DTYPES
 from tests.pool_calls import random_call
 
 
