@@ -56,6 +56,11 @@ class Estimate:
         self.launch = LAUNCH_MICROSECONDS_A_CORE * min(len(logs), chip_cores)
         self.slowest = self.ends.index(max(self.ends))
 
+    @property
+    def gm_busy(self) -> float:
+        """The share of the time after the launch in which the shared bandwidth is in use."""
+        return sum(cost(step).shared for log in self.logs for step in log.steps) / self.work
+
     def limit(self) -> Limit:
         total, work = self.launch + self.work, self.work
         if self.launch >= work:
@@ -63,8 +68,7 @@ class Estimate:
             return Limit(
                 "launch", f"The launch limits it: starting the cores is {share:.0%} of the time."
             )
-        shared = sum(cost(step).shared for log in self.logs for step in log.steps) / work
-        if shared > 0.8:
+        if (shared := self.gm_busy) > 0.8:
             sentence = f"The shared bandwidth limits it: GM is busy {shared:.0%} of the time."
             return Limit("bandwidth", sentence)
         own = self._within_a_core()

@@ -9,7 +9,7 @@ from opsviz.asc.core.records import PIPES, Array, Step
 from opsviz.asc.core.run import Run
 from opsviz.asc.core.schedule import Timeline
 from opsviz.asc.pictures.parts import LETTERS, LINE_HEIGHT, clipped, listing, ticks
-from opsviz.draw import Figure, Picture, add_title, column, headline, paragraph
+from opsviz.draw import HATCH, Figure, Picture, add_title, column, headline, legend, paragraph
 from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.draw.palette import BAD, FOCUS, INK, NEUTRAL, PAPER, SCRATCH, WEIGHT, X, Y
 from opsviz.draw.text import text_width
@@ -25,6 +25,8 @@ WIDTH, HEIGHT, PITCH = 650, 26, 32
 MAX_JOBS, JOBS_A_PAGE, HELD_LINES = 160, 40, 3
 IN_BYTES = "bytes of work (a count, not a time)"
 IN_TIME = "µs after the launch (an estimate: we ran nothing on an NPU)"
+NOT_MEASURED = "These are estimates: we ran nothing on an NPU."
+CUT_SHORT = "Only its beginning is shown."
 Window = tuple[float, float]
 
 
@@ -64,7 +66,7 @@ def show_timelines(traces: Mapping[str, Run], core: int = 0, in_bytes: bool = Fa
     for place, (label, trace) in enumerate(traces.items()):
         sentences.append(_length(label, trace, core, in_bytes))
         cut = max(placed[label].timeline.frees, default=0) > 1.1 * end
-        note = "Only its beginning is shown." if cut else ""
+        note = CUT_SHORT if cut else ""
         figure = lanes(placed[label], (0, end), axis=place == len(traces) - 1)
         figures.append(add_title(figure, sentences[-1], note))
     return Picture(column(*figures, gap=10), " ".join(["Pipes on a timeline.", *sentences]))
@@ -77,48 +79,64 @@ def _length(label: str, trace: Run, core: int, in_bytes: bool) -> str:
     time = microseconds(trace.estimate.ends[core])
     if in_bytes:
         return f"{label}: {trace.span(core):,} long, in bytes of work; an estimated {time}"
-    return f"{label}: an estimated {time}"
+    return f"{label}: an estimated {time} after the launch"
 
 
 def microseconds(time: float) -> str:
-    return f"{time:,.0f} µs" if time >= 100 else f"{time:.3g} µs"
+    return f"{_three_digits(time)} µs"
+
+
+def _three_digits(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
 
 
 def show_times(traces: Mapping[str, Run]) -> Picture:
-    """Label -> Trace: each one's estimated time, what limits it, and its slowest core's start."""
+    """Label -> Trace: each one's estimated time and what limits it. One or two get timelines."""
     times = {label: trace.microseconds for label, trace in traces.items()}
     best, worst = min(times, key=times.__getitem__), max(times, key=times.__getitem__)
     point = f"{best}: an estimated {microseconds(times[best])}"
     if (ratio := times[worst] / times[best]) >= 1.005:
-        factor = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
-        point = f"By our estimate, {best} is {factor} times as fast as {worst}"
+        point = f"By our estimate, {best} is {_three_digits(ratio)} times as fast as {worst}"
     elif len(times) > 1:
         point = "By our estimate, these take the same time"
-    parts = [headline(point)]
-    for place, (label, trace) in enumerate(traces.items()):
-        bar, scale = Figure(WIDTH), (WIDTH - 90) / times[worst]
-        launch, end = trace.estimate.launch * scale, max(times[label] * scale, 2)
-        bar.text((-8, 9), clipped(label, 14), "end", bold=True)
-        bar.hatch([(0, 0, launch, 18)], step=5)
-        bar.rect((launch, 0, end - launch, 18), SCRATCH, 0.6, radius=0)
-        bar.text((end + 8, 9), microseconds(times[label]))
-        bar.place(paragraph(trace.limit.sentence, WIDTH, SMALL_SIZE), 0, 22)
-        if len(traces) <= 2:
-            placed = Placed.of(trace, trace.estimate.slowest, in_bytes=False)
-            window = placed.window(placed.jobs()[:JOBS_A_PAGE]) if placed.jobs() else (0, 1)
-            bar.place(
-                lanes(placed, (0, window[1]), axis=place == len(traces) - 1), 0, bar.bottom + 6
+    bars = column(*(_bar(*one, times[worst]) for one in traces.items()), gap=10, align="origin")
+    key = legend({"starting the cores": HATCH, "running the kernel": WEIGHT})
+    key.text((WIDTH, 7), NOT_MEASURED, "end", SMALL_SIZE, muted=True)
+    parts = [column(bars, key, gap=10, align="origin")]
+    if len(traces) <= 2:
+        parts.append(slowest_cores(traces))
+    return Picture(column(headline(point), column(*parts, gap=14, align="origin"), gap=8), point)
+
+
+def _bar(label: str, trace: Run, longest: float) -> Figure:
+    figure, scale = Figure(WIDTH), (WIDTH - 90) / longest
+    launch, end = trace.estimate.launch * scale, max(trace.microseconds * scale, 2)
+    figure.text((-8, 10), clipped(label, 13), "end", bold=True)
+    figure.hatch([(0, 0, launch, 20)], step=4)
+    figure.rect((launch, 0, end - launch, 20), WEIGHT, 0.6, radius=0)
+    figure.text((end + 8, 10), microseconds(trace.microseconds), bold=True)
+    figure.place(paragraph(trace.limit.sentence, WIDTH, SMALL_SIZE), 0, 22)
+    return figure
+
+
+def slowest_cores(traces: Mapping[str, Run]) -> Figure:
+    """Each one's slowest core, on one scale of estimated time that fits the first jobs of each."""
+    placed = [Placed.of(trace, trace.estimate.slowest, False) for trace in traces.values()]
+    end = max((one.window(one.jobs()[:JOBS_A_PAGE])[1] for one in placed if one.jobs()), default=1)
+    figures = []
+    for (label, trace), one in zip(traces.items(), placed, strict=True):
+        name, core = clipped(label, 40), trace.estimate.slowest
+        title = f"{name}: the slowest core, number {core}" if trace.cores > 1 else name
+        if len(traces) == 1:
+            title = (
+                f"The pipes of the slowest core, number {core}" if trace.cores > 1 else "Its pipes"
             )
-        parts.append(bar)
-    key = (
-        "A bar's hatched part is the launch. Under it, the slowest core's first steps."
-        if len(traces) <= 2
-        else "A bar's hatched part is the launch. All are estimates: we ran nothing on an NPU."
-    )
-    body = column(*parts[1:], gap=8, align="origin")
-    return Picture(
-        column(parts[0], body, paragraph(key, size=SMALL_SIZE, muted=True), gap=6), point
-    )
+        figure = lanes(one, (0, end), axis=one is placed[-1])
+        figure.text((0, -14), title, bold=True)
+        if any(one.place(step)[1] > end for step in one.jobs()):
+            figure.text((WIDTH, -14), CUT_SHORT, "end", SMALL_SIZE, muted=True)
+        figures.append(figure)
+    return column(*figures, gap=10, align="origin")
 
 
 def show_step(trace: Run, core: int, number: int, in_bytes: bool = False) -> Picture:
