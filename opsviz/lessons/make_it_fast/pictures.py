@@ -1,0 +1,86 @@
+"""Lesson 27's pictures: the ladder, and the constants of the estimate."""
+
+import math
+
+from opsviz import draw
+from opsviz.asc.core import estimate
+from opsviz.asc.pictures.parts import ticks
+from opsviz.asc.pictures.timeline import microseconds
+from opsviz.draw import Figure, Picture
+from opsviz.draw.figure import SMALL_SIZE
+from opsviz.draw.palette import NEUTRAL, WEIGHT
+from opsviz.lessons.make_it_fast.ladder import ELEMENTS, MEASURED, estimated
+
+DECADE, PITCH, BAR = 125, 40, 15
+
+
+def ladder_picture() -> Picture:
+    figure = Figure()
+    for place, (rung, measured) in enumerate(MEASURED.items()):
+        top = place * PITCH
+        figure.text((-10, top + BAR), rung, "end")
+        for y, time, colour in (
+            (top, measured, NEUTRAL),
+            (top + BAR + 1, estimated().get(rung), WEIGHT),
+        ):
+            if time is None:
+                figure.text((0, y + BAR / 2), "not in our model", size=SMALL_SIZE, muted=True)
+                continue
+            length = DECADE * math.log10(time / 100)
+            figure.rect((0, y, length, BAR), colour, 0.6, radius=0)
+            figure.text((length + 6, y + BAR / 2), microseconds(time), size=SMALL_SIZE)
+    marks = [(DECADE * power, f"{100 * 10**power:,}") for power in range(5)]
+    ticks(figure, marks, 4.3 * DECADE, len(MEASURED) * PITCH, "µs: each mark is ten times the last")
+    key = draw.legend(
+        {
+            "Huawei's measurement, on an Atlas A2": NEUTRAL,
+            "our estimate: we ran nothing on an NPU": WEIGHT,
+        }
+    )
+    point = "One add, made faster in six steps: from 1.24 seconds to 185 µs"
+    body = draw.column(key, figure, gap=12, align="origin")
+    return Picture(draw.column(draw.headline(point), body, gap=8), point)
+
+
+def bytes_alone() -> str:
+    time, whole = 6 * ELEMENTS / estimate.SHARED_BYTES_A_MICROSECOND, MEASURED["larger tiles"]
+    return f"An estimated {time:.0f} µs, which is {time / whole:.0%} of the time with one buffer."
+
+
+def constants() -> Picture:
+    rows = [
+        (
+            "starting a core",
+            f"{estimate.LAUNCH_MICROSECONDS_A_CORE:.2f} µs",
+            "Huawei's 20 µs for all cores, shared equally",
+        ),
+        ("any call", f"{estimate.CALL_MICROSECONDS} µs", "chosen to fit Huawei's measurements"),
+        (
+            "V: 256 bytes of an add",
+            f"1 cycle, of {estimate.CYCLES_A_MICROSECOND:,} in a µs",
+            "Huawei's tables; other calls take more",
+        ),
+        (
+            "one pipe's copies",
+            f"{estimate.CORE_BYTES_A_MICROSECOND:,} bytes a µs",
+            "chosen to fit Huawei's measurements",
+        ),
+        (
+            "all cores' copies together",
+            f"{estimate.SHARED_BYTES_A_MICROSECOND:,} bytes a µs",
+            "chosen to fit Huawei's measurements",
+        ),
+        (
+            "a copy's smallest piece",
+            f"{estimate.LEAST_ROW_BYTES} bytes",
+            "chosen to fit Huawei's measurements",
+        ),
+        (
+            "the delay after a copy",
+            f"{estimate.COPY_DELAY_MICROSECONDS} µs",
+            "chosen to fit Huawei's measurements",
+        ),
+    ]
+    point = "The seven constants of our estimate, for the 910B family"
+    table = draw.table(("What", "Its cost or rate", "Where it comes from"), rows)
+    return Picture(draw.column(draw.headline(point), table, gap=8), point)
