@@ -19,11 +19,14 @@ every_lesson = pytest.mark.parametrize(
     "path", [p for p in source.notebooks() if p.stem[0].isdigit()], ids=lambda path: path.stem
 )
 
-API = source.NOTEBOOKS.parent / "docs/api.md"
+API = "".join(
+    (source.NOTEBOOKS.parent / "docs" / page).read_text("utf-8")
+    for page in ("api.md", "kernels.md")
+)
 PACKAGES = {
     name: f"opsviz.{name}"
     for name in ("asc", "draw", "dumps", "exercises", "kernels", "ops", "tiling", "widgets")
-} | {"splits": "opsviz.tiling.splits"}
+} | {"splits": "opsviz.tiling.splits", "helpers": "opsviz.helpers"}
 
 # A learner who pastes a solution has only the names that the notebook defines.
 PASTE_SOLUTIONS = """
@@ -113,9 +116,7 @@ def test_uses_only_documented_names_and_its_own_folder(path):
 def is_documented(dotted):
     module, _, name = dotted.rpartition(".")
     public = module in {"opsviz", *PACKAGES.values()}
-    return public and re.search(
-        rf"`(\w+\.)?@?(asc\.)?{name}[`(.\[]", API.read_text(encoding="utf-8")
-    )
+    return public and re.search(rf"`(\w+\.)?@?(asc\.)?{name}[`(.\[]", API)
 
 
 @every_lesson

@@ -8,7 +8,7 @@ import pytest
 
 from opsviz import kernels, widgets
 from opsviz.asc.porting import compiler
-from tests.asc import pyasc
+from tests.asc import pyasc, twice
 from tests.asc.samples import QUEUES, build, case, in_ub, run
 from tests.asc.test_pictures import texts
 
@@ -99,3 +99,10 @@ def test_ascend_c_needs_no_cann():
     queued = kernels.trace(build(QUEUES), *args, cores=cores)
     assert "struct Tiling" in pyasc.ascend_c_of([scaled()[1]])[0]
     assert "AscendC::Add(" in queued.ascend_c()
+
+
+@pytest.mark.slow
+def test_a_first_helper_may_call_another():
+    helpers = "@asc.jit\ndef inner(v):\n    return v\n@asc.jit\ndef outer(v):\n    return inner(v)"
+    trace = run("gz.set_value(outer(n), inner(n))", helpers=helpers)[1]
+    assert twice.differences([trace]) == [None]

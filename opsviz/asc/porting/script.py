@@ -70,6 +70,10 @@ def main():
 if __name__ == "__main__":
     main()
 '''
+FIRST_HELPER = """# pyasc 1.1.1 forgets what the first helper calls, so this one comes first.
+@asc.jit
+def first_helper():
+    pass"""
 
 
 class Launched(NamedTuple):
@@ -95,6 +99,12 @@ def script_of(
         options.setdefault("kernel_type", KernelType.MIX_AIV_1_0)  # SyncAll.md
     lines = dict(pair for value in given.values() for pair in _classes(value))
     lines |= _definitions(launched.globals)
+    kernel, *helpers = launched.globals
+    if any(isinstance(v, Function) for one in helpers for v in launched.globals[one].values()):
+        head, define, first, *rest = lines[kernel.source.name].split("\n")
+        call = first[: len(first) - len(first.lstrip())] + "first_helper()"
+        lines = {"first_helper": FIRST_HELPER} | lines
+        lines[kernel.source.name] = "\n".join([head, define, call, first, *rest])
     return FORM.format(
         name=run.name,
         cores=launched.cores,

@@ -10,10 +10,12 @@ export class Lesson {
   #sent = new Set();
   #release = {};
   #waking = Promise.resolve();
+  #asOpened;
   #turns = 0; // of the learner's: runs that they asked for
 
   constructor(panel, jupyter) {
     Object.assign(this, { panel, jupyter, session: panel.sessionContext });
+    this.#asOpened = this.#state;
     const scheduled = (_, { notebook, cell }) => notebook === panel.content && this.#catchUp(cell);
     jupyter.NotebookActions.executionScheduled.connect(scheduled, panel);
     this.session.kernelChanged.connect((_, { oldValue }) => oldValue && this.#forget());
@@ -56,14 +58,22 @@ export class Lesson {
     };
     const observer = new IntersectionObserver(inView);
     this.panel.disposed.connect(() => observer.disconnect());
-    const wasClean = !this.panel.model.dirty;
     for (const cell of this.#cells.filter((one) => !this.#sent.has(one.model))) {
       if (!inUse) cell.model.executionCount = null;
       else if (cell.model.executionCount) this.#sent.add(cell.model);
       if (hasStill(cell)) observer.observe(cell.node);
     }
-    if (wasClean) this.panel.model.dirty = false;
+    this.#settle();
     return this.#wake(this.#cells.find(hasStill));
+  }
+
+  get #state() {
+    return JSON.stringify([this.#turns, this.panel.content.widgets.map(sourceOf)]);
+  }
+
+  // Someone who has only read the lesson is not asked to save it.
+  #settle() {
+    if (!this.panel.isDisposed && this.#state === this.#asOpened) this.panel.model.dirty = false;
   }
 
   #forget() {
@@ -86,10 +96,8 @@ export class Lesson {
     const runAll = async () => {
       for (let cell; !this.panel.isDisposed && this.session.session?.kernel && ([cell] = this.#above(last), cell); ) {
         if (this.#release[cell.model.id] !== sourceOf(cell) || outputsOf(cell).some(isResult)) return;
-        const state = () => JSON.stringify([this.#turns, this.panel.content.widgets.map(sourceOf)]);
-        const before = !this.panel.model.dirty && state();
         await this.#run(cell);
-        if (!this.panel.isDisposed && before === state()) this.panel.model.dirty = false; // Reading is no change.
+        this.#settle();
       }
     };
     return (this.#waking = this.#waking.then(runAll));

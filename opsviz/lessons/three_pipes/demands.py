@@ -33,7 +33,7 @@ def never_stops_all_pipes(trace: Trace) -> Miss | None:
                     f"The result is right, but {step.place} stops all three pipes. "
                     "Hold up only the pipe that has to wait."
                 )
-                return Miss(sentence, trace.show_timeline(core))
+                return Miss(sentence, trace.show_timeline(core, in_bytes=True))
     return None
 
 
@@ -50,7 +50,7 @@ def keeps_to_the_tile(trace: Trace, tile: int) -> Miss | None:
 def overlaps(trace: Trace, n: int, tile: int) -> Miss | None:
     if n > tile and trace.span() == sum(step.work for step in trace.steps()):
         sentence = "The result is right, but no two pipes ever work at once."
-        return Miss(sentence, trace.show_timeline())
+        return Miss(sentence, trace.show_timeline(in_bytes=True))
     return None
 
 
@@ -79,7 +79,7 @@ def has_no_queue(trace: Trace) -> Miss | None:
 def uses_both_halves(trace: Trace, n: int, tile: int) -> Miss | None:
     if n > tile and len({step.operands[0].start for step in _copies(trace, "MTE2")}) < 2:
         sentence = "The result is right, but every tile lands in the same place. Use both halves."
-        return Miss(sentence, trace.show_timeline())
+        return Miss(sentence, trace.show_timeline(in_bytes=True))
     return None
 
 
@@ -91,7 +91,7 @@ def has_a_second_buffer(trace: Trace) -> Miss | None:
                 f"The result is right, but MTE2 has to pause, because `{queue}` has one buffer. "
                 "The number in `TQue` is only its depth: how many tensors may be queued at once."
             )
-            return Miss(sentence, trace.show_timeline())
+            return Miss(sentence, trace.show_timeline(in_bytes=True))
     return None
 
 
@@ -106,7 +106,7 @@ def never_pauses(trace: Trace) -> Miss | None:
     for core in range(trace.cores):
         if _pauses(trace, core):
             sentence = "The result is right, but MTE2 has to pause between its copies."
-            return Miss(sentence, trace.show_timeline(core))
+            return Miss(sentence, trace.show_timeline(core, in_bytes=True))
     return None
 
 

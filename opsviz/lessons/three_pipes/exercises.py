@@ -20,7 +20,9 @@ _MTE3_BARRIER = "        asc.pipe_barrier(asc.PipeID.PIPE_MTE3)\n"
 # Nine tiles are more than a queue can have buffers.
 _whole_tiles = partial(tiled, [(48, 16), (8, 8), (64, 32), (72, 8), (96, 16)])
 _doubling = partial(
-    KernelPuzzle, expected=lambda x: {"y": 2 * x}, picture=lambda trace: trace.show_timeline()
+    KernelPuzzle,
+    expected=lambda x: {"y": 2 * x},
+    picture=lambda trace: trace.show_timeline(in_bytes=True),
 )
 
 
@@ -128,7 +130,7 @@ register(
         expected=lambda x: {"y": x.sum(axis=0)},
         starter=edited(solutions.clear_and_add, _MTE3_BARRIER, ""),
         demands=[*_BASICS, demands.adds_atomically],
-        picture=lambda trace: trace.show_timeline(),
+        picture=lambda trace: trace.show_timeline(in_bytes=True),
         hints=[
             "Two lines write `y`. What does `y` hold if the zeros land last? Which pipe runs both?",
             "MTE3 must finish the zeros before it starts an add. Put its barrier between the two.",
@@ -197,7 +199,7 @@ register(
         expected=lambda x: {"y": x * x},
         starter=edited(solutions.square, "        x_queue.free_tensor(x_ub)\n", ""),
         demands=[*_TILED, demands.goes_through_queues],
-        picture=lambda trace: trace.show_timeline(),
+        picture=lambda trace: trace.show_timeline(in_bytes=True),
         hints=[
             "Follow `x_ub` round the circle. Which of the four calls never happens?",
             "Give it back to `x_queue`, but only after the last call that reads it.",

@@ -28,7 +28,8 @@ def before_and_after() -> Picture:
     waiting = kernels.trace(_in_turn, x, np.empty_like(x), len(x), 32, cores=1)
     overlapping = kernels.trace(double_buffered, x, np.empty_like(x), len(x), 512, cores=1)
     return show_timelines(
-        {"Six tiles, as in lesson 19": waiting, "The same, by the end of this lesson": overlapping}
+        {"Six tiles, as in lesson 19": waiting, "The same, by the end of this lesson": overlapping},
+        in_bytes=True,
     )
 
 
