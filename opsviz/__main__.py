@@ -1,5 +1,5 @@
 import sys
 
-from opsviz.course.cli import main
+from opsviz.cli import main
 
 sys.exit(main())

@@ -11,7 +11,7 @@ import opsviz
 
 PACKAGE = Path(opsviz.__file__).parent
 LEVELS = [
-    {"words", "frozen", "networks"},
+    {"words", "frozen", "networks", "caches"},
     {"arguments", "draw"},
     {"chip", "catalogue", "typed"},
     {"ops", "dumps"},
@@ -21,6 +21,8 @@ LEVELS = [
     {"widgets", "exercises"},
     {"lessons"},
     {"course"},
+    {"site"},
+    {"jupyter", "cli"},
     {"__init__", "__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}
@@ -46,7 +48,7 @@ def test_imports_point_downwards(module):
             assert other == own or LEVEL[other] < LEVEL[own], rest
             assert not rest[-1].startswith("_"), rest
         elif own in ("ops", "tiling", "kernels"):
-            assert top in {"numpy", "ml_dtypes", *sys.stdlib_module_names}
+            assert top in {"numpy", *sys.stdlib_module_names}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Where the course's own notebooks are, and where a learner's copies are."""
 
 import contextlib
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,10 +16,6 @@ DEFAULT_FOLDER = "opsviz-course"
 RECORDS = ".opsviz"
 BACKUPS = "opsviz-backups"
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
-
-
-def cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "opsviz")
 
 
 def notebooks() -> list[Path]:

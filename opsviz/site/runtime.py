@@ -15,7 +15,7 @@ from typing import Any
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_VERSION
 
-from opsviz.course import source
+from opsviz.caches import cache_folder
 from opsviz.course.extensions import extension_folder
 
 HERE = Path(__file__).parent
@@ -51,7 +51,7 @@ def libraries() -> Path:
     """A folder with the runtime and the libraries. It is made once for each set of versions."""
     kernel = importlib.metadata.version("jupyterlite-pyodide-kernel")
     recipe = f"{kernel}{requirements()}".encode() + (HERE / "compile_ahead.py").read_bytes()
-    folder = source.cache() / f"site-{digest(recipe)}"
+    folder = cache_folder() / f"site-{digest(recipe)}"
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:

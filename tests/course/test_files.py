@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from opsviz.cli import main
 from opsviz.course import source
-from opsviz.course.cli import main
 from opsviz.course.files import write_whole
 from tests.course import folders
 

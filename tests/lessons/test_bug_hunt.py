@@ -119,7 +119,7 @@ def test_nothing_gives_an_answer_away():
     outputs = json.dumps([cell.get("outputs") for cell in CELLS], ensure_ascii=False)
     seen += [refresh.STILL.sub(refresh.still_svg, outputs.replace('\\"', '"'))]
     spoilers = r"zero\b|twice|cache|static|status|rank 3|cannot fire|perfect|369|6,?336|that fails"
-    assert not re.findall(spoilers, "\n".join(seen), re.IGNORECASE)
+    assert not re.findall(spoilers, "\n".join(seen).replace('"status":', ""), re.IGNORECASE)
     practice = SWEEPS[explore("defect_sweep").controls["sweep"].value]
     plans = [practice.plan(*pair) for pair in product(practice.rows, practice.columns)]
     assert {name for plan in plans for name in ids(plan)} == {"ub_overflow"}

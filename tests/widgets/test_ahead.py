@@ -86,7 +86,7 @@ def test_the_next_key_is_drawn_ahead_wherever_the_caret_is(caret, texts):
 
 def test_a_slow_view_is_drawn_ahead_only_once(monkeypatch):
     page = Page(toy())
-    monkeypatch.setattr("time.thread_time", itertools.count().__next__)  # a second a call
+    monkeypatch.setattr("time.process_time", itertools.count().__next__)  # a second a call
     for name in ("mark", "length"):
         page.approach(name)
         assert not page.more

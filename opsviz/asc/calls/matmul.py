@@ -252,7 +252,8 @@ def _side(name: str, value: Any) -> int:
 def _box(view: View, rows: range, columns: range, pitch: int) -> Span:
     if len(rows) > 1 and columns.stop > pitch:
         raise ValueError(
-            f"a row of this share has {columns.stop:,} elements, but one of the matrix {pitch:,}"
+            f"this product reaches {columns.stop:,} columns into a matrix whose rows have only "
+            f"{pitch:,}: give a tail its own size with set_single_shape, and check set_org_shape"
         )
     size, start = view.dtype.sizeof(), view.moved(rows[0] * pitch + columns[0]).start
     return Span.rows(start, len(columns) * size, len(rows), (pitch - len(columns)) * size)

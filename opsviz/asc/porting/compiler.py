@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opsviz.asc.language.source import Refused
-from opsviz.course.source import cache
+from opsviz.caches import cache_folder
 
 REQUIREMENT = "pyasc==1.1.1"
 PYTHONS = ("3.12", "3.11", "3.10", "3.9")
@@ -23,7 +23,7 @@ class Translation(NamedTuple):
 
 
 def environment() -> Path:
-    return cache() / "pyasc"
+    return cache_folder() / "pyasc"
 
 
 def python() -> str | None:
