@@ -11,6 +11,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from opsviz.words import say
+
 Shape = tuple[int, ...]
 Numbers = int | Iterable[int]
 
@@ -37,11 +39,19 @@ class Brief(reprlib.Repr):
 
     def repr_int(self, x: int, level: int) -> str:
         bits = x.bit_length()
-        return f"a number of {bits:,} bits" if bits > 1024 else super().repr_int(x, level)
+        return (
+            say("a number of {bits:,} bits", bits=bits)
+            if bits > 1024
+            else super().repr_int(x, level)
+        )
 
     def repr_ndarray(self, x: np.ndarray, level: int) -> str:
         large = _cells(x.shape) > 1000
-        return f"an array of shape {list(x.shape)}" if large else self.repr_instance(x, level)
+        return (
+            say("an array of shape {shape}", shape=list(x.shape))
+            if large
+            else self.repr_instance(x, level)
+        )
 
 
 brief = Brief().repr
@@ -51,14 +61,30 @@ def whole(name: str, value: Any, least: int | None = None, most: int = INT64_MAX
     """One whole number, as a Python int so that products cannot overflow."""
     value = _plain(value)
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
-        raise ValueError(f"{name} must be a whole number, got {brief(value)}")
+        raise ValueError(
+            say("{name} must be a whole number, got {value}", name=name, value=brief(value))
+        )
     number = int(cast(float, value))
     if abs(number) > INT64_MAX:
-        raise ValueError(f"{name} is too large: it must fit in a 64-bit integer")
+        raise ValueError(say("{name} is too large: it must fit in a 64-bit integer", name=name))
     if least is not None and number < least:
-        raise ValueError(f"{name} must be at least {least}, got {number}")
+        raise ValueError(
+            say(
+                "{name} must be at least {least}, got {number}",
+                name=name,
+                least=least,
+                number=number,
+            )
+        )
     if number > most:
-        raise ValueError(f"{name} must be at most {most:,}, got {number:,}")
+        raise ValueError(
+            say(
+                "{name} must be at most {most:,}, got {number:,}",
+                name=name,
+                most=most,
+                number=number,
+            )
+        )
     return number
 
 
@@ -70,11 +96,28 @@ def wholes(
     if isinstance(values, Real):
         values = [values]
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Collection):
-        raise ValueError(f"{name} must be a list of whole numbers, got {brief(values)}")
+        raise ValueError(
+            say(
+                "{name} must be a list of whole numbers, got {values}",
+                name=name,
+                values=brief(values),
+            )
+        )
     listed = list(islice(values, MAX_LIST_LENGTH + 1))
     if len(listed) > MAX_LIST_LENGTH or (lengths is not None and len(listed) not in lengths):
-        wanted = f"at most {MAX_LIST_LENGTH:,}" if lengths is None else either(lengths)
-        raise ValueError(f"{name} must hold {wanted} numbers, got {brief(values)}")
+        wanted = (
+            say("at most {max_list_length:,}", max_list_length=MAX_LIST_LENGTH)
+            if lengths is None
+            else either(lengths)
+        )
+        raise ValueError(
+            say(
+                "{name} must hold {wanted} numbers, got {values}",
+                name=name,
+                wanted=wanted,
+                values=brief(values),
+            )
+        )
     return tuple(whole(f"{name}[{place}]", value, least) for place, value in enumerate(listed))
 
 
@@ -82,9 +125,22 @@ def shape(name: str, values: Any, ranks: Collection[int] | None = None, least: i
     """A tensor's shape, whose element count fits in a 64-bit integer."""
     sizes = wholes(name, values, ranks, least)
     if len(sizes) > MAX_RANK:
-        raise ValueError(f"{name} must have at most {MAX_RANK} axes, got {len(sizes):,}")
+        raise ValueError(
+            say(
+                "{name} must have at most {max_rank} axes, got {count:,}",
+                name=name,
+                max_rank=MAX_RANK,
+                count=len(sizes),
+            )
+        )
     if math.prod(sizes) > INT64_MAX:
-        raise ValueError(f"{name} {list(sizes)} is too large: the limit is 2**63 - 1 elements")
+        raise ValueError(
+            say(
+                "{name} {sizes} is too large: the limit is 2**63 - 1 elements",
+                name=name,
+                sizes=list(sizes),
+            )
+        )
     return sizes
 
 
@@ -96,21 +152,32 @@ def real(name: str, value: Any) -> float:
         or not isinstance(value, Real)
         or not -1e308 < cast(float, value) < 1e308
     ):
-        raise ValueError(f"{name} must be a finite number, got {brief(value)}")
+        raise ValueError(
+            say("{name} must be a finite number, got {value}", name=name, value=brief(value))
+        )
     return float(value)
 
 
 def flag(name: str, value: Any) -> bool:
     value = _plain(value)
     if not isinstance(value, Integral) or value not in (0, 1):
-        raise ValueError(f"{name} must be True or False, got {brief(value)}")
+        raise ValueError(
+            say("{name} must be True or False, got {value}", name=name, value=brief(value))
+        )
     return bool(value)
 
 
 def exactly(name: str, value: Any, options: Collection[str]) -> str:
     """One of `options`, letter for letter, as upstream's tilers demand."""
     if not isinstance(value, str) or value not in options:
-        raise ValueError(f"{name} must be {either(map(repr, options))}, got {brief(value)}")
+        raise ValueError(
+            say(
+                "{name} must be {choices}, got {value}",
+                name=name,
+                choices=either(map(repr, options)),
+                value=brief(value),
+            )
+        )
     return value
 
 
@@ -139,21 +206,39 @@ def dtype_name(name: str, value: Any, options: Collection[str] = DEVICE_DTYPES) 
 def array(name: str, value: ArrayLike) -> np.ndarray:
     """An array of any dtype. Its size is checked first: a range or a broadcast view may be vast."""
     if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
-        raise ValueError(f"{name} has masked values; fill them first, as in {name}.filled(0)")
+        raise ValueError(
+            say("{name} has masked values; fill them first, as in {name}.filled(0)", name=name)
+        )
     allocatable(name, _outline(name, value))
     try:
         return np.asarray(value)
     except ValueError:
-        raise ValueError(f"{name} must be an array: its rows differ in length") from None
+        raise ValueError(
+            say("{name} must be an array: its rows differ in length", name=name)
+        ) from None
 
 
 def floats(name: str, value: ArrayLike, ranks: Collection[int] | None = None) -> np.ndarray:
     """An array of floats. Lists and integer arrays become float64."""
     tensor = array(name, value)
     if tensor.dtype.kind not in "biu" and tensor.dtype.name not in SIZES:
-        raise ValueError(f"{name} must hold {either(SIZES)} numbers, got dtype {tensor.dtype}")
+        raise ValueError(
+            say(
+                "{name} must hold {choices} numbers, got dtype {dtype}",
+                name=name,
+                choices=either(SIZES),
+                dtype=tensor.dtype,
+            )
+        )
     if ranks is not None and tensor.ndim not in ranks:
-        raise ValueError(f"{name} must have rank {either(ranks)}, got shape {list(tensor.shape)}")
+        raise ValueError(
+            say(
+                "{name} must have rank {choices}, got shape {shape}",
+                name=name,
+                choices=either(ranks),
+                shape=list(tensor.shape),
+            )
+        )
     kept = tensor.dtype.name in SIZES
     return tensor.astype(tensor.dtype.type if kept else np.float64, copy=False)
 
@@ -161,7 +246,13 @@ def floats(name: str, value: ArrayLike, ranks: Collection[int] | None = None) ->
 def shaped(name: str, tensor: np.ndarray, expected: Shape, because: str) -> np.ndarray:
     if tensor.shape != expected:
         raise ValueError(
-            f"{name} must have shape {list(expected)} ({because}), got {list(tensor.shape)}"
+            say(
+                "{name} must have shape {expected} ({because}), got {shape}",
+                name=name,
+                expected=list(expected),
+                because=because,
+                shape=list(tensor.shape),
+            )
         )
     return tensor
 
@@ -170,8 +261,12 @@ def allocatable(name: str, sizes: Shape) -> Shape:
     """Refuse an array that would exhaust a laptop's memory, before it is made."""
     if _cells(sizes) > MAX_ARRAY_ELEMENTS:
         raise ValueError(
-            f"{name} {brief(list(sizes))} is too large: "
-            f"the limit is {MAX_ARRAY_ELEMENTS:,} elements"
+            say(
+                "{name} {sizes} is too large: the limit is {max_array_elements:,} elements",
+                name=name,
+                sizes=brief(list(sizes)),
+                max_array_elements=MAX_ARRAY_ELEMENTS,
+            )
         )
     return sizes
 
@@ -183,7 +278,7 @@ def widened(tensor: np.ndarray) -> np.ndarray:
 
 def either(options: Iterable[object]) -> str:
     *others, last = map(str, options)
-    return f"{', '.join(others)} or {last}" if others else last
+    return say("{listed} or {last}", listed=", ".join(others), last=last) if others else last
 
 
 def _plain(value: Any) -> Any:
@@ -203,7 +298,9 @@ def _outline(name: str, value: Any) -> Shape:
         if isinstance(value, range):
             return *sizes, (value[-1] - value[0]) // value.step + 1
         if len(sizes) == MAX_RANK:
-            raise ValueError(f"{name} must have at most {MAX_RANK} axes")
+            raise ValueError(
+                say("{name} must have at most {max_rank} axes", name=name, max_rank=MAX_RANK)
+            )
         sizes.append(len(value))
         value = value[0]
     return *sizes, *(value.shape if isinstance(value, np.ndarray) else ())

@@ -5,14 +5,32 @@ import difflib
 import functools
 import importlib
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 from opsviz import arguments
+from opsviz.words import Spoken, read_language, say
 
 Item = TypeVar("Item")
 LESSONS = sorted(path.parent for path in Path(__file__).parent.glob("lessons/*/__init__.py"))
+_CATALOGUES: list[dict] = []
+
+
+def language(name: str | None = None) -> str | None:
+    """Choose the language of pictures, hints and messages. With no name, say which it is."""
+    if name is None:
+        return Spoken.language
+    if (code := read_language(name)) != Spoken.language:
+        Spoken.language = code
+        # A lesson words its exercises as it is imported, so each must load again.
+        for module in [module for module in sys.modules if module.startswith("opsviz.lessons")]:
+            del sys.modules[module]
+        _import.cache_clear()
+        for items in _CATALOGUES:
+            items.clear()
+    return None
 
 
 class Catalogue(Mapping[str, Item]):
@@ -21,10 +39,11 @@ class Catalogue(Mapping[str, Item]):
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self._items: dict[str, Item] = {}
+        _CATALOGUES.append(self._items)
 
     def add(self, name: str, item: Item) -> None:
         if name in self._items:
-            raise ValueError(f"two {self.kind}s are named {name!r}")
+            raise ValueError(say("two {kind}s are named {name!r}", kind=say(self.kind), name=name))
         self._items[name] = item
 
     def find(self, name: str) -> Item:
@@ -33,9 +52,16 @@ class Catalogue(Mapping[str, Item]):
         if near := difflib.get_close_matches(str(name), self, cutoff=0.3):
             names = arguments.either(map(repr, near))
             raise ValueError(
-                f"there is no {self.kind} {arguments.brief(name)}; did you mean {names}?"
+                say(
+                    "there is no {kind} {name}; did you mean {names}?",
+                    kind=say(self.kind),
+                    name=arguments.brief(name),
+                    names=names,
+                )
             )
-        raise ValueError(f"there is no {self.kind} {arguments.brief(name)}")
+        raise ValueError(
+            say("there is no {kind} {name}", kind=say(self.kind), name=arguments.brief(name))
+        )
 
     def __getitem__(self, name: str) -> Item:
         name = str(name)

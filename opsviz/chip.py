@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from opsviz import arguments
+from opsviz.words import say
 
 BLOCK_BYTES = 32
 REGISTER_BYTES = 256
@@ -31,14 +32,25 @@ class Chip:
         limits = {"vector_cores": MAX_CORES, "cube_cores": MAX_CORES, "ub_bytes": MAX_UB_BYTES}
         for part, most in limits.items():
             # Zero is allowed here because refusing it is each tiler's own decision.
-            number = arguments.whole(f"chip {part}", getattr(self, part), 0, most)
+            number = arguments.whole(say("chip {part}", part=part), getattr(self, part), 0, most)
             object.__setattr__(self, part, number)
         if not isinstance(self.name, str):
-            raise ValueError(f"chip name must be text, got {arguments.brief(self.name)}")
+            raise ValueError(
+                say("chip name must be text, got {name}", name=arguments.brief(self.name))
+            )
 
     def __str__(self) -> str:
-        parts = f"{self.vector_cores} vector and {self.cube_cores} cube cores"
-        text = f"{self.name or 'chip'}: {parts}, {self.ub_bytes:,} bytes of UB"
+        parts = say(
+            "{vector_cores} vector and {cube_cores} cube cores",
+            vector_cores=self.vector_cores,
+            cube_cores=self.cube_cores,
+        )
+        text = say(
+            "{value}: {parts}, {ub_bytes:,} bytes of UB",
+            value=self.name or "chip",
+            parts=parts,
+            ub_bytes=self.ub_bytes,
+        )
         return f"{text}. {self.note}" if self.note else text
 
 
@@ -114,28 +126,42 @@ def read_chip(chip: Chip | str, *needs: str, family: Family | None = None) -> Ch
         chip = _named(chip)
     if family and family_of(chip) not in (None, *_families(family)):
         raise ValueError(
-            f"upstream uses this tiler on the {arguments.either(_families(family))} family, not on "
-            f"{chip.name}; give {arguments.either(map(repr, chips_of(family)))}, or a made-up Chip"
+            say(
+                "upstream uses this tiler on the {choices} family, not on {name}; give "
+                "{other_choices}, or a made-up Chip",
+                choices=arguments.either(_families(family)),
+                name=chip.name,
+                other_choices=arguments.either(map(repr, chips_of(family))),
+            )
         )
     for part in needs:
         if getattr(chip, part) == 0:
-            raise ValueError(f"chip has {part} = 0; the tiler needs at least 1")
+            raise ValueError(say("chip has {part} = 0; the tiler needs at least 1", part=part))
     return chip
 
 
 def _named(name: object) -> Chip:
     if not isinstance(name, str) or not (model := _model(name)):
         raise ValueError(
-            f"chip must be a Chip or one of {arguments.either(map(repr, CHIPS))}, or a name such "
-            f"as 'Ascend910B3', 'Ascend950PR_9579' or 'Atlas A2'; got {arguments.brief(name)}"
+            say(
+                "chip must be a Chip or one of {choices}, or a name such as 'Ascend910B3', "
+                "'Ascend950PR_9579' or 'Atlas A2'; got {name}",
+                choices=arguments.either(map(repr, CHIPS)),
+                name=arguments.brief(name),
+            )
         )
     name = name.strip().strip("\"'")
     if name in CHIPS:
         return CHIPS[name]
     if not model.taken:
         return _real(name, model)
-    cores = f"{model.vector_cores} vector cores"
-    note = f"The name {name} covers several chips; {model.taken}, with {cores}, was taken."
+    cores = say("{vector_cores} vector cores", vector_cores=model.vector_cores)
+    note = say(
+        "The name {name} covers several chips; {taken}, with {cores}, was taken.",
+        name=name,
+        taken=model.taken,
+        cores=cores,
+    )
     return _real(model.taken, model, note)
 
 

@@ -3,18 +3,28 @@
 import argparse
 import glob
 import io
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from opsviz.course import source
 from opsviz.course.doctor import doctor, install_command
+from opsviz.words import read_language, speaking
 
 USUAL = f"default: the course that you are in, or else {source.DEFAULT_FOLDER}"
+LANGUAGE = "English or Chinese; a course's folder remembers it"
 
 
 def _path(word: str) -> Path:
     return Path(word).expanduser()
+
+
+def _language(word: str) -> str:
+    try:
+        return read_language(word)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _matching(word: str) -> list[Path]:
@@ -26,10 +36,11 @@ def _matching(word: str) -> list[Path]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="opsviz", description="A course on Ascend NPU operators.")
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser(
+    lab = commands.add_parser(
         "lab",
+        allow_abbrev=False,
         help="open a working copy of the course in JupyterLab",
-        usage="opsviz lab [FOLDER | NOTEBOOK | ZIP] [JupyterLab options]",
+        usage="opsviz lab [FOLDER | NOTEBOOK | ZIP] [--language zh] [JupyterLab options]",
         description=f"Make or update the course in FOLDER ({USUAL}), and open lesson 00 or "
         "NOTEBOOK. Your work is kept. Delete a notebook to get a fresh one.",
     )
@@ -69,6 +80,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     refresh = commands.add_parser("refresh", help="rebuild the saved outputs (for authors)")
     refresh.add_argument("names", nargs="*", metavar="NAME", help="such as 05; default: all")
+    for command in (lab, update, export, refresh):
+        command.add_argument("--language", type=_language, metavar="en|zh", help=LANGUAGE)
+    site.add_argument(
+        "--language",
+        type=lambda word: [*map(_language, re.split("[,，]", word))],
+        action="extend",
+        metavar="en|zh|en,zh",
+        help="with two, the site opens in the first and offers the other",
+    )
     return parser
 
 
@@ -77,20 +97,22 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
         case "lab":
             from opsviz.course.lab import lab
 
-            return lab(rest)
+            return lab(rest, args.language)
         case "update":
             from opsviz.course.update import update
 
-            return update(args.folder or source.default_folder())
+            return update(args.folder or source.default_folder(), args.language)
         case "status":
             from opsviz.course.status import status
 
             folders = [path for name in args.names + rest for path in _matching(name)]
             return status(folders or [source.default_folder()], args.csv)
         case "export":
+            from opsviz.catalogue import language
             from opsviz.course.export import export
 
             lessons = args.names + rest
+            language(args.language or "en")
             return export(args.folder, args.instructor, lessons, args.solutions, args.replace)
         case "site":
             return _site(args, args.names + rest)
@@ -101,7 +123,8 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
         case "refresh":
             from opsviz.course.refresh import refresh
 
-            return refresh(args.names)
+            with speaking(args.language or "en"):
+                return refresh(args.names)
     return doctor()
 
 
@@ -111,7 +134,7 @@ def _site(args: argparse.Namespace, lessons: list[str]) -> int:
     except ModuleNotFoundError as error:
         fix = install_command('".[site]"')
         raise ValueError(f"{error.name} is missing. In opsviz's own folder, run: {fix}") from None
-    build.build(args.folder, lessons, args.matplotlib)
+    build.build(args.folder, lessons, args.language or ["en"], args.matplotlib)
     if args.serve:
         serve.serve(args.folder, args.ip, args.port)
     return 0

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from opsviz import arguments
 from opsviz.arguments import INT64_MAX, Shape, brief
+from opsviz.words import say
 
 MAX_CHARACTERS = 500
 MAX_DUMP_CHARACTERS = 200_000
@@ -53,11 +54,21 @@ def shape(name: str, text: str) -> Shape:
     sizes = _numbers(name, _tensor(name, text))
     is_sides = name in ("ksize", "strides") or (name == "output_size" and len(sizes) == 1)
     if is_sides and len(tensors(name, text)) > 1:
-        raise ValueError(f"{name} has a semicolon between its numbers; use commas, as in 3, 2")
+        raise ValueError(
+            say("{name} has a semicolon between its numbers; use commas, as in 3, 2", name=name)
+        )
     if min(sizes) < 0:
-        raise ValueError(f"{name} holds {min(sizes)}, and a size cannot be negative")
+        raise ValueError(
+            say("{name} holds {min}, and a size cannot be negative", name=name, min=min(sizes))
+        )
     if max(sizes) > INT64_MAX:
-        raise ValueError(f"{name} holds {max(sizes)}, which is too large: the limit is 2**63 - 1")
+        raise ValueError(
+            say(
+                "{name} holds {max}, which is too large: the limit is 2**63 - 1",
+                name=name,
+                max=max(sizes),
+            )
+        )
     return sizes
 
 
@@ -73,7 +84,9 @@ def tensors(name: str, text: str) -> list[str]:
     if cell := re.fullmatch(r'("+)([^"]*)\1[,;]?', plain):
         plain = cell[2]
     if plain.strip() == "N/A":
-        raise ValueError(f"{name} is N/A: the profiler records it only with --task-time=l1")
+        raise ValueError(
+            say("{name} is N/A: the profiler records it only with --task-time=l1", name=name)
+        )
     return [entry.strip() for entry in plain.removesuffix(";").split(";")]
 
 
@@ -106,9 +119,11 @@ def dump(name: str, text: str) -> tuple[int, ...]:
         return _numbers(name, _LABEL.sub("", plain))
     *between, after = pieces[1::2]
     if any(map(str.strip, between)):
-        raise ValueError(f"{name} has text between its quoted parts; give one dump at a time")
+        raise ValueError(
+            say("{name} has text between its quoted parts; give one dump at a time", name=name)
+        )
     if not re.match(r"$|[^\W\d]", before) or after.strip(" \t\r\n),;"):
-        raise ValueError(f"{name} has more than a label outside its quotes")
+        raise ValueError(say("{name} has more than a label outside its quotes", name=name))
     return _numbers(name, "\n".join(pieces[::2]).strip())
 
 
@@ -126,7 +141,11 @@ def decimal(name: str, text: str) -> float:
     parts = re.fullmatch(rf"{number}(?:\s*/\s*{number})?", plain)
     if not parts or not (divisor := float(parts[2] or 1)):
         raise ValueError(
-            f"{name} must be one number written like 2, 0.5 or 1/3, got {brief(plain)}"
+            say(
+                "{name} must be one number written like 2, 0.5 or 1/3, got {plain}",
+                name=name,
+                plain=brief(plain),
+            )
         )
     return float(parts[1]) / divisor
 
@@ -135,7 +154,13 @@ def _tensor(name: str, text: str) -> str:
     entries = tensors(name, text)
     place = PLACE_IN_CELL.get(name, 0) if len(entries) > 1 else 0
     if len(entries) > 1 and not any(entries[place : place + 1]):
-        raise ValueError(f"{name} is entry {place + 1} of a profiler's cell, and that is empty")
+        raise ValueError(
+            say(
+                "{name} is entry {place} of a profiler's cell, and that is empty",
+                name=name,
+                place=place + 1,
+            )
+        )
     return entries[place]
 
 
@@ -145,19 +170,30 @@ def _sides(output_size: Shape, input_size: Any) -> Shape:
         return output_size * 2 if len(output_size) == 1 else output_size
     if output_size[:2] != (leading := arguments.wholes("input_size", input_size)[:2]):
         raise ValueError(
-            f"output_size starts with {list(output_size[:2])}, but the images and channels of "
-            f"input_size are {list(leading)}"
+            say(
+                "output_size starts with {output_size}, but the images and channels of input_size "
+                "are {leading}",
+                output_size=list(output_size[:2]),
+                leading=list(leading),
+            )
         )
     return output_size[2:]
 
 
 def _plain(name: str, text: str, most: int) -> str:
     if not isinstance(text, str):
-        raise ValueError(f"{name} must be text, got {brief(text)}")
+        raise ValueError(say("{name} must be text, got {text}", name=name, text=brief(text)))
     if len(text) > most:
-        raise ValueError(f"{name} is too long: {len(text):,} characters, and the limit is {most:,}")
+        raise ValueError(
+            say(
+                "{name} is too long: {count:,} characters, and the limit is {most:,}",
+                name=name,
+                count=len(text),
+                most=most,
+            )
+        )
     if not (plain := text.translate(_PLAIN).strip()):
-        raise ValueError(f"{name} is empty")
+        raise ValueError(say("{name} is empty", name=name))
     return plain
 
 
@@ -165,16 +201,24 @@ def _numbers(name: str, plain: str) -> tuple[int, ...]:
     listed = _unwrapped(name, plain)
     if hexadecimal := re.search(r"(?<![0-9])0[xX]\w+", listed):
         raise ValueError(
-            f"{name} holds {brief(hexadecimal[0])}, which may be hexadecimal; "
-            "write decimal numbers with commas between them"
+            say(
+                "{name} holds {first}, which may be hexadecimal; write decimal numbers with "
+                "commas between them",
+                name=name,
+                first=brief(hexadecimal[0]),
+            )
         )
     parts = _GAP.split(listed.removesuffix(",").rstrip())
     words, gaps = parts[::2], parts[1::2]
     if words == [""]:
-        raise ValueError(f"{name} holds no numbers")
+        raise ValueError(say("{name} holds no numbers", name=name))
     if not words[0] or not words[-1]:
-        where = f"after the last {gaps[-1].strip()[-1]!r}" if words[0] else "at the start"
-        raise ValueError(f"{name} lacks a number {where}")
+        where = (
+            say("after the last {last!r}", last=gaps[-1].strip()[-1])
+            if words[0]
+            else say("at the start")
+        )
+        raise ValueError(say("{name} lacks a number {where}", name=name, where=where))
     numbers = tuple(_integer(name, word) for word in words)
     _check_gaps(name, gaps)
     return numbers
@@ -185,17 +229,28 @@ def _unwrapped(name: str, text: str) -> str:
     text = re.sub(r"""(?<=[])}"'])\s*,$|;$""", "", text)
     text = _QUOTED.sub(r"\n\2\n", text).strip()
     if re.search("[\"']", text):
-        raise ValueError(f"{name} has a quote without its partner")
+        raise ValueError(say("{name} has a quote without its partner", name=name))
     for opening, closing in _BRACKETS.items():
         if text.count(opening) != text.count(closing):
-            raise ValueError(f"{name} has unbalanced brackets: {opening} and {closing} do not pair")
+            raise ValueError(
+                say(
+                    "{name} has unbalanced brackets: {opening} and {closing} do not pair",
+                    name=name,
+                    opening=opening,
+                    closing=closing,
+                )
+            )
     if size := _SHAPE_CLASS.fullmatch(text):
         text = size[1].strip()
     if text and _BRACKETS.get(text[0]) == text[-1]:
         text = text[1:-1].strip()
     if re.search(r"[][(){}]", text):
         raise ValueError(
-            f"{name} must be one plain list: one pair of brackets at most, and nothing outside it"
+            say(
+                "{name} must be one plain list: one pair of brackets at most, and nothing outside "
+                "it",
+                name=name,
+            )
         )
     return text
 
@@ -205,20 +260,44 @@ def _check_gaps(name: str, gaps: list[str]) -> None:
     for gap in gaps:
         marks = "".join(gap.split())
         if len(marks) > 1:
-            raise ValueError(f"{name} lacks a number between the separators {brief(marks)}")
+            raise ValueError(
+                say(
+                    "{name} lacks a number between the separators {marks}",
+                    name=name,
+                    marks=brief(marks),
+                )
+            )
         if marks or "\n" not in gap:
-            kinds.add({",": "commas", "": "spaces"}.get(marks, "×"))
+            kinds.add({",": say("commas"), "": say("spaces")}.get(marks, "×"))
     if len(kinds) > 1:
-        raise ValueError(f"{name} mixes {' and '.join(sorted(kinds))} as separators; use one kind")
+        raise ValueError(
+            say(
+                "{name} mixes {listed} as separators; use one kind",
+                name=name,
+                listed=say(" and ").join(sorted(kinds)),
+            )
+        )
 
 
 def _integer(name: str, word: str) -> int:
     if not re.fullmatch(r"-?[0-9]+", word):
-        raise ValueError(f"{name} holds {brief(word)}, which is not a whole number in plain digits")
+        raise ValueError(
+            say(
+                "{name} holds {word}, which is not a whole number in plain digits",
+                name=name,
+                word=brief(word),
+            )
+        )
     if re.match(r"-?0[0-9]", word):
         raise ValueError(
-            f"{name} holds {brief(word)}, which starts with 0; write no separator inside a number"
+            say(
+                "{name} holds {word}, which starts with 0; write no separator inside a number",
+                name=name,
+                word=brief(word),
+            )
         )
     if len(word) > 20 or not -(2**63) <= int(word) < 2**64:
-        raise ValueError(f"{name} holds {brief(word)}, which is too large for 64 bits")
+        raise ValueError(
+            say("{name} holds {word}, which is too large for 64 bits", name=name, word=brief(word))
+        )
     return int(word)

@@ -12,6 +12,7 @@ from nbformat.v4 import new_code_cell
 from opsviz.course import refresh, source
 from opsviz.exercises import EXERCISES
 from opsviz.widgets import EXPLORERS
+from opsviz.words import speaking
 from tests.reading import EXPLORER, main_path
 
 every_notebook = pytest.mark.parametrize("path", source.notebooks(), ids=lambda path: path.stem)
@@ -55,15 +56,19 @@ def named(call, notebook):
     return re.findall(rf'^[^#\n]*\b{call}\(\s*"(\w+)"', code, re.MULTILINE)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["en", "zh"])
 @every_notebook
-def test_runs_and_is_not_stale(path):
+def test_runs_and_is_not_stale(path, language):
     """Then every cell runs again, last to first, and must still show the same."""
+    path = path.parent / language.removeprefix("en") / path.name
     saved = refresh.read(path)
     again = [new_code_cell(c.source, outputs=c.outputs) for c in reversed(code_cells(saved))]
     solve = PASTE_SOLUTIONS.format(names=named("exercise", saved))
     first_run = len(saved.cells)
     saved.cells += [*again, new_code_cell(solve if named("exercise", saved) else "")]
-    stale = refresh.stale_cells(saved, refresh.rebuilt(saved))
+    with speaking(language):
+        stale = refresh.stale_cells(saved, refresh.rebuilt(saved))
     assert all(number >= first_run for number in stale), f"run: opsviz refresh {path.stem}"
     assert not [saved.cells[number].source for number in stale], "these depend on the order"
 

@@ -21,6 +21,7 @@ from opsviz.asc.porting.script import Launched
 from opsviz.asc.runtime.config import Chosen
 from opsviz.asc.trace import Trace
 from opsviz.chip import Chip, read_chip
+from opsviz.words import say
 
 MAX_BLOCKS = 65_535
 # pyasc's options for compiling. It keeps their names for itself.
@@ -39,19 +40,21 @@ RESERVED = {*OPTIONS, "core_num", "stream", "auto_sync", "insert_sync", "run_pas
 def jit(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Mark a kernel, or a helper that a kernel calls. Refuses what pyasc would refuse."""
     for option in options.keys() - OPTIONS:
-        raise Refused(f"the option {option} is not modelled")
+        raise Refused(say("the option {option} is not modelled", option=option))
     return functools.partial(Kernel, options=options) if fn is None else Kernel(fn, options)
 
 
 class Kernel(Function):
     def __init__(self, fn: Callable[..., Any], options: dict[str, Any]) -> None:
         if not isinstance(fn, FunctionType) or fn.__name__ == "<lambda>":
-            raise Refused(f"asc.jit needs a function made with def, got {arguments.brief(fn)}")
+            raise Refused(
+                say("asc.jit needs a function made with def, got {fn}", fn=arguments.brief(fn))
+            )
         functools.update_wrapper(self, fn)
         super().__init__(fn)
         self.options = options
         for name in sorted(RESERVED.intersection(self.signature.parameters)):
-            reason = f"pyasc does not accept an argument named {name}: rename it."
+            reason = say("pyasc does not accept an argument named {name}: rename it.", name=name)
             refuse(self.source, self.source.first, reason)
 
     def __repr__(self) -> str:
@@ -71,9 +74,13 @@ class Kernel(Function):
         """A call from a kernel."""
         core, name = running.get(None), self.source.name
         if core is None:
-            raise Refused(f"launch a kernel with its number of cores: {name}[1](...)")
+            raise Refused(
+                say("launch a kernel with its number of cores: {name}[1](...)", name=name)
+            )
         if self in core.calling:
-            raise ValueError(f"pyasc does not accept {name} calling itself; write a loop")
+            raise ValueError(
+                say("pyasc does not accept {name} calling itself; write a loop", name=name)
+            )
         core.launch.count(1)
         values = {
             name: value if name in self.constants else passing.from_kernel(name, value)
@@ -102,12 +109,14 @@ class Kernel(Function):
         watched: bool = False,
     ) -> Trace:
         if running.get(None) is not None:
-            raise ValueError(f"a kernel cannot launch another: call {self.source.name}(...)")
+            raise ValueError(
+                say("a kernel cannot launch another: call {name}(...)", name=self.source.name)
+            )
         options = self.options | {name: kwargs[name] for name in OPTIONS.intersection(kwargs)}
         try:
             cores, chip = arguments.whole("cores", cores, 1, MAX_BLOCKS), read_chip(chip)
-            arguments.whole("the chip's vector_cores", chip.vector_cores, 1)
-            arguments.whole("the chip's ub_bytes", chip.ub_bytes, 1, MAX_OPERAND_BYTES)
+            arguments.whole(say("the chip's vector_cores"), chip.vector_cores, 1)
+            arguments.whole(say("the chip's ub_bytes"), chip.ub_bytes, 1, MAX_OPERAND_BYTES)
             given = self._bind(args, {n: v for n, v in kwargs.items() if n not in OPTIONS}, False)
             values, arrays = passing.from_python(given, self.constants)
         except ValueError as error:
@@ -123,7 +132,7 @@ class Kernel(Function):
             own = (v.on_a_core() if isinstance(v, Struct) else v for v in values.values())
             if (yield from launch.functions[self](*own)) is not None:
                 raise ValueError(
-                    "pyasc does not accept a kernel that returns a value; write it to an array"
+                    say("pyasc does not accept a kernel that returns a value; write it to an array")
                 )
 
         logs = run_cores(launch, body)
@@ -149,10 +158,17 @@ class Kernel(Function):
                 given = self.signature.bind(*args, **kwargs)
             except TypeError as error:
                 raise ValueError(
-                    f"{self.source.name} takes ({', '.join(names)}): {error}"
+                    say(
+                        "{name} takes ({listed}): {error}",
+                        name=self.source.name,
+                        listed=", ".join(names),
+                        error=error,
+                    )
                 ) from None
             for name in () if defaults else sorted(names.keys() - given.arguments.keys()):
-                raise ValueError(f"pyasc ignores default values at a launch: pass {name}")
+                raise ValueError(
+                    say("pyasc ignores default values at a launch: pass {name}", name=name)
+                )
             given.apply_defaults()
             values = given.arguments
         for name in self.constants.keys() & values.keys():
@@ -165,21 +181,30 @@ class Kernel(Function):
         first, first_kinds = launch.specialised.setdefault(helper, (self.source.lines, kinds))
         if first != self.source.lines:
             raise ValueError(
-                f"pyasc compiles {helper} once, by name, but two helpers have that name"
+                say(
+                    "pyasc compiles {helper} once, by name, but two helpers have that name",
+                    helper=helper,
+                )
             )
         for name in (name for name in kinds if first_kinds[name] != kinds[name]):
             raise ValueError(
-                f"pyasc compiles {helper} once, by name, and there {name} is "
-                f"{first_kinds[name]}, not {kinds[name]}: write a second helper with its own name, "
-                "or pass a number as a plain int"
+                say(
+                    "pyasc compiles {helper} once, by name, and there {name} is {first_kinds}, "
+                    "not {kinds}: write a second helper with its own name, or pass a number as a "
+                    "plain int",
+                    helper=helper,
+                    name=name,
+                    first_kinds=first_kinds[name],
+                    kinds=kinds[name],
+                )
             )
 
 
 def _use_the_cube(launch: Launch) -> None:
     """pyasc makes a kernel that registers a Matmul a mixed one, unless it is told otherwise."""
     if launch.family == "310P" or not launch.chip.cube_cores:
-        raise Refused("the cube is modelled only on a chip that has separate cube cores")
+        raise Refused(say("the cube is modelled only on a chip that has separate cube cores"))
     if "kernel_type" in launch.options:
-        raise Refused("a kernel with a Matmul needs its cube cores: leave out kernel_type")
+        raise Refused(say("a kernel with a Matmul needs its cube cores: leave out kernel_type"))
     launch.kind = "cube" if launch.options.get("matmul_cube_only") else "mixed"
     launch.cores *= 2 if launch.kind == "mixed" else 1

@@ -14,6 +14,7 @@ from opsviz.asc.language.source import Refused
 from opsviz.asc.porting.compiler import ascend_c_of
 from opsviz.asc.porting.script import Launched, save_script, script_of
 from opsviz.draw import Picture, show_traffic
+from opsviz.words import say
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +25,12 @@ class Trace(Run):
     def script(self) -> str:
         """One Python file that runs this launch under Huawei's pyasc, and checks its result."""
         if self.faults:
-            raise Refused(f"mend this fault before the kernel goes to a chip: {self.faults[0]}")
+            raise Refused(
+                say(
+                    "mend this fault before the kernel goes to a chip: {first}",
+                    first=self.faults[0],
+                )
+            )
         return script_of(self, self.launched, self.again)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -51,7 +57,9 @@ class Trace(Run):
         return pictures.show_cells(self, names or list(self.arrays))
 
     def show_traffic(self) -> Picture:
-        return show_traffic({self.name: self}, "Bytes to and from GM, core by core", per_core=True)
+        return show_traffic(
+            {self.name: self}, say("Bytes to and from GM, core by core"), per_core=True
+        )
 
     def show_buffers(self, core: int = 0) -> Picture:
         return pictures.show_buffers(self, self.core_number(core))
@@ -61,7 +69,7 @@ class Trace(Run):
     ) -> Picture:
         """A core's pipes, in estimated time if the chip has that. A `step` is lit."""
         if step is None or not self.steps(core):
-            label = f"{self.name}, core {core}"
+            label = say("{name}, core {core}", name=self.name, core=core)
             return pictures.show_timelines({label: self}, self.core_number(core), in_bytes)
         step = arguments.whole("step", step, 0, len(self.steps(core)) - 1)
         return pictures.show_step(self._watched, core, step, in_bytes)
@@ -77,8 +85,8 @@ class Trace(Run):
 
     def show_fault(self, number: int = 0) -> Picture:
         if not self.faults:
-            raise ValueError(f"the trace of {self.name} has no fault to show")
-        number = arguments.whole("the fault's number", number, 0, len(self.faults) - 1)
+            raise ValueError(say("the trace of {name} has no fault to show", name=self.name))
+        number = arguments.whole(say("the fault's number"), number, 0, len(self.faults) - 1)
         return pictures.show_fault(self, self.faults[number])
 
     def _repr_html_(self) -> str:

@@ -36,7 +36,7 @@ def export(
     chosen = source.named(lessons)
     chosen += [path for path in source.notebooks() if _holds(folder, path, instructor)]
     paths = [p for p in source.notebooks() if p in chosen or p.stem in source.REFERENCES]
-    for stray in sorted(set(source.NOTEBOOKS.glob("*.ipynb")) - set(source.notebooks())):
+    for stray in sorted(set(paths[0].parent.glob("*.ipynb")) - set(source.notebooks())):
         print(f"{stray.name} is not part of the course, and is left out.")
     site = [pages.Lesson(path) for path in paths]
     notebooks = paths if solutions else []

@@ -18,6 +18,7 @@ from packaging.version import Version
 
 from opsviz.course.source import RECORDS
 from opsviz.exercises.progress import Cell, Notebook
+from opsviz.words import Spoken
 
 
 class Handout(NamedTuple):
@@ -80,7 +81,8 @@ def handed_out(
     release: Notebook, cells: list[Cell] | None = None, metadata: dict[str, Any] | None = None
 ) -> Notebook:
     """The release with its record, and perhaps with a learner's cells and metadata."""
-    metadata = release["metadata"] | (metadata or {}) | {"opsviz": Handout.of(release).record()}
+    record = Handout.of(release).record() | {"language": Spoken.language}
+    metadata = release["metadata"] | (metadata or {}) | {"opsviz": record}
     return release | {"cells": cells or release["cells"], "metadata": metadata}
 
 

@@ -10,6 +10,7 @@ from jupyter_server import serverapp
 from jupyterlab.labapp import LabApp
 
 from opsviz.course import downloads, source, update
+from opsviz.words import PACKAGE
 
 FOLDER_OPTIONS = (
     "--notebook-dir",
@@ -19,18 +20,19 @@ FOLDER_OPTIONS = (
 )
 
 
-def lab(words: Sequence[str]) -> int:
+def lab(words: Sequence[str], language: str | None = None) -> int:
     target, options = target_and_options(words, [*LabApp.flags, *serverapp.flags])
     folder, notebook = folder_and_notebook(target)
     # A notebook of one's own, outside any course, must not get a course beside it.
     alone = (folder / notebook).is_file() and not source.has_course(folder)
-    with contextlib.nullcontext() if alone else prepared(folder):
+    with contextlib.nullcontext() if alone else prepared(folder, language):
+        _choose_menus(source.language_of(folder))
         LabApp.launch_instance(jupyter_arguments(folder, notebook, options))
     return 0
 
 
 @contextlib.contextmanager
-def prepared(folder: Path) -> Iterator[None]:
+def prepared(folder: Path, language: str | None) -> Iterator[None]:
     """Updates the folder, and holds it for a server. One that is in use is opened as it is."""
     with contextlib.ExitStack() as stack:
         try:
@@ -38,8 +40,15 @@ def prepared(folder: Path) -> Iterator[None]:
         except update.InUse as reason:
             print(f"Not updated: {reason}", flush=True)
         else:
-            update.bring_up_to_date(folder)
+            update.bring_up_to_date(folder, language)
         yield
+
+
+def _choose_menus(language: str) -> None:
+    """For this server only, and only as a default: the learner's own setting wins."""
+    if (settings := PACKAGE / "jupyter" / language).is_dir():
+        paths = filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(settings)])
+        os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(paths)
 
 
 def target_and_options(

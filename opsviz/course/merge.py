@@ -10,11 +10,14 @@ from opsviz.course.handout import Handout, text_of
 from opsviz.course.matching import origins
 from opsviz.exercises import saved_text
 from opsviz.exercises.progress import NOT_ATTEMPTED, Cell, checked_names, saved_marks, tags_of
+from opsviz.words import later, say
 
 KEPT = "kept-work"  # the tag of the heading under which work on deleted cells goes
-KEPT_HEADING = "## Your work on cells that no longer exist"
-YOUR_VERSION = "*You had changed the cell above. Your version, from before the update, follows.*"
-NEW_VERSION = (
+KEPT_HEADING = later("## Your work on cells that no longer exist")
+YOUR_VERSION = later(
+    "*You had changed the cell above. Your version, from before the update, follows.*"
+)
+NEW_VERSION = later(
     "The update changed how the next cell is handed out. Your version is kept; open this to see "
     "the new one."
 )
@@ -62,7 +65,7 @@ class Merge:
                 slot = kept
             elif saved.is_work:
                 slot.append(self._own(saved.cell))
-        heading = [self._note(KEPT_HEADING, tags=[KEPT])] if kept else []
+        heading = [self._note(say(KEPT_HEADING), tags=[KEPT])] if kept else []
         return [*itertools.chain(top, *slots), *heading, *kept]
 
     def _heirs(self) -> dict[int, int]:
@@ -79,9 +82,8 @@ class Merge:
     def _joined(self, saved: Saved, new: Cell) -> Iterator[Cell]:
         mine, origin = saved.cell, saved.origin
         assert origin
-        metadata = mine["metadata"] | new["metadata"]
-        if "slideshow" not in new["metadata"]:
-            metadata.pop("slideshow", None)
+        theirs = {k: v for k, v in mine["metadata"].items() if k not in ("slideshow", "translates")}
+        metadata = theirs | new["metadata"]
         unchanged = text_of(origin) == text_of(new)
         if not saved.is_work or _same_cell(mine, new):
             result = (
@@ -92,11 +94,11 @@ class Merge:
             if not unchanged:
                 slide = {"slideshow": metadata.pop("slideshow")} if "slideshow" in metadata else {}
                 code = f"````python\n{new['source']}\n````"
-                folded = f"<details><summary>{NEW_VERSION}</summary>\n\n{code}\n\n</details>"
+                folded = f"<details><summary>{say(NEW_VERSION)}</summary>\n\n{code}\n\n</details>"
                 yield self._note(folded, **slide)
             yield _guarded(mine | {"id": new["id"], "metadata": metadata})
         else:
-            yield from (new, self._note(YOUR_VERSION), self._own(mine))
+            yield from (new, self._note(say(YOUR_VERSION)), self._own(mine))
 
     def _own(self, cell: Cell) -> Cell:
         names = itertools.chain([cell.get("id")], (f"yours-{n}" for n in itertools.count(1)))

@@ -17,6 +17,7 @@ from opsviz.draw import cards
 from opsviz.draw.picture import STYLE
 from opsviz.exercises import Exercise, exercise
 from opsviz.exercises.progress import checked_names
+from opsviz.words import Spoken, say
 
 _CSS = (Path(__file__).parent / "pages.css").read_text(encoding="utf-8")
 _STILL_IMAGE = re.compile(rf"<img [^>]*{refresh.STILL.pattern}>")
@@ -59,22 +60,23 @@ def index_page(lessons: Sequence[Lesson], instructor: bool) -> str:
     rows = "".join(
         f"<tr><td>{one.link()}</td><td>{cards.prose(one.question)}</td></tr>" for one in lessons
     )
-    body = (
-        "<h1>opsviz</h1><p>How Ascend NPU operators work: their maths, and how a chip shares it "
-        "out among its cores.</p><p>This is the reading copy. Each explorer is shown at one "
-        "setting; point at its cells to see how they are related. To move the sliders and check "
-        "your answers, install the course and run <code>opsviz lab</code>.</p>"
-        f"<table><tr><th>Lesson</th><th>The question</th></tr>{rows}</table>"
-        "<p>opsviz is independent of Huawei.</p>"
+    opening = say(
+        "How Ascend NPU operators work: their maths, and how a chip shares it out among its "
+        "cores.\n\nThis is the reading copy. Each explorer is shown at one setting; point at its "
+        "cells to see how they are related. To move the sliders and check your answers, install "
+        "the course and run `opsviz lab`."
     )
-    return _document("Contents", body, "", instructor)
+    header = f"<tr><th>{say('Lesson')}</th><th>{say('The question')}</th></tr>"
+    closing = markdown(say("opsviz is independent of Huawei."))
+    body = f"<h1>opsviz</h1>{markdown(opening)}<table>{header}{rows}</table>{closing}"
+    return _document(say("Contents"), body, "", instructor)
 
 
 def lesson_page(lessons: Sequence[Lesson], place: int, instructor: bool) -> str:
     lesson = lessons[place]
     links = [
         lessons[place - 1].link("← {}") if place else "<span></span>",
-        '<a href="index.html">Contents</a>',
+        f'<a href="index.html">{say("Contents")}</a>',
         lessons[place + 1].link("{} →") if place + 1 < len(lessons) else "<span></span>",
     ]
     body = "\n".join(
@@ -98,10 +100,11 @@ def _with_page_links(body: str, files: Collection[str]) -> str:
 
 
 def _document(title: str, body: str, navigation: str, instructor: bool) -> str:
-    edition = '<p class="edition">Instructor\'s edition, with solutions</p>' * instructor
+    notice = say("Instructor's edition, with solutions")
+    edition = f'<p class="edition">{notice}</p>' * instructor
     styles = _CSS + STYLE + HtmlFormatter().get_style_defs(".highlight")
     return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<!doctype html>\n<html lang="{Spoken.language}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>{escape(title)} · opsviz</title>'
         f'<style>{styles}</style></head><body class="{"instructor" * instructor}">'
@@ -129,11 +132,12 @@ def _output(output: Any) -> str:
 def _help(task: Exercise, instructor: bool) -> str:
     hints = ""
     for number, hint in reversed(list(enumerate(task.hints, 1))):
-        hints = f"<details><summary>Hint {number}</summary>{markdown(hint)}{hints}</details>"
+        title = say("Hint {number}", number=number)
+        hints = f"<details><summary>{title}</summary>{markdown(hint)}{hints}</details>"
     if not instructor:
         return hints
     mistakes = markdown("\n".join(f"- {explanation}" for explanation in task.mistakes))
     return (
-        f'{hints}<aside class="solution"><b>Solution</b>{markdown(task.solution().data)}'
-        f"<b>What the checker says to known mistakes</b>{mistakes}</aside>"
+        f'{hints}<aside class="solution"><b>{say("Solution")}</b>{markdown(task.solution().data)}'
+        f"<b>{say('What the checker says to known mistakes')}</b>{mistakes}</aside>"
     )

@@ -16,8 +16,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
-from opsviz.course import source
+from opsviz.course import source, translation
 from opsviz.course.files import write_whole
+from opsviz.words import Spoken
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 STILL = re.compile(r'src="data:image/svg\+xml;base64,([^"]*)"')
@@ -92,11 +93,20 @@ def refresh(names: Sequence[str]) -> int:
     """Only a checkout's own notebooks can be named, so a learner's copies are never rewritten."""
     if not source.IN_CHECKOUT:
         raise ValueError("refresh is for authors: run it from a checkout of the repository")
+    if Spoken.language != "en":
+        topics = {path.stem.lstrip("0123456789_") for path in source.named(names)}
+        for folder in translation.folders():
+            if folder.parent.name == "lessons" and folder.name not in topics:
+                continue
+            for sentence in translation.update_catalogue(folder, Spoken.language):
+                print(f"{folder / Spoken.language}.po lacks: {sentence}")
     for path in source.named(names):
         print(path.name, flush=True)
         try:
             notebook = rebuilt(read(path))
         except CellExecutionError as error:
             raise ValueError(f"{path.name} failed and is unchanged.\n{error}") from None
+        if Spoken.language != "en":
+            translation.stamp(notebook.cells, read(source.NOTEBOOKS / path.name).cells)
         write_whole(path, f"{nbformat.writes(notebook)}\n".encode())
     return 0

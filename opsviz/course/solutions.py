@@ -11,6 +11,7 @@ from opsviz.course import refresh
 from opsviz.course.answers import answer_names, checks, defined_by, statements
 from opsviz.exercises import exercise
 from opsviz.exercises.progress import PASSED, Cell, checked_names, saved_marks
+from opsviz.words import say
 
 _FENCED = re.compile(r"```python\n(.*?)\n```", re.DOTALL)
 
@@ -22,7 +23,7 @@ def solution_notebook(notebook: NotebookNode) -> NotebookNode:
         for name in checked_names(cell):
             # The check of a value explains itself when it passes.
             if callable(exercise(name).reference):
-                why = f"**Solution.** {exercise(name).explanation}"
+                why = say("**Solution.** {why}", why=exercise(name).explanation)
                 cells.append(new_markdown_cell(why, id=f"why-{name}"[:64]))
     try:
         ran = refresh.rebuilt(NotebookNode(notebook, cells=cells))

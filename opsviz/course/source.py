@@ -1,9 +1,12 @@
 """Where the course's own notebooks are, and where a learner's copies are."""
 
 import contextlib
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+
+from opsviz.words import Spoken, read_language
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -19,8 +22,19 @@ KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": 
 
 
 def notebooks() -> list[Path]:
-    """A lesson has a folder in `opsviz.lessons`. A stray notebook has none, and is left out."""
-    return [path for path in sorted(NOTEBOOKS.glob("*.ipynb")) if _belongs(path.stem)]
+    """In the language now spoken. A stray notebook has no folder in `lessons`, and is left out."""
+    folder = NOTEBOOKS if Spoken.language == "en" else NOTEBOOKS / Spoken.language
+    return [path for path in sorted(folder.glob("*.ipynb")) if _belongs(path.stem)]
+
+
+def language_of(folder: Path) -> str:
+    """What the folder remembers. If it was copied without its records, its lessons tell."""
+    if (record := folder / RECORDS / "language").is_file():
+        return read_language(record.read_text(encoding="utf-8-sig"))
+    for path in sorted(folder.glob("[0-9][0-9]_*.ipynb"))[:1]:
+        with contextlib.suppress(ValueError, KeyError, TypeError, OSError):
+            return read_language(json.loads(path.read_bytes())["metadata"]["opsviz"]["language"])
+    return "en"
 
 
 def _belongs(stem: str) -> bool:

@@ -24,7 +24,7 @@ from opsviz.course.handout import (
 from opsviz.course.merge import Merge
 from opsviz.course.source import BACKUPS, RECORDS
 from opsviz.exercises.progress import Notebook, parse_notebook
-from opsviz.words import counted
+from opsviz.words import counted, speaking
 
 
 class InUse(ValueError):
@@ -54,18 +54,18 @@ class Changes:
         return "\n".join(lines)
 
 
-def update(folder: Path) -> int:
+def update(folder: Path, language: str | None = None) -> int:
     if not folder.is_dir():
         raise ValueError(f"there is no folder {folder}. Start a course with: opsviz lab FOLDER")
     folder = source.course_in(folder)
     with claimed(folder):
-        return 1 if bring_up_to_date(folder).left else 0
+        return 1 if bring_up_to_date(folder, language).left else 0
 
 
 @contextlib.contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Keeps other opsviz commands out. A folder that any Jupyter server can reach is refused."""
-    if folder.resolve() == source.NOTEBOOKS.resolve():
+    if source.NOTEBOOKS.resolve() in (folder.resolve(), folder.resolve().parent):
         raise InUse(f"{folder} holds the course's own notebooks, not a learner's copies")
     for server in list_running_servers() if source.has_course(folder) else []:
         root = Path(server["root_dir"]).resolve()
@@ -98,12 +98,14 @@ def _reaches(root: Path, folder: Path) -> bool:
     return any(folder.is_relative_to(way.resolve()) for way in itertools.chain([root], links))
 
 
-def bring_up_to_date(folder: Path) -> Changes:
+def bring_up_to_date(folder: Path, language: str | None = None) -> Changes:
     """Says what it did, also when a full disk stops it half way."""
-    report = Changes(folder.resolve())
+    report, language = Changes(folder.resolve()), language or source.language_of(folder)
     try:
-        for path in source.notebooks():
-            _update(folder / path.name, parse_notebook(path.read_bytes()), report)
+        write_whole(folder / RECORDS / "language", language.encode())
+        with speaking(language):
+            for path in source.notebooks():
+                _update(folder / path.name, parse_notebook(path.read_bytes()), report)
     except OSError:
         if report.updated or report.added:
             print(report, "It stopped early: run this again.", sep="\n", flush=True)

@@ -6,6 +6,7 @@ from opsviz.draw.figure import SMALL_SIZE, Figure
 from opsviz.draw.layout import HATCH, PAGE_WIDTH, add_title, legend
 from opsviz.draw.palette import BAD, INK, NEUTRAL, PAPER
 from opsviz.draw.text import number, text_width
+from opsviz.words import say
 
 BAR_HEIGHT = 30
 
@@ -32,8 +33,21 @@ def buffer_bar(
         figure.rect(excess, stroke=BAD, weight=2.5, radius=1, dashed=True)
     entries = {f"{label}: {_sum_text(own)} B": colour for (label, colour), own in sizes.items()}
     figure.place(legend(entries, width), 0, BAR_HEIGHT + 8)
-    verdict = f"{used - capacity:,} too many" if used > capacity else f"{capacity - used:,} free"
-    return add_title(figure, f"{title}: {used:,} of {capacity:,} bytes, {verdict}")
+    verdict = (
+        say("{difference:,} too many", difference=used - capacity)
+        if used > capacity
+        else say("{difference:,} free", difference=capacity - used)
+    )
+    return add_title(
+        figure,
+        say(
+            "{title}: {used:,} of {capacity:,} bytes, {verdict}",
+            title=title,
+            used=used,
+            capacity=capacity,
+            verdict=verdict,
+        ),
+    )
 
 
 def _sum_text(sizes: list[int]) -> str:

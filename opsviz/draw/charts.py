@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,6 +14,7 @@ from opsviz.draw.figure import SMALL_SIZE, Figure, as_markup
 from opsviz.draw.layout import PAGE_WIDTH, column, headline
 from opsviz.draw.picture import Picture
 from opsviz.draw.text import number
+from opsviz.words import say
 
 # matplotlib knows no CSS, so it draws in stand-in colours that we swap afterwards. It is given
 # 72 dots to the inch, which makes its points our pixels.
@@ -54,13 +56,19 @@ def chart(
     except ImportError:
         from unittest.mock import MagicMock
 
-        print(f"This chart needs matplotlib, which could not be loaded. It would show: {alt}")
+        print(
+            say(
+                "This chart needs matplotlib, which could not be loaded. It would show: {alt}",
+                alt=alt,
+            )
+        )
         shape = np.empty((subplots.get("nrows", 1), columns)).squeeze().shape
         yield np.frompyfunc(lambda _: MagicMock(), 1, 1)(np.zeros(shape))
         return
 
     style = _STYLE | {"axes.prop_cycle": cycler(color=_SERIES), "svg.hashsalt": alt}
-    with matplotlib.style.context(style, after_reset=True):
+    with matplotlib.style.context(style, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text.
         canvas = matplotlib.figure.Figure(figsize=(size[0] / 72, size[1] / 72))
         yield canvas.subplots(ncols=columns, **subplots)
         _spell_out_powers(canvas)

@@ -11,6 +11,7 @@ from opsviz.draw.grid import MAX_SIDE, MAX_SPOTS, Grid, add_seams, runs
 from opsviz.draw.layout import PAGE_WIDTH, add_title
 from opsviz.draw.palette import INK, NEUTRAL, PAPER, core_colour
 from opsviz.draw.text import text_width
+from opsviz.words import later, say
 
 NOBODY = -1
 MAX_BARS = 128
@@ -130,13 +131,13 @@ def load_bars(
     cores: int = 0,
     name: str = "core",
     *,
-    unit: str = "elements",
+    unit: str = later("elements"),
     title: str = "",
     subtitle: str = "",
     size: tuple[float, float] = (PAGE_WIDTH - 150, 96),
     top: float = 0,
     mean_load: bool = True,
-    zero: str = "idle",
+    zero: str = later("idle"),
     reference: tuple[str, float] | None = None,
 ) -> Figure:
     """One bar for each of `cores`, idle ones hatched. Pass one `top` to charts that are compared.
@@ -144,7 +145,7 @@ def load_bars(
     Past MAX_BARS cores, a bar shows the busiest of several. A `reference` (label, amount) is a
     dashed line across the bars, in place of the mean load.
     """
-    amounts = np.asarray(loads).tolist()
+    unit, zero, amounts = say(unit), say(zero), np.asarray(loads).tolist()
     amounts += [0] * (cores - len(amounts))
     group = -(-len(amounts) // MAX_BARS)
     bars = {core: max(amounts[core : core + group]) for core in range(0, len(amounts), group)}
@@ -161,7 +162,11 @@ def load_bars(
             by_colour[core_colour(core)].append((x, height - tall, pitch - gap, tall))
         else:
             idle.append((x, height - 9, pitch - gap, 9))
-        who = f"Core {core}" if group == 1 else f"Busiest of cores {core} to {core + group - 1}"
+        who = (
+            say("Core {core}", core=core)
+            if group == 1
+            else say("Busiest of cores {core} to {total}", core=core, total=core + group - 1)
+        )
         note = f"{who}: {amount:,} {unit}." if amount else f"{who}: {zero}."
         figure.spot((name, core), figure.box(0, place), note)
     for colour, rects in by_colour.items():
@@ -180,7 +185,7 @@ def load_bars(
         figure.text((-7, min(y, height - 14)), f"{busiest:,}", "end", SMALL_SIZE)
         figure.text((-7, height), "0", "end", SMALL_SIZE, muted=True)
         if mean_load and not reference:
-            reference = "mean load", sum(amounts) / len(amounts)
+            reference = say("mean load"), sum(amounts) / len(amounts)
     if reference:
         y = height - reference[1] * scale
         figure.line((0, y), (width + 4, y), colour=INK, dashed=True)
@@ -190,14 +195,14 @@ def load_bars(
     )
     numbers = Grid(1, len(bars), pitch, 0)
     numbers.add_ticks(None, list(bars))
-    numbers.text((width / 2, 6), "core", "middle", SMALL_SIZE, muted=True)
+    numbers.text((width / 2, 6), say("core"), "middle", SMALL_SIZE, muted=True)
     figure.place(numbers, 0, height + 19)
     return add_title(figure, title, subtitle)
 
 
 def core_tag(figure: Figure, at: tuple[float, float], core: int) -> None:
     """Write 'core 3' in that core's colour, starting at `at`."""
-    text = "no core" if core == NOBODY else f"core {core}"
+    text = say("no core") if core == NOBODY else say("core {core}", core=core)
     x, y = at
     colour = NEUTRAL if core == NOBODY else core_colour(core)
     figure.rect((x, y - 9, text_width(text, SMALL_SIZE) + 12, 18), colour, 0.5, radius=9)

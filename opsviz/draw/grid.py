@@ -12,6 +12,7 @@ from opsviz.draw.figure import SMALL_SIZE, TEXT_SIZE, Figure, Point, Rect, outli
 from opsviz.draw.layout import PAGE_WIDTH, add_title
 from opsviz.draw.palette import INK, PAPER, X
 from opsviz.draw.text import number, text_width
+from opsviz.words import say
 
 MAX_SIDE = 96
 MAX_SPOTS = 1024
@@ -98,7 +99,9 @@ def grid(
     """
     given = np.asarray(values)
     if given.ndim not in (1, 2) or given.size == 0:
-        raise ValueError(f"a grid needs a 1-D or 2-D array with cells, got shape {given.shape}")
+        raise ValueError(
+            say("a grid needs a 1-D or 2-D array with cells, got shape {shape}", shape=given.shape)
+        )
     table = np.atleast_2d(given)
     tints = np.broadcast_to(shades(table) if shade is None else shade, table.shape)
     padding = np.broadcast_to(False if hatched is None else hatched, table.shape)
@@ -107,7 +110,8 @@ def grid(
     column_numbers = range(first[1], first[1] + table.shape[1], across)
     if down * across > 1:
         tints, padding = _block_means(tints, down, across), padding[::down, ::across]
-        subtitle = f"{subtitle} (one cell for every {down}×{across})".strip()
+        merged = say("(one cell for every {down}×{across})", down=down, across=across)
+        subtitle = f"{subtitle} {merged}".strip()
         name, label = "", None
     rows, columns = tints.shape
 

@@ -7,6 +7,7 @@ from opsviz.draw.grid import Grid
 from opsviz.draw.layout import HATCH
 from opsviz.draw.palette import NEUTRAL
 from opsviz.draw.text import text_width
+from opsviz.words import say
 
 LINE_BYTES = 8
 
@@ -31,6 +32,6 @@ def byte_lines(data: bytes, runs: Iterable[tuple[Key, range, str, str]]) -> Grid
     figure.add_ticks(
         range(0, len(data), LINE_BYTES),
         [f"+{place}" for place in range(LINE_BYTES)],
-        ("offset in bytes", ""),
+        (say("offset in bytes"), ""),
     )
     return figure

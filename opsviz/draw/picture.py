@@ -10,6 +10,7 @@ from html import escape
 from opsviz.draw.figure import MUTED, SMALL_SIZE, TEXT_SIZE, Figure, Key, as_markup, outline
 from opsviz.draw.palette import PAPER
 from opsviz.draw.text import SANS, wrap
+from opsviz.words import Spoken
 
 MARGIN = 12
 NOTE_LINE = 18
@@ -88,6 +89,8 @@ class Picture:
         """The SVG, for a page that already has STYLE."""
         figure, (width, height) = self.figure, self.size
         left, top = math.floor(figure.left) - MARGIN, math.floor(figure.top) - MARGIN
+        # Without it, a browser may draw Chinese with the letter forms of Japanese.
+        language = f' lang="{Spoken.language}"' if Spoken.language != "en" else ""
         prompt = ""
         if self.pinned not in figure.spots and self.prompt:
             prompt = (
@@ -95,7 +98,7 @@ class Picture:
                 f"{self._footer([self.prompt])}</g>"
             )
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="ov-svg" role="img" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" class="ov-svg" role="img"{language} '
             f'aria-label="{as_markup(self.alt)}" width="{width}" height="{height}" '
             f'viewBox="{left} {top} {width} {height}" font-family="{SANS}" '
             f'font-size="{TEXT_SIZE}" fill="currentColor">{style}'

@@ -11,6 +11,7 @@ from opsviz.draw.figure import Figure
 from opsviz.draw.layout import PAGE_WIDTH, add_title, column, paragraph, row
 from opsviz.draw.palette import BAD, NEUTRAL
 from opsviz.draw.picture import Picture
+from opsviz.words import say
 
 LEVELS = 255
 GAP = 20
@@ -41,14 +42,21 @@ def raster(
 def show_images(caption: str, /, **images: ArrayLike) -> Picture:
     """`show_images("what to notice", x=x, y=y)`: grey images side by side, in squares."""
     if not images:
-        raise ValueError("show_images needs at least one image, such as x=x")
+        raise ValueError(say("show_images needs at least one image, such as x=x"))
     side = min(260, (PAGE_WIDTH + GAP) // len(images) - GAP)
     figures = []
     for name, image in images.items():
         pixels = _pixels(image)
         (rows, columns), scale = pixels.shape, side / max(pixels.shape)
         size, title = (columns * scale, rows * scale), name.replace("_", " ")
-        figures.append(raster(pixels, size, title=title, subtitle=f"{rows}×{columns} pixels"))
+        figures.append(
+            raster(
+                pixels,
+                size,
+                title=title,
+                subtitle=say("{rows}×{columns} pixels", rows=rows, columns=columns),
+            )
+        )
     return Picture(column(row(*figures, gap=GAP), paragraph(caption, muted=True), gap=14), caption)
 
 
@@ -56,7 +64,9 @@ def _pixels(image: ArrayLike) -> np.ndarray:
     """Rows by columns. Leading axes of length 1, as in (1, 1, H, W), are dropped."""
     pixels = np.atleast_2d(np.asarray(image, float))
     if pixels.size == 0 or any(length != 1 for length in pixels.shape[:-2]):
-        raise ValueError(f"an image needs one 2-D plane with pixels, got shape {pixels.shape}")
+        raise ValueError(
+            say("an image needs one 2-D plane with pixels, got shape {shape}", shape=pixels.shape)
+        )
     return pixels.reshape(pixels.shape[-2:])
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from opsviz.words import say
+
 MAX_SIDE = 2048
 # As parts of the width and of the height.
 MAST, DECK = 0.595, 0.7
@@ -10,8 +12,15 @@ MAST, DECK = 0.595, 0.7
 def sample_image(height: int, width: int) -> np.ndarray:
     """Grey levels from 0 (black) to 1 (white). The scene is stretched to fill the shape."""
     if not all(side in range(1, MAX_SIDE + 1) for side in (height, width)):
-        wanted = f"whole numbers from 1 to {MAX_SIDE}"
-        raise ValueError(f"height and width must be {wanted}, got {height!r} and {width!r}")
+        wanted = say("whole numbers from 1 to {max_side}", max_side=MAX_SIDE)
+        raise ValueError(
+            say(
+                "height and width must be {wanted}, got {height!r} and {width!r}",
+                wanted=wanted,
+                height=height,
+                width=width,
+            )
+        )
     down = (np.arange(height)[:, None] + 0.5) / height
     across = (np.arange(width) + 0.5) / width
 

@@ -1,6 +1,7 @@
 """Measuring, wrapping and formatting text, with no font at hand."""
 
 import math
+import re
 from fractions import Fraction
 from functools import lru_cache
 
@@ -22,6 +23,10 @@ _EM_WIDTHS = {
     )
     for letter in letters
 }
+# What stays on one line, and the spaces after it. Chinese breaks between any two characters, but
+# not after an opening mark or before a closing one.
+_OPENS, _CLOSES = "（“《", "，。、：；？！）”》"
+_WORD = re.compile(f"[{_OPENS}]*(?:[^ \u4e00-\u9fff{_OPENS}{_CLOSES}]+|.)[{_CLOSES}]* *")
 
 
 @lru_cache(maxsize=4096)
@@ -40,28 +45,25 @@ def wrap(
 ) -> list[str]:
     """Lines no wider than `width`. A word that is wider than a line is cut."""
     lines = []
-    space = text_width(" ", size, bold, mono)
     for paragraph in text.split("\n"):
         if text_width(paragraph, size, bold, mono) <= width:
             lines.append(paragraph)
             continue
-        line: list[str] = []
-        used = 0.0
+        line, used = "", 0.0
         for word in _words(paragraph, width, size, bold, mono):
-            needed = text_width(word, size, bold, mono)
-            if line and used + needed > width:
-                lines.append(" ".join(line))
-                line, used = [], 0
-            line.append(word)
-            used += needed + space
-        lines.append(" ".join(line))
+            if line and used + text_width(word.rstrip(" "), size, bold, mono) > width:
+                lines.append(line.rstrip(" "))
+                line, used = "", 0
+            line += word
+            used += text_width(word, size, bold, mono)
+        lines.append(line.rstrip(" "))
     return lines
 
 
 def _words(text: str, width: float, size: float, bold: bool, mono: bool) -> list[str]:
     words, letters = [], max(1, int(width / size / 1.09))
-    for word in text.split(" "):
-        if text_width(word, size, bold, mono) <= width:
+    for word in _WORD.findall(text):
+        if text_width(word.rstrip(" "), size, bold, mono) <= width:
             words.append(word)
         else:
             words += [word[at : at + letters] for at in range(0, len(word), letters)]

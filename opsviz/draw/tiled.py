@@ -11,8 +11,9 @@ from opsviz.draw.grid import Grid, runs
 from opsviz.draw.layout import column, row
 from opsviz.draw.palette import BAD, GOOD, INK, NEUTRAL
 from opsviz.draw.panels import ROW_HEIGHT, table
+from opsviz.words import noun, say, spanned
 
-AXES = ("image", "row", "column", "channel")
+AXES = noun("image"), noun("row"), noun("column"), noun("channel")
 MAX_IMAGES = 16
 MAX_OUTLINED = 400
 PLANE = 128
@@ -43,22 +44,27 @@ def tiled_views(
         # Cells that are not in tiles, or tiles too small to tell apart, merge by core.
         thinnest = min(size[0] * tile[across] / length, size[1] * step / height)
         merged = owners.size > MAX_OUTLINED or thinnest < 4 or max(tile) == 1
-        label = AXES[across] + " (tiles merged)" * (merged and max(tile) > 1)
+        label = say(AXES[across]) + say(" (tiles merged)") * (merged and max(tile) > 1)
         boxes = [
             (cells_of(rows, step, height), cells_of(columns, tile[across], length), core)
             for rows, columns, core in (runs(owners) if merged else _singly(owners))
         ]
         fixed = [
-            f"{AXES[axis]} {through[axis]}"
+            spanned(AXES[axis], range(through[axis], through[axis] + 1))
             for axis in range(4)
             if axis not in (down, across) and shape[axis] > 1
         ]
-        images = f"images 0 to {length - 1}, at row {through[1]}, column {through[2]}"
+        images = say(
+            "images 0 to {last}, at row {row}, column {column}",
+            last=length - 1,
+            row=through[1],
+            column=through[2],
+        )
         figure = box_map(
             (height, length),
             boxes,
             cell=(size[0] / length, size[1] / height),
-            axes=(AXES[down], label) if down else ("", images),
+            axes=(say(AXES[down]), label) if down else ("", images),
             ticks=False,
         )
         if down:
@@ -87,9 +93,9 @@ def score_table(header: Sequence[str], rows: Sequence[tuple[str, int, int, int]]
     figure.text((left, ROW_HEIGHT / 2), f"{header[3]} ÷ {header[2]}", bold=True)
     for place, (_, _, theirs, own) in enumerate(rows, 1):
         y, ratio = place * ROW_HEIGHT, own / theirs
-        verdict, colour = ("tie", NEUTRAL)
+        verdict, colour = (say("tie"), NEUTRAL)
         if own != theirs:
-            verdict, colour = ("win", GOOD) if own < theirs else ("loss", BAD)
+            verdict, colour = (say("win"), GOOD) if own < theirs else (say("loss"), BAD)
         figure.rect((left, y + 5, PAR * min(ratio, 1.25), ROW_HEIGHT - 10), colour, 0.6, radius=1)
         figure.text((left + 1.25 * PAR + 6, y + ROW_HEIGHT / 2), f"{ratio:.2f} {verdict}")
     ends = [(left + PAR, y) for y in (ROW_HEIGHT, (len(rows) + 1) * ROW_HEIGHT)]

@@ -11,9 +11,10 @@ from opsviz.draw.layout import PAGE_WIDTH, add_title, column, headline, legend, 
 from opsviz.draw.palette import INK, X, Y
 from opsviz.draw.picture import Picture
 from opsviz.draw.text import text_width
+from opsviz.words import later, say
 
 BAR_HEIGHT, PITCH = 22, 32
-COLOURS = {"read": X, "written": Y}
+COLOURS = {later("read"): X, later("written"): Y}
 UNITS = ("B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB")
 
 
@@ -34,7 +35,7 @@ def show_traffic(
     """Label -> `kernels.traffic(plan)`: a bar for each plan, or with `per_core` for each core."""
     figure = traffic_per_core(plans) if per_core else traffic_bars(plans)
     alt = " ".join(f"{label}: {_verdict(traffic)}." for label, traffic in plans.items())
-    return Picture(column(headline(title or "Traffic to and from GM"), figure, gap=12), alt)
+    return Picture(column(headline(title or say("Traffic to and from GM")), figure, gap=12), alt)
 
 
 def traffic_bars(
@@ -51,14 +52,14 @@ def traffic_bars(
         figure.text((-10, y + BAR_HEIGHT / 2), label, "end")
         for (word, colour), amount in zip(COLOURS.items(), _totals(traffic), strict=True):
             figure.rect((x, y, amount * scale, BAR_HEIGHT), colour, 0.55, radius=0)
-            text = f"{byte_size(amount)} {word}"
+            text = f"{byte_size(amount)} {say(word)}"
             _inscribe(figure, text, x, x + amount * scale, y, traffic.least_bytes * scale)
             x += amount * scale
         least = traffic.least_bytes * scale
         figure.line((least, y - 4), (least, y + BAR_HEIGHT + 4), colour=INK, weight=2, dashed=True)
         figure.text((max(x, least) + 10, y + BAR_HEIGHT / 2), _verdict(traffic))
     if key:
-        figure.place(_key("the least possible"), 0, len(plans) * PITCH + 2)
+        figure.place(_key(say("the least possible")), 0, len(plans) * PITCH + 2)
     return figure
 
 
@@ -73,7 +74,7 @@ def traffic_per_core(
     size = (width / len(plans) - 84, height)
     charts = [_core_chart(label, traffic, size, most) for label, traffic in plans.items()]
     return column(
-        row(*charts, gap=20), _key("the least possible, divided among these cores"), gap=6
+        row(*charts, gap=20), _key(say("the least possible, divided among these cores")), gap=6
     )
 
 
@@ -102,12 +103,18 @@ def _core_chart(label: str, traffic: Traffic, size: tuple[float, float], most: f
     figure.text((-7, height), "0", "end", SMALL_SIZE, muted=True)
     least = height - _least_a_core(traffic) * scale
     figure.line((0, least), (width + 4, least), colour=INK, weight=1.5, dashed=True)
-    axis = "core 0" if cores == 1 else f"cores 0 to {cores - 1}" if cores else "no core"
+    axis = (
+        say("core 0")
+        if cores == 1
+        else say("cores 0 to {cores}", cores=cores - 1)
+        if cores
+        else say("no core")
+    )
     if group > 1:
-        axis += f", the busiest of each {group}"
+        axis += say(", the busiest of each {group}", group=group)
     figure.text((0, height + 12), axis, size=SMALL_SIZE, muted=True)
     figure.cover(0, -6)
-    return add_title(figure, label, f"in all {_verdict(traffic)}")
+    return add_title(figure, label, say("in all {verdict}", verdict=_verdict(traffic)))
 
 
 def _inscribe(figure: Figure, text: str, start: float, stop: float, y: float, line: float) -> None:
@@ -120,7 +127,7 @@ def _inscribe(figure: Figure, text: str, start: float, stop: float, y: float, li
 
 
 def _key(least: str) -> Figure:
-    figure = legend(COLOURS)
+    figure = legend({say(word): colour for word, colour in COLOURS.items()})
     x = figure.right + 18
     figure.line((x, 7), (x + 18, 7), colour=INK, weight=2, dashed=True)
     figure.text((x + 24, 7), least, size=SMALL_SIZE)
@@ -130,8 +137,10 @@ def _key(least: str) -> Figure:
 def _verdict(traffic: Traffic) -> str:
     total, least = sum(_totals(traffic)), traffic.least_bytes
     if total == least or not least:
-        return byte_size(total) + ", the least" * (total == least)
-    return f"{byte_size(total)}, {total / least:,.2f} × the least"
+        return byte_size(total) + say(", the least") * (total == least)
+    return say(
+        "{byte_size}, {ratio:,.2f} × the least", byte_size=byte_size(total), ratio=total / least
+    )
 
 
 def _totals(traffic: Traffic) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from opsviz.arguments import INT64_MAX, brief
 from opsviz.dumps.structs import FORMATS
+from opsviz.words import say
 
 # Sizes are those of 64-bit Linux, where tilers run.
 _INTEGERS = {"char": "int8", "short": "int16", "": "int32", "long": "int64", "long long": "int64"}
@@ -41,7 +42,11 @@ def number_type(words: list[str]) -> str:
         return name
     size = " ".join(word for word in words if word not in ("signed", "unsigned", "int"))
     if not words or size not in _INTEGERS:
-        raise ValueError(f"unknown type {brief(text)}; if it is a struct, paste its definition too")
+        raise ValueError(
+            say(
+                "unknown type {text}; if it is a struct, paste its definition too", text=brief(text)
+            )
+        )
     return "u" * ("unsigned" in words) + _INTEGERS[size]
 
 
@@ -53,7 +58,13 @@ def whole_number(expression: str, what: str) -> int:
             return _value(ast.parse(bare.strip(), mode="eval").body)
     except (SyntaxError, ArithmeticError):
         pass
-    raise ValueError(f"{what} is unknown: cannot work out {brief(expression)}")
+    raise ValueError(
+        say(
+            "{what} is unknown: cannot work out {expression}",
+            what=what,
+            expression=brief(expression),
+        )
+    )
 
 
 def _value(node: ast.expr) -> int:

@@ -11,6 +11,7 @@ from opsviz.arguments import brief
 from opsviz.dumps.builtin import LIBRARY_STRUCTS, number_type, whole_number
 from opsviz.dumps.statements import MAX_DEPTH, Statement, parts, plain_c, statements
 from opsviz.dumps.structs import MAX_BYTES, Array, Struct, Type, size_of
+from opsviz.words import say
 
 MAX_EXPRESSION = 300
 Meaning = TypeVar("Meaning")
@@ -59,7 +60,11 @@ class Header:
             for member in members:
                 for field, kind in self._declared(member, macro_alignment, depth):
                     if field in types:
-                        raise ValueError(f"struct {name} has two fields named {field}")
+                        raise ValueError(
+                            say(
+                                "struct {name} has two fields named {field}", name=name, field=field
+                            )
+                        )
                     types[field] = kind
             alignment = macro_alignment if "by_macros" in around else self._alignas(around)
             packing = 1 if "by_packing" in around else packing
@@ -128,14 +133,16 @@ class Header:
         if "pop" in words:
             self._packings = self._packings[:-1] or [8]
         elif words != ["push"]:
-            self._packings[-1] = min(self._number(words[-1:] or ["8"], "#pragma pack"), 8)
+            self._packings[-1] = min(self._number(words[-1:] or ["8"], say("#pragma pack")), 8)
         if self._packings[-1] not in (1, 2, 4, 8):
-            raise ValueError("#pragma pack needs a power of two")
+            raise ValueError(say("#pragma pack needs a power of two"))
 
     def _alignas(self, around: Statement) -> int:
         given = around[around.index("alignas") + 1 :][:1] if "alignas" in around else ["1"]
         if (alignment := self._number(given, "alignas")) not in (1, 2, 4, 8):
-            raise ValueError(f"alignas({alignment}) is not modelled; 1, 2, 4 and 8 are")
+            raise ValueError(
+                say("alignas({alignment}) is not modelled; 1, 2, 4 and 8 are", alignment=alignment)
+            )
         return alignment
 
     def _inherited(self, name: str, around: Statement, macro: int, depth: int) -> dict[str, Type]:
@@ -145,13 +152,17 @@ class Header:
         base = self._type(words, macro, depth)
         # Whether the next field may use a base's last padding depends on how the base is written.
         if not isinstance(base, Struct) or base.fields[-1].span.stop != base.size:
-            raise ValueError(f"the base of {name} must be a struct that does not end in padding")
+            raise ValueError(
+                say("the base of {name} must be a struct that does not end in padding", name=name)
+            )
         return dict(base.types)
 
     def _declared(self, member: Statement, macro: int, depth: int) -> list[tuple[str, Type]]:
         """The fields of `int64_t a = 0, b[2][3]`, and none for a method or a constant."""
         if member == ["#", "if"]:
-            raise ValueError("the struct has an #if inside; paste only the lines that are compiled")
+            raise ValueError(
+                say("the struct has an #if inside; paste only the lines that are compiled")
+            )
         if member[0] == "#" or _NO_FIELD & {*member} or _is_method(member):
             return []
         fields: list[tuple[str, Type]] = []
@@ -166,8 +177,11 @@ class Header:
             *own, field = words or [""]
             if not field.isidentifier() or bool(own) == bool(shared) or {*own} & {*"*&", "union"}:
                 raise ValueError(
-                    f"cannot read {brief(' '.join(member))} as a field; bit-fields, pointers, "
-                    "unions and macros other than CANN's are not modelled"
+                    say(
+                        "cannot read {listed} as a field; bit-fields, pointers, unions and macros "
+                        "other than CANN's are not modelled",
+                        listed=brief(" ".join(member)),
+                    )
                 )
             shared = shared or own
             kind = self._type(shared, macro, depth)
@@ -178,7 +192,12 @@ class Header:
 
     def _type(self, words: Statement, macro: int, depth: int) -> Type:
         if depth > MAX_DEPTH or len(words) > MAX_DEPTH:
-            raise ValueError(f"{brief(' '.join(words))} contains itself, or is nested too deeply")
+            raise ValueError(
+                say(
+                    "{listed} contains itself, or is nested too deeply",
+                    listed=brief(" ".join(words)),
+                )
+            )
         match _unqualified(words):
             case [name] if name in self.definitions:
                 return self.struct(name, macro, depth + 1)
@@ -188,18 +207,36 @@ class Header:
                 self.assumed.add(name)
                 return Struct(name, LIBRARY_STRUCTS[name], alignment=macro)
             case ["array", "<", *inside, ">"] if len(pieces := _split(inside)) == 2:
-                return self._array(self._type(pieces[0], macro, depth + 1), pieces[1], "an array")
+                return self._array(
+                    self._type(pieces[0], macro, depth + 1), pieces[1], say("an array")
+                )
             case plain:
                 return number_type(plain)
 
     def _array(self, item: Type, size: Statement, field: str) -> Array:
-        length, axes, inner = self._number(size, f"the array size of {field}"), 1, item
+        length, axes, inner = (
+            self._number(size, say("the array size of {field}", field=field)),
+            1,
+            item,
+        )
         while isinstance(inner, Array):
             axes, inner = axes + 1, inner.item
         if length < 1:
-            raise ValueError(f"the array size of {field} must be at least 1, got {length}")
+            raise ValueError(
+                say(
+                    "the array size of {field} must be at least 1, got {length}",
+                    field=field,
+                    length=length,
+                )
+            )
         if length * size_of(item) > MAX_BYTES or axes > 8:
-            raise ValueError(f"{field} is too large: the limit is {MAX_BYTES:,} bytes and 8 axes")
+            raise ValueError(
+                say(
+                    "{field} is too large: the limit is {max_bytes:,} bytes and 8 axes",
+                    field=field,
+                    max_bytes=MAX_BYTES,
+                )
+            )
         return Array(item, length)
 
     def _number(self, words: Statement, what: str) -> int:
@@ -213,13 +250,21 @@ class Header:
                 word = str(size_of(number_type(_unqualified(list(parts(word[6:].strip(" ()")))))))
             elif word.isidentifier():
                 if word not in self.meanings:
-                    raise ValueError(f"{what} needs {word}, which is unknown; paste its definition")
+                    raise ValueError(
+                        say(
+                            "{what} needs {word}, which is unknown; paste its definition",
+                            what=what,
+                            word=word,
+                        )
+                    )
                 if depth == MAX_DEPTH:
-                    raise ValueError(f"{what} needs {word}, which is defined by itself")
+                    raise ValueError(
+                        say("{what} needs {word}, which is defined by itself", what=what, word=word)
+                    )
                 word = self._expanded(_only(word, self.meanings[word]), what, depth + 1)
             text += word
             if len(text) > MAX_EXPRESSION:
-                raise ValueError(f"{what} is too long an expression")
+                raise ValueError(say("{what} is too long an expression", what=what))
         return text
 
 
@@ -266,5 +311,7 @@ def _is_tiler(definition: Definition) -> bool:
 
 def _only(name: str, meanings: list[Meaning]) -> Meaning:
     if any(other != meanings[0] for other in meanings):
-        raise ValueError(f"the text defines {name} in two ways; paste only the one that is meant")
+        raise ValueError(
+            say("the text defines {name} in two ways; paste only the one that is meant", name=name)
+        )
     return meanings[0]

@@ -11,14 +11,14 @@ from opsviz import arguments, typed
 from opsviz.dumps.builtin import LIBRARY_STRUCTS
 from opsviz.dumps.header import Header
 from opsviz.dumps.structs import WORD_TYPES, Struct, from_words, size_of
-from opsviz.words import counted
+from opsviz.words import counted, later, say
 
 Dump = str | Sequence[int] | np.ndarray
 
 MACRO_ALIGNMENT = 8
 MAX_OTHERS = 32
 FLOAT32_ENDS = (2.0**-126, float(np.finfo(np.float32).min))
-_IF_WHOLE = "If it is whole, say so with whole=True"
+_IF_WHOLE = later("If it is whole, say so with whole=True")
 
 
 class Reading(NamedTuple):
@@ -45,7 +45,7 @@ def compare_dumps(
     """Each field whose bits differ -> its two values. A field's name is like `base.dims[2]`."""
     header = Header(struct_text)
     first = reading(dump, header, name, whole)
-    return differences(first, reading(other, header, name, whole, "the other dump"))
+    return differences(first, reading(other, header, name, whole, say("the other dump")))
 
 
 def differences(first: Reading, second: Reading) -> dict[str, tuple[Any, Any]]:
@@ -57,17 +57,26 @@ def differences(first: Reading, second: Reading) -> dict[str, tuple[Any, Any]]:
 
 
 def reading(
-    dump: Dump, header: Header, name: str | int | None, whole: bool, label: str = "the dump"
+    dump: Dump, header: Header, name: str | int | None, whole: bool, label: str = ""
 ) -> Reading:
+    label = label or say("the dump")
     words, chosen = _words(label, dump), _chosen(header, name)
     found = _fitting(words, header, chosen)
     others = [] if name is not None else _others_that_fit(words, header, chosen)
     if not found:
-        hint = f". It has the length of {arguments.either(others)}: give its name" if others else ""
+        hint = (
+            say(". It has the length of {choices}: give its name", choices=arguments.either(others))
+            if others
+            else ""
+        )
         raise ValueError(_wrong_length(label, words, header, chosen) + hint)
     if others:
         raise ValueError(
-            f"{label} fits {arguments.either([*others, chosen])}: give the name of one"
+            say(
+                "{label} fits {choices}: give the name of one",
+                label=label,
+                choices=arguments.either([*others, chosen]),
+            )
         )
     if not arguments.flag("whole", whole):
         _refuse_half(label, words, found)
@@ -84,7 +93,7 @@ def _words(label: str, dump: Dump) -> tuple[int, ...]:
 def _chosen(header: Header, name: str | int | None) -> str:
     if not header.definitions:
         raise ValueError(
-            "the text holds no struct: paste from `struct` or BEGIN_TILING_DATA_DEF on"
+            say("the text holds no struct: paste from `struct` or BEGIN_TILING_DATA_DEF on")
         )
     if name is None:
         return header.outermost()[-1]
@@ -122,17 +131,29 @@ def _word_types(words: tuple[int, ...]) -> tuple[str, ...]:
 def _wrong_length(label: str, words: tuple[int, ...], header: Header, name: str) -> str:
     struct = header.struct(name, MACRO_ALIGNMENT)
     bits = [8 * size_of(word) for word in _word_types(words)]
-    lengths = (f"{struct.size * 8 / each:g} words of {each} bits" for each in bits)
-    cause = "it is cut short, or " * (len(words) * bits[-1] < struct.size * 8)
+    lengths = (
+        say("{ratio:g} words of {each} bits", ratio=struct.size * 8 / each, each=each)
+        for each in bits
+    )
+    cause = say("it is cut short, or ") * (len(words) * bits[-1] < struct.size * 8)
     assumed = "".join(
-        f". We took {name} as {4 * len(types)} bytes; if yours differs, paste its definition"
+        say(
+            ". We took {name} as {count} bytes; if yours differs, paste its definition",
+            name=name,
+            count=4 * len(types),
+        )
         for name, types in LIBRARY_STRUCTS.items()
         if name in header.assumed
     )
-    return (
-        f"{label} has the wrong length: {counted(len(words), 'word')}, and {struct.name} takes "
-        f"{struct.size:,} bytes, which is {arguments.either(lengths)}; {cause}it is of another "
-        f"struct{assumed}"
+    return say(
+        "{label} has the wrong length: {words}, and {struct.name} takes {struct.size:,} bytes, "
+        "which is {choices}; {cause}it is of another struct{assumed}",
+        label=label,
+        words=counted(len(words), "word"),
+        struct=struct,
+        choices=arguments.either(lengths),
+        cause=cause,
+        assumed=assumed,
     )
 
 
@@ -149,8 +170,13 @@ def _refuse_half(label: str, words: tuple[int, ...], found: Reading) -> None:
     blank_highs = sum(words[low] != 0 for low in wide) + sum(f.offset % 8 == 4 for f in fields)
     if blank_highs >= 2:
         raise ValueError(
-            f"{label} looks cut short: its length is half of {found.struct.name} in 32-bit words, "
-            f"and as 64-bit words it leaves every second value blank. {_IF_WHOLE}"
+            say(
+                "{label} looks cut short: its length is half of {name} in 32-bit words, and as "
+                "64-bit words it leaves every second value blank. {if_whole}",
+                label=label,
+                name=found.struct.name,
+                if_whole=say(_IF_WHOLE),
+            )
         )
 
 
@@ -161,8 +187,14 @@ def _refuse_cut_float(label: str, found: Reading) -> None:
         is_float = field.type in ("float", "double") and field.span.stop > last_word
         if is_float and _is_unlikely(value := field.read(found.data)):
             raise ValueError(
-                f"{label} looks cut short, or is of another struct: its last word makes "
-                f"{field.name} {value:.3g}. {_IF_WHOLE}"
+                say(
+                    "{label} looks cut short, or is of another struct: its last word makes {name} "
+                    "{value:.3g}. {if_whole}",
+                    label=label,
+                    name=field.name,
+                    value=value,
+                    if_whole=say(_IF_WHOLE),
+                )
             )
 
 

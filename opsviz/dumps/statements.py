@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from opsviz import arguments
+from opsviz.words import say
 
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 32
@@ -32,11 +33,15 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 def plain_c(text: str) -> str:
     """Without comments, strings and namespaces. Each directive that matters ends in `;`."""
     if not isinstance(text, str):
-        raise ValueError(f"struct_text must be text, got {arguments.brief(text)}")
+        raise ValueError(say("struct_text must be text, got {text}", text=arguments.brief(text)))
     if len(text) > MAX_CHARACTERS:
         raise ValueError(
-            f"the struct's text is too long: {len(text):,} characters, "
-            f"and the limit is {MAX_CHARACTERS:,}"
+            say(
+                "the struct's text is too long: {count:,} characters, and the limit is "
+                "{max_characters:,}",
+                count=len(text),
+                max_characters=MAX_CHARACTERS,
+            )
         )
     lines = "\n".join(text.replace("\ufeff", "").replace("\xa0", " ").splitlines())
     code = _DIRECTIVE.sub(_directive, _IGNORED.sub(" ", lines.replace("\\\n", "")))
@@ -75,7 +80,12 @@ def parts(code: str) -> Iterator[str]:
         if word[0] in _CLOSERS:
             awaited.append(_CLOSERS[word[0]])
             if len(awaited) > MAX_DEPTH:
-                raise ValueError(f"the struct's text nests brackets over {MAX_DEPTH} deep")
+                raise ValueError(
+                    say(
+                        "the struct's text nests brackets over {max_depth} deep",
+                        max_depth=MAX_DEPTH,
+                    )
+                )
         elif word[0] in _CLOSERS.values():
             if not awaited:
                 yield ";"  # the end of a namespace
@@ -86,8 +96,8 @@ def parts(code: str) -> Iterator[str]:
         if not awaited:
             yield code[start : word.end()]
     if awaited:
-        end = "} or END_TILING_DATA_DEF" if awaited[-1] == "}" else awaited[-1]
-        raise ValueError(f"the struct's text is cut short: it lacks a closing {end}")
+        end = say("} or END_TILING_DATA_DEF") if awaited[-1] == "}" else awaited[-1]
+        raise ValueError(say("the struct's text is cut short: it lacks a closing {end}", end=end))
 
 
 def _directive(line: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from opsviz import arguments
+from opsviz.words import say
 
 MAX_BYTES = 2**16
 FORMATS = {
@@ -64,12 +65,18 @@ class Struct:
 
     def __post_init__(self) -> None:
         if not self.types:
-            raise ValueError(f"struct {self.name} needs at least one field")
+            raise ValueError(say("struct {name} needs at least one field", name=self.name))
         for name, kind in self.types.items():
             if not isinstance(kind, Array | Struct):
-                arguments.exactly(f"the type of {name}", kind, FORMATS)
+                arguments.exactly(say("the type of {name}", name=name), kind, FORMATS)
         if sum(map(size_of, self.types.values())) > MAX_BYTES:
-            raise ValueError(f"struct {self.name} is too large: the limit is {MAX_BYTES:,} bytes")
+            raise ValueError(
+                say(
+                    "struct {name} is too large: the limit is {max_bytes:,} bytes",
+                    name=self.name,
+                    max_bytes=MAX_BYTES,
+                )
+            )
 
     def __eq__(self, other: object) -> bool:
         """Two dicts are equal in any order; two structs are not."""
@@ -119,7 +126,13 @@ class Struct:
         data = bytearray(self.size)
         for name, kind, offset in self.fields:
             if name not in values:
-                raise ValueError(f"struct {self.name} needs a value for {name}")
+                raise ValueError(
+                    say(
+                        "struct {name} needs a value for {other_name}",
+                        name=self.name,
+                        other_name=name,
+                    )
+                )
             data[offset : offset + size_of(kind)] = _packed(name, kind, values[name])
         return bytes(data)
 
@@ -129,7 +142,14 @@ class Struct:
         An array becomes a list, and a nested struct a dict.
         """
         if len(data) < self.size:
-            raise ValueError(f"struct {self.name} needs {self.size} bytes, got {len(data)}")
+            raise ValueError(
+                say(
+                    "struct {name} needs {size} bytes, got {count}",
+                    name=self.name,
+                    size=self.size,
+                    count=len(data),
+                )
+            )
         return _gathered(self, (field.read(data) for field in self.fields))
 
 
@@ -145,7 +165,9 @@ def size_of(kind: Type) -> int:
 def to_words(data: bytes, word: str = "int64") -> list[int]:
     size = size_of(arguments.exactly("word", word, WORD_TYPES))
     if len(data) % size:
-        raise ValueError(f"{len(data)} bytes are not a whole number of {word} words")
+        raise ValueError(
+            say("{count} bytes are not a whole number of {word} words", count=len(data), word=word)
+        )
     return [value for (value,) in struct.iter_unpack(FORMATS[word], data)]
 
 
@@ -153,7 +175,7 @@ def from_words(words: Sequence[int], word: str = "int64") -> bytes:
     """The words may have been printed with or without a sign."""
     arguments.exactly("word", word, WORD_TYPES)
     return b"".join(
-        _packed(f"word {place}", word if value < 0 else f"u{word}", value)
+        _packed(say("word {place}", place=place), word if value < 0 else f"u{word}", value)
         for place, value in enumerate(words)
     )
 
@@ -192,4 +214,11 @@ def _packed(name: str, kind: str, value: float) -> bytes:
     try:
         return struct.pack(FORMATS[kind], value)
     except (struct.error, OverflowError):
-        raise ValueError(f"{name} is {arguments.brief(value)}, which {kind} cannot hold") from None
+        raise ValueError(
+            say(
+                "{name} is {value}, which {kind} cannot hold",
+                name=name,
+                value=arguments.brief(value),
+                kind=kind,
+            )
+        ) from None

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from opsviz.exercises import watchdog
+from opsviz.words import say
 
 Case = Mapping[str, Any]
 
@@ -64,16 +65,28 @@ def describe(error: BaseException, function: Callable[..., Any]) -> str:
     """The exception, with the learner's own line rather than one inside NumPy."""
     own_file = getattr(getattr(function, "__code__", None), "co_filename", None)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == own_file]
-    line = f"It was on line {frames[-1].lineno}, `{frames[-1].line}`." if frames else ""
+    line = (
+        say("It was on line {lineno}, `{line}`.", lineno=frames[-1].lineno, line=frames[-1].line)
+        if frames
+        else ""
+    )
     if isinstance(error, watchdog.Endless):
         seconds = watchdog.PATIENCE_SECONDS
-        stopped = f"Your code was stopped after {seconds:g} seconds on this one case."
-        return " ".join(filter(None, (stopped, "Is there a loop that never ends?", line)))
+        stopped = say(
+            "Your code was stopped after {seconds:g} seconds on this one case.", seconds=seconds
+        )
+        return " ".join(filter(None, (stopped, say("Is there a loop that never ends?"), line)))
     kind, message = type(error).__name__, str(error)[:MAX_PRINTED]
     if frames:
         number, text = frames[-1].lineno, frames[-1].line
-        return f"Your code raised {kind} on line {number}, `{text}`: {message}"
-    return f"Your code raised {kind}: {message}"
+        return say(
+            "Your code raised {kind} on line {number}, `{text}`: {message}",
+            kind=kind,
+            number=number,
+            text=text,
+            message=message,
+        )
+    return say("Your code raised {kind}: {message}", kind=kind, message=message)
 
 
 def has_gap(function: Callable[..., Any]) -> bool:

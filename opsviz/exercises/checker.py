@@ -16,6 +16,7 @@ from opsviz.exercises.attempt import Case, attempt, describe, has_gap
 from opsviz.exercises.compare import difference, is_blank, shown
 from opsviz.exercises.parts import as_tuples, wrong_parts
 from opsviz.exercises.result import Miss, Result
+from opsviz.words import later, say
 
 
 class Outcome(NamedTuple):
@@ -75,14 +76,24 @@ class Exercise:
     _hints_shown: int = field(default=0, init=False)
 
     def __repr__(self) -> str:
-        return f"<Exercise {self.name!r}: use .check(answer), .hint() or .solution()>"
+        return say(
+            "<Exercise {name!r}: use .check(answer), .hint() or .solution()>", name=self.name
+        )
 
     def hint(self) -> Markdown:
         """One more hint each time it is called."""
         self._hints_shown = min(self._hints_shown + 1, len(self.hints))
         hints = enumerate(self.hints[: self._hints_shown], 1)
-        lines = [f"**Hint {number} of {len(self.hints)}.** {hint}" for number, hint in hints]
-        more = ["Run this again for the next hint."] * (self._hints_shown < len(self.hints))
+        lines = [
+            say(
+                "**Hint {number} of {count}.** {hint}",
+                number=number,
+                count=len(self.hints),
+                hint=hint,
+            )
+            for number, hint in hints
+        ]
+        more = [say("Run this again for the next hint.")] * (self._hints_shown < len(self.hints))
         return Markdown("\n\n".join(lines + more))
 
     def solution(self) -> Markdown:
@@ -114,7 +125,10 @@ class Exercise:
     def not_runnable(self, answer: Any) -> str:
         if callable(answer):
             return ""
-        return f"`{shown(answer)}` is not a function: pass its name, with no brackets after it."
+        return say(
+            "`{answer}` is not a function: pass its name, with no brackets after it.",
+            answer=shown(answer),
+        )
 
     def outcome(self, answer: Any, number: int) -> Outcome:
         case = self._cases[number]
@@ -122,13 +136,13 @@ class Exercise:
         if tried.error:
             miss: Miss | None = Miss(describe(tried.error, answer))
         elif (miss := self._judged(tried.value, case, number)) and tried.value is None:
-            miss = Miss("Your function returned None. Is a `return` missing?")
+            miss = Miss(say("Your function returned None. Is a `return` missing?"))
         return Outcome(tried.value, miss, type(tried.error), tried.printed)
 
     def verdict(self, outcomes: Outcomes) -> Overall:
         if self.overall:
             return self.overall([outcomes(number).value for number in range(len(self._cases))])
-        return Overall(True, f"Right on all {len(self._cases)} cases.")
+        return Overall(True, say("Right on all {count} cases.", count=len(self._cases)))
 
     def is_untouched(self, own: Outcome, handed_out: Outcome) -> bool:
         """Asked only of an answer that acts like the starter."""
@@ -159,7 +173,13 @@ class Exercise:
             right = self._expected[number] if self.cases else self.reference
             return difference(value, right, self.tolerance)
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-            return Miss(f"`{shown(value)}` is not an answer of the form asked for: {error}")
+            return Miss(
+                say(
+                    "`{value}` is not an answer of the form asked for: {error}",
+                    value=shown(value),
+                    error=error,
+                )
+            )
 
     def _check_value(self, answer: Any) -> Result:
         miss = self._judged(answer, {})
@@ -186,9 +206,9 @@ class Exercise:
             if self._acts_like(outcomes, handed_out, first) and self.is_untouched(
                 outcomes(first), handed_out(first)
             ):
-                same = "The code still behaves as it was handed out."
+                same = say("The code still behaves as it was handed out.")
                 if self.secret:
-                    advice = "Edit it, run its cell, and then run this one."
+                    advice = say("Edit it, run its cell, and then run this one.")
                     return Result(self.name, "not attempted yet", f"{same} {advice}")
                 return replace(result, status="not attempted yet", sentence=f"{same} {sentence}")
         mistakes = ((why, self._outcomes(wrong)) for why, wrong in self.mistakes.items())
@@ -210,12 +230,16 @@ class Exercise:
             return False
 
     def _not_attempted(self) -> Result:
-        sentence = "Replace `...` with your answer, then run this cell again."
+        sentence = say("Replace `...` with your answer, then run this cell again.")
         return Result(self.name, "not attempted yet", sentence)
 
 
-EXERCISES: Catalogue[Exercise] = Catalogue("exercise")
+EXERCISES: Catalogue[Exercise] = Catalogue(later("exercise"))
 
 
 def register(exercise: Exercise) -> None:
+    """Its texts are translated here, so that a lesson can give them as they are."""
+    exercise.hints, exercise.parts = [*map(say, exercise.hints)], [*map(say, exercise.parts)]
+    exercise.explanation = say(exercise.explanation)
+    exercise.mistakes = {say(why): wrong for why, wrong in exercise.mistakes.items()}
     EXERCISES.add(exercise.name, exercise)

@@ -10,6 +10,7 @@ import numpy as np
 from opsviz import draw
 from opsviz.arguments import SIZES, Brief
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 LONGEST_TEXT = 300
 
@@ -60,8 +61,21 @@ def difference(
 
     `name` is that of the array, if `got` is not a function's result.
     """
-    place = f"`{name}`" if name else f"Part {where} of the result" if where else "The result"
-    plainly = Miss(f"{place} is `{shown(got)}`; it should be `{shown(right)}`.")
+    place = (
+        f"`{name}`"
+        if name
+        else say("Part {where} of the result", where=where)
+        if where
+        else say("The result")
+    )
+    plainly = Miss(
+        say(
+            "{place} is `{got}`; it should be `{right}`.",
+            place=place,
+            got=shown(got),
+            right=shown(right),
+        )
+    )
     if isinstance(right, list) and right and all(isinstance(item, float) for item in right):
         right = np.array(right)
     if isinstance(right, Mapping):
@@ -82,7 +96,15 @@ def difference(
             if fault := difference(pair[0], pair[1], tolerance, f"{where}[{index}]"):
                 flat = all(isinstance(item, Real | str) for item in right)
                 return (
-                    Miss(f"{plainly.sentence} They first differ at [{index}].") if flat else fault
+                    Miss(
+                        say(
+                            "{sentence} They first differ at [{index}].",
+                            sentence=plainly.sentence,
+                            index=index,
+                        )
+                    )
+                    if flat
+                    else fault
                 )
         return None
     if isinstance(right, Real | np.ndarray | np.generic):
@@ -123,14 +145,27 @@ def _array_difference(
     got: np.ndarray, right: np.ndarray, tolerance: float, place: str
 ) -> Miss | None:
     if got.shape != right.shape:
-        return Miss(f"{place} has shape {got.shape}; it should be {right.shape}.")
+        return Miss(
+            say(
+                "{place} has shape {shape}; it should be {right_shape}.",
+                place=place,
+                shape=got.shape,
+                right_shape=right.shape,
+            )
+        )
     wrong = ~_close(got, right, tolerance)
     if not wrong.any():
         return None
     first = tuple(np.argwhere(wrong)[0].tolist())
-    sentence = (
-        f"{place} has {got[first]:.7g} at {list(first)}; it should be {right[first]:.7g}. "
-        f"Wrong values: {wrong.sum()} of {wrong.size}."
+    sentence = say(
+        "{place} has {got:.7g} at {first}; it should be {right:.7g}. Wrong values: {sum} of "
+        "{size}.",
+        place=place,
+        got=got[first],
+        first=list(first),
+        right=right[first],
+        sum=wrong.sum(),
+        size=wrong.size,
     )
     return Miss(sentence, _side_by_side(got, right, wrong, sentence))
 
@@ -141,9 +176,11 @@ def _side_by_side(got: np.ndarray, right: np.ndarray, wrong: np.ndarray, alt: st
         plane = np.argwhere(wrong)[0][0]
         got, right, wrong = got[plane], right[plane], wrong[plane]
     fit = (draw.PAGE_WIDTH - 60 if wrong.ndim == 1 else draw.PAGE_WIDTH / 2 - 60, 300)
-    yours = draw.grid(got, title="yours (wrong cells framed)", fit=fit, colour=draw.palette.NEUTRAL)
+    yours = draw.grid(
+        got, title=say("yours (wrong cells framed)"), fit=fit, colour=draw.palette.NEUTRAL
+    )
     if yours.rows * yours.columns == wrong.size:
         for row, column in np.argwhere(np.atleast_2d(wrong)).tolist():
             yours.frame(row, column, draw.palette.BAD)
-    wanted = draw.grid(right, title="right", fit=fit, colour=draw.palette.GOOD)
+    wanted = draw.grid(right, title=say("right"), fit=fit, colour=draw.palette.GOOD)
     return draw.Picture((draw.column if wrong.ndim == 1 else draw.row)(yours, wanted), alt)

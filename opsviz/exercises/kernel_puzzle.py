@@ -16,6 +16,7 @@ from opsviz.exercises.attempt import Case, attempt, describe
 from opsviz.exercises.checker import Exercise, Outcome, Outcomes, Overall
 from opsviz.exercises.compare import difference, shown
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 LAUNCH = ("cores", "chip")
 
@@ -60,9 +61,10 @@ class KernelPuzzle(Exercise):
     def not_runnable(self, answer: Any) -> str:
         if isinstance(answer, Kernel):
             return ""
-        return (
-            f"`{shown(answer)}` is not a kernel: write `@asc.jit` above it, and pass its name "
-            "with no brackets."
+        return say(
+            "`{answer}` is not a kernel: write `@asc.jit` above it, and pass its name with no "
+            "brackets.",
+            answer=shown(answer),
         )
 
     def outcome(self, answer: Any, number: int) -> Outcome:
@@ -93,16 +95,32 @@ class KernelPuzzle(Exercise):
         cases, moved = len(every), sum(one.value.trace.total_bytes for one in every)
         goal = sum(trace.total_bytes for trace in self._solved)
         traffic = (
-            f"In all they moved {moved:,} bytes, which meets the goal of {goal:,}."
+            say(
+                "In all they moved {moved:,} bytes, which meets the goal of {goal:,}.",
+                moved=moved,
+                goal=goal,
+            )
             if moved <= goal
-            else f"In all they moved {moved:,} bytes, so try next for the goal of {goal:,}."
+            else say(
+                "In all they moved {moved:,} bytes, so try next for the goal of {goal:,}.",
+                moved=moved,
+                goal=goal,
+            )
         )
-        sentences = [f"Right on all {cases} cases, with no fault.", traffic, self.explanation]
+        sentences = [
+            say("Right on all {cases} cases, with no fault.", cases=cases),
+            traffic,
+            self.explanation,
+        ]
         if all(trace.has_estimate for trace in self._solved):  # Fewer bytes need not be faster.
             own = sum(one.value.trace.microseconds for one in every)
             if (ratio := own / sum(trace.microseconds for trace in self._solved)) > 1.25:
                 sentences.insert(
-                    2, f"By our estimate they take {ratio:.1f} times as long as the solution."
+                    2,
+                    say(
+                        "By our estimate they take {ratio:.1f} times as long as the solution.",
+                        ratio=ratio,
+                    ),
                 )
         shown_one = every[self.shown_case]
         return Overall(
@@ -147,13 +165,16 @@ def what_is_wrong(
     if (trace := run.trace) is None:
         assert run.error
         if isinstance(run.error, Refused):
-            return Miss(f"The kernel did not run: {run.error}")
+            return Miss(say("The kernel did not run: {error}", error=run.error))
         return Miss(describe(run.error, kernel.fn))
     miss = _first_fault(trace) or _wrong_array(trace, run.after, case, wanted, tolerance, scratch)
     for source, line, written, result in trace.truncations[:1] if miss else ():
-        cause = (
-            f"A kernel divides whole numbers as C does, towards zero: on {source.locate(line)}, "
-            f"`{written}` is {result}. Round up with `asc.ceildiv`, or cast to `asc.float32` first."
+        cause = say(
+            "A kernel divides whole numbers as C does, towards zero: on {locate}, `{written}` is "
+            "{result}. Round up with `asc.ceildiv`, or cast to `asc.float32` first.",
+            locate=source.locate(line),
+            written=written,
+            result=result,
         )
         return miss and replace(miss, cause=cause)
     return miss
@@ -163,9 +184,15 @@ def _first_fault(trace: Trace) -> Miss | None:
     if not trace.faults:
         return None
     first, others = trace.faults[0], {fault.kind for fault in trace.faults}
-    sentences = [f"Fault `{first.kind}` on core {first.core}, {first.step.place}."]
+    sentences = [
+        say(
+            "Fault `{first.kind}` on core {first.core}, {place}.",
+            first=first,
+            place=first.step.place,
+        )
+    ]
     if kinds := ", ".join(sorted(others - {first.kind})):
-        sentences.append(f"Also found: {kinds}.")
+        sentences.append(say("Also found: {kinds}.", kinds=kinds))
     return Miss(" ".join(sentences), trace.show_fault(0))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opsviz.exercises.compare import difference, shown
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 DEEPEST = 4
 
@@ -24,15 +24,15 @@ def as_tuples(value: Any, depth: int = DEEPEST) -> Any:
 def wrong_parts(got: Any, right: Any, names: Sequence[str], tolerance: float) -> str:
     """Both values have been through `as_tuples`. `names` are those of the outermost parts."""
     if not isinstance(right, tuple) or not isinstance(got, tuple) or len(got) != len(right):
-        order = f" In order: {', '.join(names)}." if names else ""
-        return " ".join(_faults(got, right, "your answer", tolerance)) + order
-    labels = names or [f"value [{index}]" for index in range(len(right))]
+        order = say(" In order: {listed}.", listed=", ".join(names)) if names else ""
+        return " ".join(_faults(got, right, say("your answer"), tolerance)) + order
+    labels = names or [say("value [{index}]", index=index) for index in range(len(right))]
     faults, good = [], []
     for mine, wanted, label in zip(got, right, labels, strict=True):
         found = list(_faults(mine, wanted, label, tolerance))
         faults += found
         good += [] if found else [label]
-    return " ".join(faults + [f"Right: {', '.join(good)}."] * bool(good))
+    return " ".join(faults + [say("Right: {listed}.", listed=", ".join(good))] * bool(good))
 
 
 def _faults(got: Any, right: Any, label: str, tolerance: float) -> Iterator[str]:
@@ -40,15 +40,35 @@ def _faults(got: Any, right: Any, label: str, tolerance: float) -> Iterator[str]
         return
     if not isinstance(right, tuple):
         if isinstance(right, Real) and not isinstance(got, Real):
-            yield f"Wrong: {label} should be one number, not `{shown(got)}`."
+            yield say(
+                "Wrong: {label} should be one number, not `{got}`.", label=label, got=shown(got)
+            )
         elif isinstance(right, Real) and (got < right or got > right):
-            yield f"Wrong: {label}, `{shown(got)}`, is too {'small' if got < right else 'large'}."
+            yield say(
+                "Wrong: {label}, `{got}`, is too small."
+                if got < right
+                else "Wrong: {label}, `{got}`, is too large.",
+                label=label,
+                got=shown(got),
+            )
         else:
-            yield f"Wrong: {label}, `{shown(got)}`."
+            yield say("Wrong: {label}, `{got}`.", label=label, got=shown(got))
     elif not isinstance(got, tuple):
-        yield f"Wrong: {label} should hold {counted(len(right), 'value')}, not be `{shown(got)}`."
+        yield say(
+            "Wrong: {label} should hold {values}, not be `{got}`.",
+            label=label,
+            values=counted(len(right), "value"),
+            got=shown(got),
+        )
     elif len(got) != len(right):
-        yield f"Wrong: {label} should hold {counted(len(right), 'value')}, not {len(got):,}."
+        yield say(
+            "Wrong: {label} should hold {values}, not {count:,}.",
+            label=label,
+            values=counted(len(right), "value"),
+            count=len(got),
+        )
     else:
         for index, (mine, wanted) in enumerate(zip(got, right, strict=True)):
-            yield from _faults(mine, wanted, f"{label} at [{index}]", tolerance)
+            yield from _faults(
+                mine, wanted, say("{label} at [{index}]", label=label, index=index), tolerance
+            )

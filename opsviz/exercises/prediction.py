@@ -5,6 +5,7 @@ from typing import Any
 
 from opsviz.draw import cards, palette
 from opsviz.exercises.compare import is_blank, shown
+from opsviz.words import say
 
 
 @dataclass(frozen=True, repr=False)
@@ -14,17 +15,21 @@ class Reveal:
 
     def __repr__(self) -> str:
         if is_blank(self.guess):
-            return "Write your guess in place of ..., then run this cell."
-        return "\n".join([f"You said {shown(self.guess)}.", *map(str, self.answers)])
+            return say("Write your guess in place of ..., then run this cell.")
+        return "\n".join(
+            [say("You said {guess}.", guess=shown(self.guess)), *map(str, self.answers)]
+        )
 
     def _repr_html_(self) -> str:
         answers = list(map(_html, self.answers))
         if not is_blank(self.guess):
-            said = cards.paragraph(f"You said `{shown(self.guess)}`.")
-            return cards.card("What happens", said, *answers, colour=palette.NEUTRAL)
+            said = cards.paragraph(say("You said `{guess}`.", guess=shown(self.guess)))
+            return cards.card(say("What happens"), said, *answers, colour=palette.NEUTRAL)
         # Folded, not left out: a saved or exported page cannot run the cell.
-        how = cards.paragraph("Write your guess in place of `...`, then run this cell.")
-        return cards.card("Predict first", how, cards.folded("I have decided: show me", *answers))
+        how = cards.paragraph(say("Write your guess in place of `...`, then run this cell."))
+        return cards.card(
+            say("Predict first"), how, cards.folded(say("I have decided: show me"), *answers)
+        )
 
 
 def reveal(guess: Any, *answers: Any) -> Reveal:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opsviz.exercises import saved_text
+from opsviz.words import say
 
 Cell = dict[str, Any]
 Notebook = dict[str, Any]
@@ -64,7 +65,7 @@ def read_notebooks(paths: Iterable[Path]) -> Progress:
     for path in paths:
         try:
             if not path.is_file():
-                raise ValueError("it is not a file")
+                raise ValueError(say("it is not a file"))
             cells = parse_notebook(path.read_bytes())["cells"]
         except (ValueError, OSError) as error:
             progress.unreadable[path.name] = str(error)
@@ -91,11 +92,13 @@ def parse_notebook(content: bytes) -> Notebook:
     try:
         notebook = json.loads(content)
         if notebook["nbformat"] != 4:
-            raise ValueError(f"its format is {notebook['nbformat']}, not 4")
+            raise ValueError(say("its format is {nbformat}, not 4", nbformat=notebook["nbformat"]))
         notebook["metadata"] = {**notebook.get("metadata", {})}
         for cell in notebook["cells"]:
             if cell["cell_type"] not in ("code", "markdown", "raw"):
-                raise ValueError(f"it has a cell of type {cell['cell_type']!r}")
+                raise ValueError(
+                    say("it has a cell of type {cell_type!r}", cell_type=cell["cell_type"])
+                )
             cell["source"] = re.sub(r"\r+\n", "\n", "".join(cell["source"]))
             cell["metadata"] = {**cell.get("metadata", {})}
             for output in cell.get("outputs", []):
@@ -106,9 +109,11 @@ def parse_notebook(content: bytes) -> Notebook:
                 if "text" in output:
                     output["text"] = "".join(output["text"])
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not a readable notebook: {error}") from None
+        raise ValueError(say("it is not a readable notebook: {error}", error=error)) from None
     except (KeyError, TypeError, AttributeError):
-        raise ValueError("it is not a readable notebook: a part is missing or damaged") from None
+        raise ValueError(
+            say("it is not a readable notebook: a part is missing or damaged")
+        ) from None
     return notebook
 
 

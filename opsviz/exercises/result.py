@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from opsviz.draw import Picture, cards, palette
+from opsviz.words import later, say
 
 Status = Literal["passed", "failed", "not attempted yet"]
 
 _LOOKS = {
-    "passed": ("✓ Passed", palette.GOOD),
-    "failed": ("✗ Not right yet", palette.BAD),
-    "not attempted yet": ("○ Not attempted yet", palette.NEUTRAL),
+    "passed": (later("✓ Passed"), palette.GOOD),
+    "failed": (later("✗ Not right yet"), palette.BAD),
+    "not attempted yet": (later("○ Not attempted yet"), palette.NEUTRAL),
 }
 
 
@@ -53,20 +54,22 @@ class Result:
         title, colour = _LOOKS[self.status]
         parts = []
         if "\n" in self.case:
-            parts += [cards.paragraph("The smallest case that fails:"), cards.code(self.case)]
+            parts += [cards.paragraph(say("The smallest case that fails:")), cards.code(self.case)]
         elif self.case:
-            parts.append(cards.paragraph(f"The smallest case that fails: `{self.case}`"))
+            parts.append(
+                cards.paragraph(say("The smallest case that fails: `{case}`", case=self.case))
+            )
         parts.append(cards.paragraph(self.sentence))
         if self.picture:
             parts.append(self.picture._repr_html_())
         if self.mistake:
-            parts.append(cards.alert("A likely cause", self.mistake))
+            parts.append(cards.alert(say("A likely cause"), self.mistake))
         if self.printed:
-            parts += [cards.paragraph("Your code printed:"), cards.code(self.printed)]
+            parts += [cards.paragraph(say("Your code printed:")), cards.code(self.printed)]
         if not self.passed:
             call = f'exercise("{self.name}")'
-            advice = f"Stuck? In a new cell, run `{call}.hint()` or `.solution()`."
+            advice = say("Stuck? In a new cell, run `{call}.hint()` or `.solution()`.", call=call)
             parts.append(f'<div class="ov-help">{cards.paragraph(advice)}</div>')
         # A page that cannot run code still shows a card that has a symptom in it.
-        kind = "ov-result" if self.case or self.picture else "ov-result ov-bare"
-        return f'<div class="{kind}">{cards.card(title, *parts, colour=colour)}</div>'
+        kind = "ov-result" if self.case or self.picture else say("ov-result ov-bare")
+        return f'<div class="{kind}">{cards.card(say(title), *parts, colour=colour)}</div>'

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
+from opsviz.words import say
+
 
 class Slips(Mapping[str, Any]):
     """explanation -> the kernel after some edits (old, new, old, new...). Built when first used."""
@@ -29,7 +31,14 @@ def edited(function: Any, *edits: str) -> Any:
     text = textwrap.dedent(inspect.getsource(function))
     for old, new in zip(edits[::2], edits[1::2], strict=True):
         if text.count(old) != 1:
-            raise ValueError(f"{old!r} stands {text.count(old)} times in {function.__name__}")
+            raise ValueError(
+                say(
+                    "{old!r} stands {count} times in {name}",
+                    old=old,
+                    count=text.count(old),
+                    name=function.__name__,
+                )
+            )
         text = text.replace(old, new)
     return redefined(function, text)
 

@@ -21,10 +21,12 @@ def answer(request: str) -> None:
 
 def opened(path: str) -> dict[str, Any]:
     """The course's own code of this lesson, which alone may be run unasked."""
-    ours = [one for one in source.notebooks() if one.name == PurePosixPath(path).name]
+    ours = [
+        one for one in source.NOTEBOOKS.rglob("*.ipynb") if one.name == PurePosixPath(path).name
+    ]
     cells = [cell for one in ours for cell in json.loads(one.read_bytes())["cells"]]
     history = get_ipython().history_manager.input_hist_raw
     return {
-        "release": {cell["id"]: "".join(cell["source"]) for cell in cells},
+        "release": ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"],
         "inUse": any(code and __name__ not in code for code in history),
     }

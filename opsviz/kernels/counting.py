@@ -10,6 +10,7 @@ from opsviz import arguments
 from opsviz.kernels.model import Boxes, Job, Program, Stage
 from opsviz.kernels.programs import OPERATORS, program
 from opsviz.tiling.plan import Plan
+from opsviz.words import say
 
 ROLES_COUNTED = "input", "output", "in place", "added to"
 
@@ -41,7 +42,11 @@ class Traffic:
         return sum(self.bytes_read.tolist()) + sum(self.bytes_written.tolist())
 
     def __repr__(self) -> str:
-        return f"<Traffic: {self.total_bytes:,} bytes; the least is {self.least_bytes:,}>"
+        return say(
+            "<Traffic: {total_bytes:,} bytes; the least is {least_bytes:,}>",
+            total_bytes=self.total_bytes,
+            least_bytes=self.least_bytes,
+        )
 
 
 def tasks(plan: Plan, core: int | None = None) -> Iterator[Task]:
@@ -88,5 +93,5 @@ def _by_core(plan: Plan, stages: Iterable[np.ndarray]) -> np.ndarray:
     for counts in stages:
         totals[: len(counts)] += counts
     if totals.max() > arguments.INT64_MAX:
-        raise ValueError("a core of this plan moves more than 2**63 - 1 bytes, the limit")
+        raise ValueError(say("a core of this plan moves more than 2**63 - 1 bytes, the limit"))
     return totals.astype(np.int64)

@@ -13,10 +13,14 @@ from opsviz.arguments import Shape
 from opsviz.kernels.model import Boxes, Program
 from opsviz.kernels.programs import program
 from opsviz.tiling.plan import Plan
+from opsviz.words import later, say
 
 MAX_RUN_ELEMENTS = 2**25
 MAX_RUN_STEPS = 500_000
-NEVER_RUN = {"out_of_bounds": "goes out of bounds", "undefined": "has no defined result"}
+NEVER_RUN = {
+    "out_of_bounds": later("goes out of bounds"),
+    "undefined": later("has no defined result"),
+}
 
 Memory = dict[str, np.ndarray]
 
@@ -59,7 +63,14 @@ def _memory(plan: Plan, kernel: Program, inputs: tuple, named: dict[str, Any]) -
         signature.bind(*inputs, **named)
     except TypeError as error:
         wanted = ", ".join(signature.parameters)
-        raise ValueError(f"a plan for {plan.op} runs on ({wanted}): {error}") from None
+        raise ValueError(
+            say(
+                "a plan for {op} runs on ({wanted}): {error}",
+                op=plan.op,
+                wanted=wanted,
+                error=error,
+            )
+        ) from None
     # What no task writes stays NaN, so a gap in a plan cannot pass for a zero.
     memory = dict.fromkeys(kernel.tensors, np.empty(0, np.float32))
     for name, value in kernel.load(*inputs, **named).items():
@@ -79,7 +90,15 @@ def _cells(memory: Memory, core: int, boxes: Boxes) -> Memory:
         shape = memory[name].shape
         # NumPy would silently clip a slice that a core would really read or write.
         if any(side.start < 0 or side.stop > n for side, n in zip(box, shape, strict=True)):
-            raise ValueError(f"core {core} goes out of bounds: {box} is not inside {name} {shape}")
+            raise ValueError(
+                say(
+                    "core {core} goes out of bounds: {box} is not inside {name} {shape}",
+                    core=core,
+                    box=box,
+                    name=name,
+                    shape=shape,
+                )
+            )
         cells[name] = memory[name][tuple(slice(side.start, side.stop) for side in box)]
     return cells
 
@@ -90,7 +109,13 @@ def _order(core_order: Iterable[int], block_dim: int) -> Iterable[int]:
     order = arguments.wholes("core_order", core_order)
     if sorted(order) != list(range(block_dim)):
         given = arguments.brief(order)
-        raise ValueError(f"core_order must name cores 0 to {block_dim - 1} once each, got {given}")
+        raise ValueError(
+            say(
+                "core_order must name cores 0 to {block_dim} once each, got {given}",
+                block_dim=block_dim - 1,
+                given=given,
+            )
+        )
     return order
 
 
@@ -98,23 +123,43 @@ def _refuse_defects(plan: Plan, faulty: bool) -> None:
     for defect in plan.defects:
         if defect.effect in NEVER_RUN:
             raise ValueError(
-                f"this plan {NEVER_RUN[defect.effect]} (defect {defect.id!r}), so it is not run. "
-                f"{defect.sentence}"
+                say(
+                    "this plan {never_run} (defect {defect.id!r}), so it is not run. "
+                    "{defect.sentence}",
+                    never_run=say(NEVER_RUN[defect.effect]),
+                    defect=defect,
+                )
             )
     for defect in plan.defects:
         if defect.effect == "wrong_result" and not faulty:
             raise ValueError(
-                f"this plan has the defect {defect.id!r}, so its result would be wrong. "
-                f"{defect.sentence} To see that result, pass faulty=True."
+                say(
+                    "this plan has the defect {defect.id!r}, so its result would be wrong. "
+                    "{defect.sentence} To see that result, pass faulty=True.",
+                    defect=defect,
+                )
             )
 
 
 def _refuse_large(kernel: Program) -> None:
-    advice = "use smaller shapes, or workload(plan), which works at any size"
+    advice = say("use smaller shapes, or workload(plan), which works at any size")
     for name, tensor in kernel.tensors.items():
         if (size := max(math.prod(tensor.shape), math.prod(tensor.view))) > MAX_RUN_ELEMENTS:
             raise ValueError(
-                f"{name} has {size:,} elements and run's limit is {MAX_RUN_ELEMENTS:,}; {advice}"
+                say(
+                    "{name} has {size:,} elements and run's limit is {max_run_elements:,}; "
+                    "{advice}",
+                    name=name,
+                    size=size,
+                    max_run_elements=MAX_RUN_ELEMENTS,
+                    advice=advice,
+                )
             )
     if kernel.steps > MAX_RUN_STEPS:
-        raise ValueError(f"this plan has more steps than run's limit, {MAX_RUN_STEPS:,}; {advice}")
+        raise ValueError(
+            say(
+                "this plan has more steps than run's limit, {max_run_steps:,}; {advice}",
+                max_run_steps=MAX_RUN_STEPS,
+                advice=advice,
+            )
+        )

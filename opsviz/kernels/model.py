@@ -11,6 +11,7 @@ import numpy as np
 from opsviz import arguments
 from opsviz.arguments import Shape
 from opsviz.tiling.splits import Box
+from opsviz.words import say
 
 Boxes = dict[str, Box]
 
@@ -64,8 +65,10 @@ class Tensor(NamedTuple):
     def rounded(self, name: str, value: Any) -> np.ndarray:
         """An input as a core computes with it: rounded to the dtype, then made float32."""
         if self.dtype == "int32":
-            return arguments.shaped(name, value, self.shape, "as planned")
-        tensor = arguments.shaped(name, arguments.floats(name, value), self.shape, "as planned")
+            return arguments.shaped(name, value, self.shape, say("as planned"))
+        tensor = arguments.shaped(
+            name, arguments.floats(name, value), self.shape, say("as planned")
+        )
         return tensor.astype(self.dtype, copy=False).astype(np.float32, copy=False)
 
 

@@ -17,6 +17,7 @@ from opsviz.ops.scatter_arguments import in_range, read_index, resized
 from opsviz.tiling.batch_norm.layout import WholeChannels
 from opsviz.tiling.nearest.defects import refuse_unlisted_rounding
 from opsviz.tiling.plan import Plan
+from opsviz.words import say
 
 # So many additions, or so many values scanned, take about as long as a small job.
 TERMS_A_STEP = 2**11
@@ -26,7 +27,9 @@ VALUES_A_STEP = 2**13
 def program(plan: Plan) -> Program:
     """A plan's kernel. Building it allocates no tensor, so it is quick for any size."""
     if not isinstance(plan, Plan):
-        raise ValueError(f"plan must be a Plan from opsviz.tiling, got {arguments.brief(plan)}")
+        raise ValueError(
+            say("plan must be a Plan from opsviz.tiling, got {plan}", plan=arguments.brief(plan))
+        )
     return OPERATORS[plan.op].program(plan)
 
 
@@ -106,7 +109,7 @@ def _batch_norm(plan: Plan) -> Program:
         tensors |= sums | {"workspace": Tensor(tables, "float32", "workspace")}
         loads = layout.shares.loads() * problem.channels * problem.run
         stages = [
-            Stage("partial sums", partial(batch_norm.partial_sums, layout), loads, "dy"),
+            Stage(say("partial sums"), partial(batch_norm.partial_sums, layout), loads, "dy"),
             Stage("combine", partial(batch_norm.combine, layout), layout.combine.loads(), "dbias"),
             Stage("dx", partial(batch_norm.dx_from_totals, layout), loads),
         ]

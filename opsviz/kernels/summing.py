@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from opsviz import arguments
 from opsviz.tiling.batch_norm.layout import CHUNK_ROWS, SplitRows, fold_width
 from opsviz.tiling.splits import round_up
+from opsviz.words import say
 
 
 @np.errstate(all="ignore")
@@ -68,5 +69,10 @@ def _add_neighbours(level: np.ndarray) -> Any:
 def _addends(values: ArrayLike) -> np.ndarray:
     addends = arguments.floats("values", values)
     if addends.ndim == 0 or addends.size == 0:
-        raise ValueError(f"values must be a list of numbers or rows, got {arguments.brief(values)}")
+        raise ValueError(
+            say(
+                "values must be a list of numbers or rows, got {values}",
+                values=arguments.brief(values),
+            )
+        )
     return addends

@@ -9,19 +9,30 @@ from opsviz.asc.pictures import show_times
 from opsviz.asc.trace import Trace
 from opsviz.chip import Chip
 from opsviz.draw import Picture
+from opsviz.words import say
 
 
 def compare(traces: Mapping[str, Trace] | None = None, /, **named: Trace) -> Picture:
     """Label -> Trace, side by side: each one's estimated time, and what limits it."""
     if not isinstance(traces, Mapping | None) or not (every := {**(traces or {}), **named}):
-        raise ValueError("give each trace a label, as in compare(before=one, after=other)")
+        raise ValueError(say("give each trace a label, as in compare(before=one, after=other)"))
     for label, one in every.items():
         if not isinstance(one, Trace):
             raise ValueError(
-                f"{label} must be what kernels.trace returns, got {arguments.brief(one)}"
+                say(
+                    "{label} must be what kernels.trace returns, got {one}",
+                    label=label,
+                    one=arguments.brief(one),
+                )
             )
         if one.faults:
-            raise ValueError(f"{label} has a fault, so its time says nothing: {one.faults[0]}")
+            raise ValueError(
+                say(
+                    "{label} has a fault, so its time says nothing: {first}",
+                    label=label,
+                    first=one.faults[0],
+                )
+            )
     return show_times({str(label): one for label, one in every.items()})
 
 
@@ -30,5 +41,10 @@ def trace(
 ) -> Trace:
     """Run a kernel, write its arrays in place, and go on after a fault where the chip would."""
     if not isinstance(kernel, Kernel):
-        raise ValueError(f"the kernel must be marked with @asc.jit, got {arguments.brief(kernel)}")
+        raise ValueError(
+            say(
+                "the kernel must be marked with @asc.jit, got {kernel}",
+                kernel=arguments.brief(kernel),
+            )
+        )
     return kernel.run(args, kwargs, cores, chip, raises=False)

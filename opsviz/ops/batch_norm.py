@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers
+from opsviz.words import say
 
 DATA_FORMATS = ("NC", "NCL", "NLC", "NCHW", "NHWC", "NCDHW", "NDHWC")
 
@@ -38,7 +39,7 @@ def batch_norm_grad(
     """
     training = arguments.flag("training", training)
     x, weight = arguments.floats("x", x), arguments.floats("weight", weight)
-    dy = arguments.shaped("dy", arguments.floats("dy", dy), x.shape, "that of x")
+    dy = arguments.shaped("dy", arguments.floats("dy", dy), x.shape, say("that of x"))
     rows, channels, run = view = channel_view(x.shape, data_format)
     dy, values = arguments.widened(dy).reshape(view), arguments.widened(x).reshape(view)
     mean, var = _statistics(values, mean, var, training)
@@ -61,12 +62,19 @@ def channel_view(shape: Numbers, data_format: str | None = None) -> tuple[int, i
     """(R1, A, R0): NCHW gives (N, C, H·W) and NHWC gives (N·H·W, C, 1). No byte has to move."""
     sizes = arguments.shape("shape", shape, least=0)
     if not 2 <= len(sizes) <= 5:
-        raise ValueError(f"batch norm takes rank 2 to 5, got shape {list(sizes)}")
+        raise ValueError(say("batch norm takes rank 2 to 5, got shape {sizes}", sizes=list(sizes)))
     axis = 1
     if data_format is not None:
         axes = arguments.keyword("data_format", data_format, DATA_FORMATS)
         if len(sizes) != len(axes):
-            raise ValueError(f"data_format {axes} needs rank {len(axes)}, got shape {list(sizes)}")
+            raise ValueError(
+                say(
+                    "data_format {axes} needs rank {count}, got shape {sizes}",
+                    axes=axes,
+                    count=len(axes),
+                    sizes=list(sizes),
+                )
+            )
         axis = axes.index("C")
     return math.prod(sizes[:axis]), sizes[axis], math.prod(sizes[axis + 1 :])
 
@@ -74,18 +82,23 @@ def channel_view(shape: Numbers, data_format: str | None = None) -> tuple[int, i
 def per_channel(name: str, values: ArrayLike, channels: int) -> np.ndarray:
     """One number a channel, as (A, 1) so that it broadcasts over (R1, A, R0)."""
     vector = np.atleast_1d(arguments.floats(name, values))
-    vector = arguments.shaped(name, vector, (channels,), "one per channel")
+    vector = arguments.shaped(name, vector, (channels,), say("one per channel"))
     return arguments.widened(vector)[:, None]
 
 
 def reciprocal_std(var: np.ndarray, eps: float) -> np.ndarray:
     eps = arguments.real("eps", eps)
     if eps < 0:
-        raise ValueError(f"eps must be at least 0, got {eps}")
+        raise ValueError(say("eps must be at least 0, got {eps}", eps=eps))
     if (bad := np.flatnonzero((var < 0) | (var + eps == 0))).size:
         raise ValueError(
-            f"var must be at least 0 and var + eps above 0, "
-            f"got var[{bad[0]}] = {var.flat[bad[0]]:g} and eps = {eps:g}"
+            say(
+                "var must be at least 0 and var + eps above 0, got var[{first}] = {flat:g} and "
+                "eps = {eps:g}",
+                first=bad[0],
+                flat=var.flat[bad[0]],
+                eps=eps,
+            )
         )
     return 1 / np.sqrt(var + eps)
 
@@ -98,11 +111,13 @@ def _statistics(
     if mean is not None and var is not None:
         return per_channel("mean", mean, channels), per_channel("var", var, channels)
     if not training:
-        raise ValueError("mean and var must be given in inference: pass the running statistics")
+        raise ValueError(
+            say("mean and var must be given in inference: pass the running statistics")
+        )
     if mean is not None or var is not None:
-        raise ValueError("give both mean and var, or neither to use the batch's own")
+        raise ValueError(say("give both mean and var, or neither to use the batch's own"))
     if (m := rows * run) < 2:
-        raise ValueError(f"training needs 2 or more values a channel, and x has {m}")
+        raise ValueError(say("training needs 2 or more values a channel, and x has {m}", m=m))
     mean = _channel_sums(x, over=m)
     return mean, _channel_sums((x - mean) ** 2, over=m)
 

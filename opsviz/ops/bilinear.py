@@ -26,6 +26,7 @@ from opsviz.ops.resize_arguments import (
     read_forward,
     read_scales,
 )
+from opsviz.words import say
 
 
 @np.errstate(all="ignore")
@@ -120,7 +121,9 @@ class BilinearAxis:
 
     def matrix(self) -> np.ndarray:
         """The outputs × inputs matrix A with y = A @ x. For pictures: it is nearly all zeros."""
-        a = np.zeros(arguments.allocatable("the matrix", (self.outputs, self.inputs)), self.dtype)
+        a = np.zeros(
+            arguments.allocatable(say("the matrix"), (self.outputs, self.inputs)), self.dtype
+        )
         for pixel, weight in self.neighbours():
             a[np.arange(self.outputs), pixel] += weight
         return a

@@ -22,6 +22,7 @@ from opsviz.ops.resize_arguments import (
     read_forward,
     read_scales,
 )
+from opsviz.words import say
 
 
 def upsample_nearest2d(
@@ -102,5 +103,5 @@ class NearestAxis:
 
     def matrix(self) -> np.ndarray:
         """The outputs × inputs matrix A with y = A @ x. For pictures: it is nearly all zeros."""
-        arguments.allocatable("the matrix", (self.outputs, self.inputs))
+        arguments.allocatable(say("the matrix"), (self.outputs, self.inputs))
         return np.equal.outer(self.sources(), np.arange(self.inputs)).astype(np.float32)

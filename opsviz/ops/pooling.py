@@ -15,6 +15,7 @@ from opsviz import arguments
 from opsviz.arguments import Numbers
 from opsviz.ops.pooling_arguments import pooled_shape, read_windows
 from opsviz.ops.windows import Windows
+from opsviz.words import say
 
 
 @np.errstate(all="ignore")
@@ -54,7 +55,7 @@ def avg_pool_grad(
     rules = padding, ceil_mode, count_include_pad
     axis, rows, columns = read_windows(shape, data_format, ksize, strides, *rules)
     dy = arguments.floats("input_grad", input_grad)
-    arguments.shaped("input_grad", dy, pooled_shape(shape, axis, rows, columns), "that of y")
+    arguments.shaped("input_grad", dy, pooled_shape(shape, axis, rows, columns), say("that of y"))
 
     parts = divided(arguments.widened(dy), axis, rows.divisors(), columns.divisors())
     dx = spread(rows, spread(columns, parts, axis + 1), axis)

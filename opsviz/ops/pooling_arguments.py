@@ -6,6 +6,7 @@ from typing import Any
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
 from opsviz.ops.windows import SAME_PADDINGS, Windows
+from opsviz.words import say
 
 DATA_FORMATS = ("NHWC", "NCHW")
 MAX_ADDITIONS = 2**33
@@ -32,8 +33,13 @@ def place_windows(
     rows, columns = (Windows(*side, *rules) for side in sides)
     if 0 in (rows.count, columns.count) and rows.padding not in SAME_PADDINGS:
         raise ValueError(
-            f"ksize {rows.size}×{columns.size} does not fit in the {rows.length}×{columns.length} "
-            "image with this padding; use a smaller window or SAME"
+            say(
+                "ksize {rows.size}×{columns.size} does not fit in the "
+                "{rows.length}×{columns.length} image with this padding; use a smaller window or "
+                "SAME",
+                rows=rows,
+                columns=columns,
+            )
         )
     return rows, columns
 
@@ -44,7 +50,14 @@ def pools_images_or_channels(numbers: Shape, data_format: str) -> bool:
 
 def refuse_pooling_images_or_channels(name: str, numbers: Shape, data_format: str) -> None:
     if pools_images_or_channels(numbers, data_format):
-        raise ValueError(f"{name} must be 1 at N and C of {data_format}, got {list(numbers)}")
+        raise ValueError(
+            say(
+                "{name} must be 1 at N and C of {data_format}, got {numbers}",
+                name=name,
+                data_format=data_format,
+                numbers=list(numbers),
+            )
+        )
 
 
 def read_windows(
@@ -61,8 +74,14 @@ def read_windows(
         additions = lines * side.count * min(side.size, side.length)
         if additions > MAX_ADDITIONS or side.count > MAX_WINDOWS:
             raise ValueError(
-                f"one axis takes {side.count:,} windows and {additions:,} additions; the limits "
-                f"are {MAX_WINDOWS:,} and {MAX_ADDITIONS:,}. Use a smaller ksize or tensor"
+                say(
+                    "one axis takes {count:,} windows and {additions:,} additions; the limits are "
+                    "{max_windows:,} and {max_additions:,}. Use a smaller ksize or tensor",
+                    count=side.count,
+                    additions=additions,
+                    max_windows=MAX_WINDOWS,
+                    max_additions=MAX_ADDITIONS,
+                )
             )
     return axis, rows, columns
 
@@ -72,7 +91,13 @@ def _pair(name: str, values: Numbers, at: int) -> Shape:
     numbers = arguments.wholes(name, values, lengths=(1, 2, 4))
     pair = numbers[at : at + 2] if len(numbers) == 4 else (numbers[0], numbers[-1])
     if min(pair) < 1:
-        raise ValueError(f"{name} needs a height and a width of at least 1, got {list(numbers)}")
+        raise ValueError(
+            say(
+                "{name} needs a height and a width of at least 1, got {numbers}",
+                name=name,
+                numbers=list(numbers),
+            )
+        )
     return pair
 
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Numbers, Shape
+from opsviz.words import say
 
 MAX_AXIS = 2**40
 # Keeps a scale, its reciprocal and their products with a position inside float32's range.
@@ -22,7 +23,7 @@ def read_forward(
     sides = _image_sides("x", x.shape)
     if output_size is None:
         if not all(scales.values()):
-            raise ValueError("give output_size, or both scales_h and scales_w")
+            raise ValueError(say("give output_size, or both scales_h and scales_w"))
         output_size = [math.floor(n * f) for n, f in zip(sides, scales.values(), strict=True)]
     return x, arguments.allocatable("y", x.shape[:2] + read_output_size(output_size, least=1))
 
@@ -33,7 +34,7 @@ def read_backward(grad_output: ArrayLike, input_size: Numbers) -> tuple[np.ndarr
     shape = arguments.allocatable("input_size", arguments.shape("input_size", input_size, (4,), 0))
     _image_sides("input_size", shape)
     expected = shape[:2] + _image_sides("grad_output", dy.shape)
-    arguments.shaped("grad_output", dy, expected, "its N and C are those of input_size")
+    arguments.shaped("grad_output", dy, expected, say("its N and C are those of input_size"))
     return dy, shape
 
 
@@ -49,7 +50,13 @@ def read_scales(**given: Any) -> dict[str, float]:
     for name, value in given.items():
         scales[name] = scale = 0.0 if value is None else max(0.0, arguments.real(name, value))
         if scale and not 1 / MAX_SCALE <= scale <= MAX_SCALE:
-            raise ValueError(f"{name} must be from 2**-60 to 2**60, or 0 for none; got {scale}")
+            raise ValueError(
+                say(
+                    "{name} must be from 2**-60 to 2**60, or 0 for none; got {scale}",
+                    name=name,
+                    scale=scale,
+                )
+            )
     return scales
 
 
@@ -71,5 +78,11 @@ def capped(whole_floats: Any, most: int) -> Any:
 
 def _image_sides(name: str, shape: Shape) -> Shape:
     if 0 in shape[2:]:
-        raise ValueError(f"{name} needs a height and a width of at least 1, got {list(shape)}")
+        raise ValueError(
+            say(
+                "{name} needs a height and a width of at least 1, got {shape}",
+                name=name,
+                shape=list(shape),
+            )
+        )
     return shape[2:]

@@ -17,6 +17,7 @@ from opsviz.ops.scatter_arguments import (
     read_index,
     resized,
 )
+from opsviz.words import say
 
 
 @np.errstate(all="ignore")
@@ -37,11 +38,13 @@ def scatter_mean(
     dim = read_dim(dim, src.ndim)
     out = None if out is None else arguments.floats("out", out, ranks=(src.ndim,))
     buckets = count_buckets(index, dim, dim_size, out)
-    shape = arguments.allocatable("the result", resized(src.shape, dim, buckets))
+    shape = arguments.allocatable(say("the result"), resized(src.shape, dim, buckets))
     x = arguments.widened(src)
     sums = np.zeros(shape, x.dtype)
     if out is not None:
-        sums[...] = arguments.shaped("out", out, shape, f"src's, with the buckets on axis {dim}")
+        sums[...] = arguments.shaped(
+            "out", out, shape, say("src's, with the buckets on axis {dim}", dim=dim)
+        )
 
     targets = _targets(in_range(index, buckets), src.shape, dim)
     np.add.at(sums, targets, x)  # sums[targets] += x would keep only one add to each bucket
@@ -61,8 +64,8 @@ def scatter_mean_grad(
     if src_shape is None:
         src_shape = resized(dy.shape, dim, lined_up(index, dy.ndim, dim).shape[dim])
     shape = arguments.shape("src_shape", src_shape, ranks=(dy.ndim,), least=0)
-    arguments.allocatable("the result", shape)
-    arguments.shaped("grad_out", dy, resized(shape, dim, dy.shape[dim]), "src's, with buckets")
+    arguments.allocatable(say("the result"), shape)
+    arguments.shaped("grad_out", dy, resized(shape, dim, dy.shape[dim]), say("src's, with buckets"))
 
     targets = _targets(in_range(index, dy.shape[dim]), shape, dim)
     return (dy / _counts(targets, dy.shape)).astype(dy.dtype)[targets]
@@ -74,8 +77,12 @@ def _targets(index: np.ndarray, src_shape: Shape, dim: int) -> tuple[np.ndarray,
     leading = src_shape[: buckets.ndim]
     if any(length not in (1, full) for length, full in zip(buckets.shape, leading, strict=True)):
         raise ValueError(
-            f"index must have shape {list(leading)} (src's leading axes), or 1 in place of any "
-            f"of these, got {list(buckets.shape)}"
+            say(
+                "index must have shape {leading} (src's leading axes), or 1 in place of any of "
+                "these, got {shape}",
+                leading=list(leading),
+                shape=list(buckets.shape),
+            )
         )
     position = np.indices(leading, sparse=True)
     return *position[:dim], np.broadcast_to(buckets, leading), *position[dim + 1 :]

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from opsviz import arguments
 from opsviz.arguments import Shape
+from opsviz.words import say
 
 
 def lined_up(index: np.ndarray, rank: int, dim: int) -> np.ndarray:
@@ -12,8 +13,13 @@ def lined_up(index: np.ndarray, rank: int, dim: int) -> np.ndarray:
         return index.reshape((1,) * dim + index.shape)
     if not dim < index.ndim <= rank:
         raise ValueError(
-            f"index must have axis {dim} (dim) and no more axes than the data's {rank}, "
-            f"got shape {list(index.shape)}"
+            say(
+                "index must have axis {dim} (dim) and no more axes than the data's {rank}, got "
+                "shape {shape}",
+                dim=dim,
+                rank=rank,
+                shape=list(index.shape),
+            )
         )
     return index
 
@@ -22,7 +28,9 @@ def read_dim(dim: int, rank: int) -> int:
     """A negative `dim` counts from the last axis of the data, not of the index."""
     dim = arguments.whole("dim", dim)
     if not -rank <= dim < rank:
-        raise ValueError(f"dim must be an axis of the data, which has {rank}, got {dim}")
+        raise ValueError(
+            say("dim must be an axis of the data, which has {rank}, got {dim}", rank=rank, dim=dim)
+        )
     return dim % rank
 
 
@@ -42,16 +50,23 @@ def read_index(value: ArrayLike) -> np.ndarray:
     """An array of whole numbers, none negative. 2.0 counts as 2."""
     index = arguments.array("index", value)
     if index.dtype.kind not in "iuf":
-        raise ValueError(f"index must hold whole numbers of up to 64 bits, got dtype {index.dtype}")
+        raise ValueError(
+            say(
+                "index must hold whole numbers of up to 64 bits, got dtype {dtype}",
+                dtype=index.dtype,
+            )
+        )
     if index.dtype.kind == "f":
-        _refuse(index, ~np.isfinite(index) | (index != np.floor(index)), "a whole number")
+        _refuse(index, ~np.isfinite(index) | (index != np.floor(index)), say("a whole number"))
         index = index.astype(np.float64)
-    _refuse(index, index < 0, "at least 0 (an index does not count from the end)")
+    _refuse(index, index < 0, say("at least 0 (an index does not count from the end)"))
     return index
 
 
 def in_range(index: np.ndarray, buckets: int) -> np.ndarray:
-    _refuse(index, index >= buckets, f"below the number of buckets, {buckets:,}")
+    _refuse(
+        index, index >= buckets, say("below the number of buckets, {buckets:,}", buckets=buckets)
+    )
     return index.astype(np.int64, copy=False)
 
 
@@ -59,5 +74,10 @@ def _refuse(index: np.ndarray, wrong: np.ndarray, wanted: str) -> None:
     if wrong.any():
         position = np.unravel_index(wrong.argmax(), index.shape)
         raise ValueError(
-            f"index{list(map(int, position))} is {index[position]}; it must be {wanted}"
+            say(
+                "index{map} is {index}; it must be {wanted}",
+                map=list(map(int, position)),
+                index=index[position],
+                wanted=wanted,
+            )
         )

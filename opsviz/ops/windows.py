@@ -7,6 +7,7 @@ import numpy as np
 
 from opsviz import arguments
 from opsviz.frozen import frozen
+from opsviz.words import say
 
 PADDINGS = ("SAME", "VALID")
 ONNX_PADDINGS = ("SAME_UPPER", "SAME_LOWER")
@@ -43,8 +44,12 @@ class Windows:
             self.pads = (more, less) if self.padding == "SAME_LOWER" else (less, more)
         if sum(self.pads) > self.size or self.size in self.pads:
             raise ValueError(
-                f"padding {self.pads} is too much for a window of {self.size:,}: "
-                "on average, a side may have half a window at most"
+                say(
+                    "padding {pads} is too much for a window of {size:,}: on average, a side may "
+                    "have half a window at most",
+                    pads=self.pads,
+                    size=self.size,
+                )
             )
         # The number of windows is the length of y. None may begin after the last real cell.
         room = self.length + sum(self.pads) - self.size
@@ -64,7 +69,7 @@ class Windows:
     def divisors(self, windows: range | None = None) -> np.ndarray:
         """What each window divides by: its size, less the cells at each end that do not count."""
         windows = range(self.count) if windows is None else windows
-        arguments.allocatable("the divisors", (len(windows),))
+        arguments.allocatable(say("the divisors"), (len(windows),))
         before, after = self.pads if self.count_include_pad else (0, 0)
         start = self.start(np.arange(windows.start, windows.stop))
         overhang = start + (self.size - after - self.length)

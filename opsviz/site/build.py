@@ -15,45 +15,61 @@ from opsviz.course.handout import handed_out, notebook_bytes
 from opsviz.exercises.progress import parse_notebook
 from opsviz.site import runtime
 from opsviz.site.runtime import KERNEL, LOCK, digest
+from opsviz.words import LANGUAGES, Spoken, say, speaking
 
 WRITTEN = ".opsviz-site.json"  # each file of ours, and its digest
 PYODIDE = "static/pyodide"
+LOCALES = {"en": "en", "zh": "zh_CN"}
 # It would ask whether to fetch news from elsewhere.
 UNUSED_PLUGINS = ["@jupyterlab/apputils-extension:announcements"]
 
 
-def words() -> dict[str, str]:
-    """What the bar above a lesson says."""
-    return {
-        "loading": "Python is loading. You can read meanwhile.",
-        "kept": "Your work is saved in this browser only. Download it to keep it.",
-        "corrected": "This lesson was updated. Your work is kept, with a backup in opsviz-backups.",
-        "download": "Download my work",
-        "restore": "Restore",
-        "failed": "That did not work: {why}",
+def edition() -> dict[str, Any]:
+    """What site.js needs for the language now spoken: its name, its menus and its bar's words."""
+    words = {
+        "loading": say("Python is loading. You can read meanwhile."),
+        "kept": say("Your work is saved in this browser only. Download it to keep it."),
+        "corrected": say(
+            "This lesson was updated. Your work is kept, with a backup in opsviz-backups."
+        ),
+        "download": say("Download my work"),
+        "restore": say("Restore"),
+        "failed": say("That did not work: {why}"),
     }
+    language = Spoken.language
+    return {"name": LANGUAGES[language][0], "locale": LOCALES[language], "words": words}
 
 
-def build(folder: Path, lessons: Sequence[str] = (), matplotlib: Path | None = None) -> None:
-    chosen = source.named(lessons)
-    paths = [
-        path for path in source.notebooks() if path in chosen or path.stem in source.REFERENCES
-    ]
+def build(
+    folder: Path,
+    lessons: Sequence[str] = (),
+    languages: Sequence[str] = ("en",),
+    matplotlib: Path | None = None,
+) -> None:
+    names = sorted(
+        {path.name for path in source.named(lessons)}
+        | {f"{stem}.ipynb" for stem in source.REFERENCES}
+    )
     if folder.is_file():
         raise ValueError(f"{folder} is a file: name a folder")
     if matplotlib and not any(matplotlib.glob("matplotlib-*.whl")):
         raise ValueError(f"{matplotlib} has no matplotlib: name Pyodide's full distribution")
     runtime.program("node")
     with tempfile.TemporaryDirectory() as temporary:
-        scratch = Path(temporary)
+        scratch, editions = Path(temporary), {}
         packages = runtime.write_runtime(scratch / "pyodide", matplotlib)
         print("Building the pages.", flush=True)
-        for path in paths:
-            notebook = handed_out(parse_notebook(path.read_bytes()))
-            write_whole(scratch / "files" / path.name, notebook_bytes(notebook))
+        for language in languages:
+            with speaking(language):
+                editions[language] = edition()
+                for path in (path for path in source.notebooks() if path.name in names):
+                    notebook = notebook_bytes(handed_out(parse_notebook(path.read_bytes())))
+                    write_whole(scratch / "lessons" / language / path.name, notebook)
+        shutil.copytree(scratch / "lessons" / languages[0], scratch / "files")
         site = _pages(scratch)
         shutil.move(scratch / "pyodide", site / PYODIDE)
-        _configure(site, packages, paths[0].name)
+        shutil.move(scratch / "lessons", site / "lessons")
+        _configure(site, packages, names[0], editions)
         publish(site, folder)
     print(f"The site is in {folder.resolve()}. Put that folder on any static host.")
 
@@ -85,7 +101,7 @@ def _own_extension(scratch: Path) -> Path:
     return copy
 
 
-def _configure(site: Path, packages: list[str], first: str) -> None:
+def _configure(site: Path, packages: list[str], first: str, editions: dict[str, Any]) -> None:
     lock = f"./{PYODIDE}/{LOCK}?v={digest((site / PYODIDE / LOCK).read_bytes())}"
     start = f"{runtime.SITE_PACKAGES}/opsviz/site/kernel_start.py"
     options = {"packages": packages, "lockFileURL": lock, "env": {"PYTHONSTARTUP": start}}
@@ -99,7 +115,7 @@ def _configure(site: Path, packages: list[str], first: str) -> None:
     config |= {
         "appName": "opsviz",
         "exposeAppInBrowser": True,
-        "opsviz": {"en": {"words": words()}},
+        "opsviz": editions,
     }
     config["disabledExtensions"] = UNUSED_PLUGINS
     (site / "jupyter-lite.json").write_text(json.dumps(whole), "utf-8")

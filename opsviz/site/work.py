@@ -14,6 +14,7 @@ from opsviz.course.downloads import files_in
 from opsviz.course.handout import Handout, notebook_bytes
 from opsviz.course.merge import Merge
 from opsviz.exercises.progress import Notebook, parse_notebook
+from opsviz.words import speaking
 
 File = dict[str, Any]
 
@@ -25,17 +26,20 @@ def _parsed(notebook: Notebook) -> Notebook:
 def corrected(mine: Notebook, release: Notebook) -> dict[str, Any]:
     mine, release = _parsed(mine), _parsed(release)
     merge = Merge(mine["cells"], Handout.from_record(mine["metadata"]["opsviz"]), release["cells"])
+    with speaking(release["metadata"]["opsviz"]["language"]):
+        cells = merge.cells()
     # The site's own record, as another zlib may pack the same cells differently.
     notebook = release | {
-        "cells": merge.cells(),
+        "cells": cells,
         "metadata": mine["metadata"] | release["metadata"],
     }
     return {"notebook": notebook, "edited": merge.edited}
 
 
-def packed(files: dict[str, File]) -> str:
+def packed(files: dict[str, File], language: str) -> str:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
+        writer.writestr(f"{source.DEFAULT_FOLDER}/{source.RECORDS}/language", language)
         for name, file in files.items():
             writer.writestr(f"{source.DEFAULT_FOLDER}/{name}", _bytes_of(file))
     return base64.b64encode(archive.getvalue()).decode()

@@ -6,8 +6,15 @@ from typing import Any, Generic, Literal, NoReturn, TypeVar
 
 from opsviz.chip import Chip
 from opsviz.draw import cards
+from opsviz.words import later, say
 
 Layout = TypeVar("Layout", covariant=True)
+EFFECTS = {
+    "crash": later("crash"),
+    "wrong_result": later("wrong result"),
+    "out_of_bounds": later("out of bounds"),
+    "undefined": later("undefined"),
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class _ReadOnly(dict[str, Any]):
     """Still a dict, unlike MappingProxyType, so that it prints, pickles and converts to JSON."""
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise TypeError("a Plan is frozen; call the tiler again with other arguments")
+        raise TypeError(say("a Plan is frozen; call the tiler again with other arguments"))
 
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
@@ -61,24 +68,42 @@ class Plan(Generic[Layout]):
         return f"tiling.{self.op}({args}chip={self.chip!r})"
 
     def __repr__(self) -> str:
-        defects = f", defects {[defect.id for defect in self.defects]}" if self.defects else ""
-        summary = f"template {self.template}, key {self.key}, block_dim {self.block_dim}"
-        return f"<Plan for {self.op}: {summary}{defects}>"
+        defects = (
+            say(", defects {value}", value=[defect.id for defect in self.defects])
+            if self.defects
+            else ""
+        )
+        summary = say(
+            "template {template}, key {key}, block_dim {block_dim}",
+            template=self.template,
+            key=self.key,
+            block_dim=self.block_dim,
+        )
+        return say(
+            "<Plan for {op}: {summary}{defects}>", op=self.op, summary=summary, defects=defects
+        )
 
     def _repr_html_(self) -> str:
-        facts = {"template": self.template, "key": self.key, "block_dim": self.block_dim}
+        facts = {say("template"): self.template, say("key"): self.key, "block_dim": self.block_dim}
         if self.workspace_bytes is not None:
-            facts["workspace bytes"] = f"{self.workspace_bytes:,}"
+            facts[say("workspace bytes")] = f"{self.workspace_bytes:,}"
         return cards.card(
-            f"Plan for {self.op}",
+            say("Plan for {op}", op=self.op),
             *(
-                cards.alert(f"Upstream defect ({defect.effect.replace('_', ' ')})", defect.sentence)
+                cards.alert(
+                    say("Upstream defect ({effect})", effect=say(EFFECTS[defect.effect])),
+                    defect.sentence,
+                )
                 for defect in self.defects
             ),
             cards.facts(facts),
             cards.numbered(self.why),
-            cards.folded("Arguments and chip", cards.table({**self.args, "chip": str(self.chip)})),
-            cards.folded(f"Upstream's {len(self.fields)} fields", cards.table(self.fields))
+            cards.folded(
+                say("Arguments and chip"), cards.table({**self.args, "chip": str(self.chip)})
+            ),
+            cards.folded(
+                say("Upstream's {count} fields", count=len(self.fields)), cards.table(self.fields)
+            )
             if self.fields
             else "",
         )

@@ -8,6 +8,7 @@ from opsviz.dumps.structs import Struct, dump
 from opsviz.tiling.batch_norm.tiler import batch_norm_grad
 from opsviz.tiling.nearest.tiler import upsample_nearest2d_grad
 from opsviz.tiling.plan import Plan
+from opsviz.words import say
 
 NAMES = {
     ("upsample_nearest2d_grad", "simt"): "UpsampleNearest2dGrad",
@@ -29,8 +30,12 @@ def struct_of(plan: Plan) -> Struct:
     """A plan's `fields` are in the struct's order, so only the types are added here."""
     if not has_struct(plan):
         raise ValueError(
-            f"the struct of {plan.op}'s {plan.template} template is not modelled; "
-            f"those of {', '.join(NAMES.values())} are"
+            say(
+                "the struct of {plan.op}'s {plan.template} template is not modelled; those of "
+                "{listed} are",
+                plan=plan,
+                listed=", ".join(NAMES.values()),
+            )
         )
     values = _values(plan)
     types = dict.fromkeys(values, "int64")
@@ -72,7 +77,7 @@ def stale_struct() -> Struct:
     """The copy of RARSplitCoreR1 in upstream's kernel tests."""
     lacking = ("r0TailAligned", "binAdd", "lastCoreBinAdd")
     kept = [name for name in example("RARSplitCoreR1").fields if not name.startswith(lacking)]
-    return Struct("stale RARSplitCoreR1", dict.fromkeys([*BASE_WORDS, *kept], "int64"))
+    return Struct(say("stale RARSplitCoreR1"), dict.fromkeys([*BASE_WORDS, *kept], "int64"))
 
 
 def registry(repaired: bool = False) -> dict[int, Struct]:

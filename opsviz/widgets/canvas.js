@@ -1,15 +1,14 @@
 // Shows the SVG that Python sends, and sends back clicks and key presses.
 // canvas.py puts ahead.js and controls.js before this file.
 const PATIENCE_MS = 600;
-const WAITING = "Not live: the kernel has not answered. If no cell is running, run the cells again.";
-const RESTARTED = "Not live: the kernel was stopped or restarted. Run the cells again.";
 
 class Screen {
   #markup;
   #tallest = 0;
   #patience;
 
-  constructor(el) {
+  constructor(el, words) {
+    this.words = words;
     el.innerHTML = '<div class="ov-notice" role="status"></div><div class="ov-canvas" tabindex="0"></div><div class="ov-caption"></div>';
     [this.notice, this.canvas, this.caption] = el.children;
   }
@@ -34,12 +33,12 @@ class Screen {
   }
 
   expectAnswer() {
-    this.#patience ??= setTimeout(() => (this.notice.textContent ||= WAITING), PATIENCE_MS);
+    this.#patience ??= setTimeout(() => (this.notice.textContent ||= this.words.waiting), PATIENCE_MS);
   }
 
   stopWaiting() {
     this.#patience = clearTimeout(this.#patience);
-    if (this.notice.textContent === WAITING) this.notice.textContent = "";
+    if (this.notice.textContent === this.words.waiting) this.notice.textContent = "";
   }
 }
 
@@ -128,7 +127,7 @@ function watchPanel(root, screen, controls, ahead, signal) {
   new MutationObserver(() => {
     const gone = root.classList.contains("jupyter-widgets-disconnected");
     for (const part of [root.querySelector(".ov-controls"), screen.canvas]) part.inert = gone;
-    screen.notice.textContent = gone ? RESTARTED : "";
+    screen.notice.textContent = gone ? screen.words.stopped : "";
   }).observe(root, { attributeFilter: ["class"] });
 }
 
@@ -147,7 +146,7 @@ function hideStill(model, el, signal) {
 }
 
 async function render({ model, el, host, signal }) {
-  const controls = new Map(), screen = new Screen(el);
+  const controls = new Map(), screen = new Screen(el, model.get("words"));
   for (const [name, [reference, trait]] of Object.entries(model.get("controls"))) {
     controls.set(name, new Control(name, await host.getModel(reference), trait));
   }

@@ -9,6 +9,7 @@ import traitlets
 
 from opsviz.draw.picture import LEAST_SCALE, STYLE
 from opsviz.widgets.controls import setting_trait
+from opsviz.words import say
 
 
 def _read(*names: str) -> str:
@@ -24,6 +25,7 @@ class Canvas(anywidget.AnyWidget):
     _esm = f"const LEAST_SCALE = {LEAST_SCALE};" + _read("ahead.js", "controls.js", "canvas.js")
     _css = STYLE + _read("canvas.css")
     shown = traitlets.Dict().tag(sync=True)
+    words = traitlets.Dict().tag(sync=True)
     # Control name -> (anywidget's reference to its model, the trait that holds its setting).
     controls = traitlets.Dict().tag(sync=True)
     # The text alternative of the still that was displayed after the widget.
@@ -31,11 +33,20 @@ class Canvas(anywidget.AnyWidget):
 
     def __init__(self, controls: Mapping[str, ipywidgets.Widget]) -> None:
         super().__init__(
+            words={
+                "waiting": say(
+                    "Not live: the kernel has not answered. If no cell is running, run the cells "
+                    "again."
+                ),
+                "stopped": say(
+                    "Not live: the kernel was stopped or restarted. Run the cells again."
+                ),
+            },
             controls={
                 name: (f"anywidget:{control.model_id}", trait)
                 for name, control in controls.items()
                 if (trait := setting_trait(control))
-            }
+            },
         )
         self._controls = controls
 

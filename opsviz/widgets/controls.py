@@ -7,9 +7,11 @@ from typing import Any
 import ipywidgets
 import traitlets
 
+from opsviz.words import later
+
 PLAY_INTERVAL_MS = 900
 # The entry that a menu of examples shows once the learner has typed over one.
-OWN = "your own"
+OWN = later("your own")
 
 
 def slider(label: str, value: int, least: int, most: int, step: int = 1) -> ipywidgets.IntSlider:

@@ -14,12 +14,13 @@ from opsviz.widgets import lifetime
 from opsviz.widgets.ahead import Ahead, nearby
 from opsviz.widgets.canvas import Canvas
 from opsviz.widgets.controls import held_back, player, set_range
+from opsviz.words import later, say
 
 Limits = Mapping[str, Callable[..., tuple[int, int]]]
 Moves = Mapping[str, Any]
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-SAVED = "This is a saved picture. To make it live, choose Run ▸ Run All Cells."
+SAVED = later("This is a saved picture. To make it live, choose Run ▸ Run All Cells.")
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, -1), "ArrowDown": (0, 1)}
 
 # A saved widget reopens as "model not found". So a still follows each widget, and these rules show
@@ -64,7 +65,9 @@ class Explorer:
     ) -> None:
         for name, control in controls.items():
             if not (isinstance(control, ipywidgets.DOMWidget) and control.has_trait("value")):
-                raise ValueError(f"control {name!r} must be an ipywidget that has a value")
+                raise ValueError(
+                    say("control {name!r} must be an ipywidget that has a value", name=name)
+                )
         self.controls = dict(controls)
         self.selected: Key | None = None
         self.error: str | None = None
@@ -100,7 +103,13 @@ class Explorer:
     def set(self, **values: Any) -> "Explorer":
         """Move several controls, in the order given, and redraw once."""
         if unknown := values.keys() - self.controls.keys():
-            raise ValueError(f"no control {min(unknown)!r}; there are {list(self.controls)}")
+            raise ValueError(
+                say(
+                    "no control {min!r}; there are {controls}",
+                    min=min(unknown),
+                    controls=list(self.controls),
+                )
+            )
 
         def move() -> None:
             for name, value in values.items():
@@ -108,7 +117,9 @@ class Explorer:
                 try:
                     self.controls[name].value = value
                 except traitlets.TraitError:
-                    raise ValueError(f"{name} cannot be {value!r}") from None
+                    raise ValueError(
+                        say("{name} cannot be {value!r}", name=name, value=value)
+                    ) from None
                 self._remember(name)
 
         self._update(move)
@@ -240,7 +251,7 @@ class Explorer:
             self._canvas.show(self.picture.markup(), self._ahead.edition, {}, failed=True)
         finally:
             self._updating = False
-        self._message.value = cards.alert("Not redrawn", self.error) if self.error else ""
+        self._message.value = cards.alert(say("Not redrawn"), self.error) if self.error else ""
 
     def _draw(self) -> Picture:
         try:
@@ -297,7 +308,7 @@ class Explorer:
         # Where widgets are not shown, the empty text leaves the still alone on the page.
         view = {"model_id": self.widget.model_id, "version_major": 2, "version_minor": 0}
         display({WIDGET_VIEW: view, "text/plain": ""}, raw=True)
-        saved = f'<div class="ov-saved"><b>{SAVED}</b></div>'
+        saved = f'<div class="ov-saved"><b>{say(SAVED)}</b></div>'
         still = f'<div class="ov-still">{saved}{self.picture._repr_html_()}</div>'
         display(HTML(f"<style>{ONE_OF_TWO}</style>{still}"))
 

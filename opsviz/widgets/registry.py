@@ -5,8 +5,9 @@ from typing import Any
 
 from opsviz.catalogue import Catalogue
 from opsviz.widgets.explorer import Explorer
+from opsviz.words import later
 
-EXPLORERS: Catalogue[Callable[[], Explorer]] = Catalogue("explorer")
+EXPLORERS: Catalogue[Callable[[], Explorer]] = Catalogue(later("explorer"))
 
 
 def register(build: Callable[[], Explorer]) -> Callable[[], Explorer]:

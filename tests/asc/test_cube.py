@@ -244,7 +244,7 @@ def before(call, line):
         (("TPosition.GM", "TPosition.VECIN"), "only operands in global memory"),
         (before("iterate_all", "cube.set_bias(in_gm(a))"), "enable_bias"),
         (before("iterate_all", "cube.set_tail(0)"), "from 1 to"),
-        (before("iterate_all", "cube.set_single_shape(16, 17, 4)"), "has 17 elements"),
+        (before("iterate_all", "cube.set_single_shape(16, 17, 4)"), "reaches 17 columns"),
         (before("iterate_all", "cube.set_org_shape(16, 16, 16)"), "call set_org_shape before"),
         (before("set_tensor_a", "cube.set_org_shape(16, 16, 16, org_kc=32)"), "give org_kb too"),
         (before("set_tensor_a", "cube.set_org_shape(16, 16, 16, 16, -4)"), "org_kc"),

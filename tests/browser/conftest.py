@@ -1,5 +1,7 @@
 import pytest
 
+from opsviz.cli import main
+from opsviz.words import LANGUAGES
 from tests.browser.lab import CHROMIUM, Lab, chromium, require
 from tests.browser.lesson import SCREEN, WITH_PICTURES, Lesson
 
@@ -17,14 +19,17 @@ def lab(browser, tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="package")
-def course(browser, tmp_path_factory):
-    with Lab(browser, tmp_path_factory.mktemp("course")) as running:
+@pytest.fixture(scope="package", params=LANGUAGES)
+def course(request, browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    main(["update", str(folder), "--language", request.param])
+    with Lab(browser, folder) as running:
         running.page.set_viewport_size(SCREEN)
+        running.language = request.param
         yield running
 
 
 @pytest.fixture(scope="package", params=WITH_PICTURES, ids=lambda path: path.stem)
 def lesson(request, course):
     """Each notebook is run once, for all the tests that look at it."""
-    return Lesson(course, request.param)
+    return Lesson(course, course.folder / request.param.name)

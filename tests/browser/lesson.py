@@ -75,7 +75,7 @@ class Lesson:
             if cell.cell_type == "code" and (call := EXPLORER.search(cell.source))
         }
         lab.open(path.name)
-        expect(lab.find(".ov-still img:visible")).to_have_count(len(self.names))
+        expect(lab.find(".ov-canvas svg").first).to_be_attached()  # It wakes by itself.
         lab.run_all()
         expect(lab.find(".ov-canvas svg")).to_have_count(len(self.names))
 

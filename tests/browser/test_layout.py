@@ -1,10 +1,10 @@
 """Every lesson on a 1280x720 screen: its explorers fit, and a clicker walks slides that fit."""
 
 from opsviz.draw.figure import SMALL_SIZE
-from opsviz.widgets import EXPLORERS
 from tests.browser.lab import PANEL
 from tests.browser.lesson import SCREEN
 from tests.extremes import extremes
+from tests.languages import spoken
 
 # What JupyterLab's menus, tabs and status bar leave of 720 pixels.
 TALLEST = 590
@@ -26,11 +26,12 @@ def test_explorers_fit(lesson):
     for name, explorer in lesson.explorers():
         explorer.node.scroll_into_view_if_needed()
         controls = round(explorer.svg.bounding_box()["y"] - explorer.node.bounding_box()["y"])
-        settings = extremes(name, mixtures=2) if name in EXPLORERS else ()
-        picture, setting = max(
-            ((each.picture.size[1], setting) for setting, each in settings),
-            default=(round(explorer.svg.bounding_box()["height"]), "the start"),
-        )
+        with spoken(lesson.lab.language):
+            settings = extremes(name, mixtures=2) if name != "stepper" else ()
+            picture, setting = max(
+                ((each.picture.size[1], setting) for setting, each in settings),
+                default=(round(explorer.svg.bounding_box()["height"]), "the start"),
+            )
         if (excess := controls + picture - TALLEST) > 0:
             sizes = f"controls {controls} + picture {picture}"
             faults.append(f"{name} is {excess} px too tall: {sizes}, at {setting}")

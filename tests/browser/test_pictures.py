@@ -7,9 +7,11 @@ import pytest
 
 from opsviz.course import refresh
 from opsviz.widgets import EXPLORERS
+from opsviz.words import LANGUAGES
 from tests.browser.lab import offline_page
 from tests.browser.lesson import WITH_PICTURES
 from tests.extremes import extremes
+from tests.languages import spoken
 
 AUDIT = (Path(__file__).parent / "audit.js").read_text(encoding="utf-8")
 WIDEST = 810
@@ -35,13 +37,17 @@ def test_the_audit_sees_faults(audit):
     assert found == ['bad: "over" overlaps "lap"', 'bad: "lap" is 9 px', 'bad: "cut" is clipped']
 
 
-@pytest.mark.parametrize("name", EXPLORERS)
-def test_explorer_at_its_extremes(audit, name):
-    assert not audit((setting, explorer.svg) for setting, explorer in extremes(name))
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("name", list(EXPLORERS))
+def test_explorer_at_its_extremes(audit, name, language):
+    with spoken(language):
+        assert not audit((setting, explorer.svg) for setting, explorer in extremes(name))
 
 
+@pytest.mark.parametrize("folder", ["", "zh"], ids=["en", "zh"])
 @pytest.mark.parametrize("path", WITH_PICTURES, ids=lambda path: path.stem)
-def test_saved_stills(audit, path):
+def test_saved_stills(audit, path, folder):
+    path = path.parent / folder / path.name
     stills = [
         (f"cell {number}", refresh.still_svg(match))
         for number, cell in enumerate(refresh.read(path).cells)

@@ -143,7 +143,7 @@ def run_doctor(tmp_path, before="", **variables):
 
 def test_doctor_passes_here(tmp_path):
     report = run_doctor(tmp_path)
-    assert (report.returncode, report.stdout.count("ok  ")) == (0, 11), report.stdout
+    assert (report.returncode, report.stdout.count("ok  ")) == (0, 13), report.stdout
 
 
 def test_doctor_finds_a_disabled_extension_and_a_wrong_kernel(tmp_path):

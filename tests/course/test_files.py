@@ -15,7 +15,8 @@ NAME = "01_windows_and_padding.ipynb"
 # The kernel refuses to let a file grow, as on a full disk; or it kills the process that tries.
 STOPPED = """
 import pathlib, resource, signal, sys
-from opsviz.course import cli, refresh, source
+from opsviz import cli
+from opsviz.course import refresh, source
 source.NOTEBOOKS = pathlib.Path(sys.argv[1])
 refresh.rebuilt = lambda notebook: notebook
 signal.signal(signal.SIGXFSZ, getattr(signal, sys.argv[2]))

@@ -8,6 +8,7 @@ from opsviz.asc.language.dtypes import int16, int32, truth
 from opsviz.asc.language.scalars import Scalar
 from opsviz.asc.language.values import modelled, require
 from opsviz.chip import BLOCK_BYTES
+from opsviz.words import say
 
 LACKING = {
     "310P": {
@@ -30,7 +31,11 @@ DEFAULT_C0_SIZE, ONE_BLK_SIZE, TOTAL_L1_SIZE, TOTAL_L0C_SIZE = Property
 def check_chip_has(call: str, instead: str) -> None:
     launch = current().launch
     if call in LACKING.get(launch.family or "", ()):
-        raise ValueError(f"{launch.chip.name} has no {call}. {instead}")
+        raise ValueError(
+            say(
+                "{name} has no {call}. {instead}", name=launch.chip.name, call=call, instead=instead
+            )
+        )
 
 
 @modelled

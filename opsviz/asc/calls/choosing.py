@@ -15,6 +15,7 @@ from opsviz.asc.core.state import Core
 from opsviz.asc.language.dtypes import FLOATS, int8, int32, uint8, uint16, uint32, uint64
 from opsviz.asc.language.values import modelled, require
 from opsviz.chip import REGISTER_BYTES
+from opsviz.words import say
 
 CMPMODE = Enum("CMPMODE", ["LT", "GT", "EQ", "LE", "GE", "NE"])
 SelMode = Enum(
@@ -64,13 +65,16 @@ def _compare(
 ) -> None:
     """It works on whole repeats, whatever the mask says (Compare.md)."""
     if require("cmp_mode", mode, CMPMODE) is not CMPMODE.EQ and sources[0].dtype == int32:
-        raise ValueError("int32 can be compared only by CMPMODE.EQ: cast it to float32")
+        raise ValueError(say("int32 can be compared only by CMPMODE.EQ: cast it to float32"))
     if not (core := vector.begin(call, QUICK, elements, bits, *sources, *numbers, mode)):
         return
     if elements.lanes is None and elements.total % elements.width:
-        sentence = (
-            f"{call} works on whole repeats of {REGISTER_BYTES} bytes, and drops the rest: round "
-            f"its count of {elements.total:,} up to a multiple of {elements.width}."
+        sentence = say(
+            "{call} works on whole repeats of {register_bytes} bytes, and drops the rest: round "
+            "its count of {elements.total:,} up to a multiple of {elements.width}.",
+            call=call,
+            register_bytes=REGISTER_BYTES,
+            elements=elements,
         )
         span = sources[0].first(elements.total)
         core.fault(
@@ -103,7 +107,9 @@ def select(
     """src0 where a bit is 1, else src1. It ends as `compare` does."""
     with_number = require("sel_mode", sel_mode, SelMode) is SelMode.VSEL_TENSOR_SCALAR_MODE
     if with_number == isinstance(src1, Local):
-        raise ValueError("src1 is a number with VSEL_TENSOR_SCALAR_MODE, and else a LocalTensor")
+        raise ValueError(
+            say("src1 is a number with VSEL_TENSOR_SCALAR_MODE, and else a LocalTensor")
+        )
     to, *sources = alike(FLOATS, dst=dst, src0=src0, **({} if with_number else {"src1": src1}))
     (bits,) = alike((uint8, uint16, uint32, uint64), sel_mask=sel_mask)
     numbers = [scalar_of(src1, to.dtype)] if with_number else []
@@ -142,7 +148,9 @@ def _bits(core: Core, view: View, places: np.ndarray) -> Values:
 def _check_room(core: Core) -> None:
     end = max(buffer.address + buffer.size for buffer in core.claimed)
     if end > (room := SELECTS_ROOM.get(core.launch.family or "", end)):
-        sentence = (
-            f"select keeps UB from byte {room:,} on for itself, but the buffers need {end:,}."
+        sentence = say(
+            "select keeps UB from byte {room:,} on for itself, but the buffers need {end:,}.",
+            room=room,
+            end=end,
         )
         core.fault("ub_overflow", sentence)

@@ -16,6 +16,7 @@ from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.scalars import number, plain, whole
 from opsviz.asc.language.values import Value, modelled, require
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.words import say
 
 MAX_ROWS = 4095
 MAX_ROW_BYTES = 2**21 - 1
@@ -63,7 +64,7 @@ class DataCopyPadExtParams(Value):
         self.fills = bool(is_pad) and self.left + self.right > 0
         self.value = number(padding_value, dtype).value
         if size == 8 and self.value:
-            raise ValueError(f"padding_value must be 0 for {dtype}")
+            raise ValueError(say("padding_value must be 0 for {dtype}", dtype=dtype))
 
 
 class DataCopyParams(Value):
@@ -104,9 +105,13 @@ def data_copy(dst: Tensor, src: Tensor, count: Any = None, *, repeat_params: Any
 
 def _dropped(core: Core, dst: View, src: View, count: int) -> None:
     wanted = count * src.dtype.sizeof()
-    sentence = (
-        f"{count} elements are {wanted:,} bytes, but data_copy moves whole blocks of "
-        f"{BLOCK_BYTES} and drops the last {wanted % BLOCK_BYTES}: use data_copy_pad."
+    sentence = say(
+        "{count} elements are {wanted:,} bytes, but data_copy moves whole blocks of {block_bytes} "
+        "and drops the last {remainder}: use data_copy_pad.",
+        count=count,
+        wanted=wanted,
+        block_bytes=BLOCK_BYTES,
+        remainder=wanted % BLOCK_BYTES,
     )
     _unaligned(core, dst if core.step.pipe == "MTE2" else src, wanted, sentence)
     if core.step.pipe != "MTE3":  # One fault is enough: do not report the dropped bytes again.
@@ -118,8 +123,11 @@ def _rows(params: Any, longest: int, read_size: Any, widest: int) -> tuple[int, 
     """The params' four numbers, within their limits. A negative length is a fault, not an error."""
     if params.length is None:
         raise ValueError(
-            "this copy would move nothing, as its params have no block_len. Their first number "
-            f"counts rows: write asc.{type(params).__name__}(block_len=...)"
+            say(
+                "this copy would move nothing, as its params have no block_len. Their first "
+                "number counts rows: write asc.{name}(block_len=...)",
+                name=type(params).__name__,
+            )
         )
     backwards = read_size is whole and whole("block_len", params.length) < 0
     return (
@@ -139,14 +147,16 @@ def data_copy_pad(
 ) -> None:
     """Copy rows of any length. In UB, each row starts on a block and takes whole blocks."""
     core, pipe = current(), _pipe(dst, src, data_copy_params)
-    check_chip_has("data_copy_pad", "Use data_copy, which moves whole blocks.")
+    check_chip_has("data_copy_pad", say("Use data_copy, which moves whole blocks."))
     params = require("data_copy_params", data_copy_params, DataCopyExtParams)
     if pipe == "V":
-        raise ValueError("data_copy_pad from UB to UB is not modelled: use data_copy")
+        raise ValueError(say("data_copy_pad from UB to UB is not modelled: use data_copy"))
     if (pad_params is None) == (pipe == "MTE2"):
         raise ValueError(
-            "a copy into UB needs pad_params, such as asc.DataCopyPadExtParams(dtype), "
-            "and a copy out of UB takes none"
+            say(
+                "a copy into UB needs pad_params, such as asc.DataCopyPadExtParams(dtype), and a "
+                "copy out of UB takes none"
+            )
         )
     rows, length, src_gap, dst_gap = given = _rows(params, MAX_ROW_BYTES, whole, 2**32 - 1)
     core.begin("data_copy_pad", pipe, max(rows * length, 0), dst.view, src.view, *given)
@@ -155,7 +165,11 @@ def data_copy_pad(
     if length < 0:
         read(core, src.view, Span.rows(src.view.start, length))
     if length % src.dtype.sizeof():
-        sentence = f"block_len counts bytes, and {length} bytes are not whole {src.dtype} elements."
+        sentence = say(
+            "block_len counts bytes, and {length} bytes are not whole {dtype} elements.",
+            length=length,
+            dtype=src.dtype,
+        )
         _unaligned(core, (dst if pipe == "MTE2" else src).view, length, sentence)
         length = max(length - length % src.dtype.sizeof(), src.dtype.sizeof())
     if pipe == "MTE3":
@@ -165,7 +179,13 @@ def data_copy_pad(
         return
     pad = require("pad_params", pad_params, DataCopyPadExtParams)
     if pad.dtype != src.dtype:
-        raise ValueError(f"pad_params is for {pad.dtype}, but the tensors hold {src.dtype}")
+        raise ValueError(
+            say(
+                "pad_params is for {dtype}, but the tensors hold {src_dtype}",
+                dtype=pad.dtype,
+                src_dtype=src.dtype,
+            )
+        )
     data = read(core, src.view, Span.rows(src.view.start, length, rows, src_gap))
     padded = _padded(core, data.bytes.reshape(rows, length), pad)
     span = Span.rows(dst.view.start, len(padded.bytes) // rows, rows, dst_gap * BLOCK_BYTES)
@@ -181,7 +201,7 @@ def _padded(core: Core, rows: np.ndarray, pad: DataCopyPadExtParams) -> Data:
     padded = np.full(elements, pad.value, pad.dtype.numpy).view(np.uint8)
     unwritten = np.zeros(shape, np.uint8)
     if not pad.fills:
-        padded[:], unwritten[:] = JUNK, core.origin("They are the copy's padding.")
+        padded[:], unwritten[:] = JUNK, core.origin(say("They are the copy's padding."))
     inside = np.s_[:, pad.left : pad.left + length]
     padded[inside], unwritten[inside] = rows, 0
     return Data(padded.ravel(), unwritten.ravel())
@@ -191,18 +211,33 @@ def _pipe(dst: Tensor, src: Tensor, size: Any) -> str:
     pipe = PIPE_FROM_TO.get((type(src), type(dst)))
     if pipe is None:
         raise ValueError(
-            "a copy goes between a LocalTensor and a GlobalTensor or another LocalTensor, "
-            f"got {type(src).__name__} to {type(dst).__name__}"
+            say(
+                "a copy goes between a LocalTensor and a GlobalTensor or another LocalTensor, got "
+                "{name} to {type_name}",
+                name=type(src).__name__,
+                type_name=type(dst).__name__,
+            )
         )
     if dst.dtype != src.dtype:
-        raise ValueError(f"a copy cannot turn {src.dtype} into {dst.dtype}: use asc.cast in UB")
+        raise ValueError(
+            say(
+                "a copy cannot turn {dtype} into {dst_dtype}: use asc.cast in UB",
+                dtype=src.dtype,
+                dst_dtype=dst.dtype,
+            )
+        )
     if pipe == "MTE3":
         if (atomic := current().atomic) and atomic.dtype != dst.dtype:
             raise ValueError(
-                f"{atomic.step.call} was given {atomic.dtype}, but this copy moves {dst.dtype}"
+                say(
+                    "{call} was given {dtype}, but this copy moves {dst_dtype}",
+                    call=atomic.step.call,
+                    dtype=atomic.dtype,
+                    dst_dtype=dst.dtype,
+                )
             )
         if dst.branched or src.branched or getattr(size, "branched", False):
-            raise ValueError(STRAIGHT_FROM_A_BLOCK)
+            raise ValueError(say(STRAIGHT_FROM_A_BLOCK))
     return pipe
 
 

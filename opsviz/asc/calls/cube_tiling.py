@@ -2,6 +2,7 @@
 
 from opsviz.asc.language.core.struct import Field, Struct
 from opsviz.asc.language.dtypes import int32
+from opsviz.words import say
 
 SIDE = 16  # The cube multiplies blocks of 16×16×16.
 L0_BYTES, L0C_BYTES, L1_BYTES = 64 * 1024, 128 * 1024, 512 * 1024 - 128
@@ -23,13 +24,32 @@ def check_tiling(tiling: dict[str, int], size: int) -> None:
     """`size` is the bytes of an element of A or B."""
     for name in ("m", "n", "k_a", "k_b", "single_core_m", "single_core_n", "single_core_k"):
         if tiling[name] < 1:
-            raise ValueError(f"the tiling's {name} is {tiling[name]}: fill it in with get_tiling")
+            raise ValueError(
+                say(
+                    "the tiling's {name} is {tiling}: fill it in with get_tiling",
+                    name=name,
+                    tiling=tiling[name],
+                )
+            )
     for name in ("depth_a1", "depth_b1", "step_m", "step_n"):
         if tiling[name] < 1:
-            raise ValueError(f"the tiling's {name} must be at least 1, got {tiling[name]}")
+            raise ValueError(
+                say(
+                    "the tiling's {name} must be at least 1, got {tiling}",
+                    name=name,
+                    tiling=tiling[name],
+                )
+            )
     for name, unit in (("base_m", SIDE), ("base_n", SIDE), ("base_k", 32 // size)):
         if tiling[name] < 1 or tiling[name] % unit:
-            raise ValueError(f"{name} counts elements, in multiples of {unit}; got {tiling[name]}")
+            raise ValueError(
+                say(
+                    "{name} counts elements, in multiples of {unit}; got {tiling}",
+                    name=name,
+                    unit=unit,
+                    tiling=tiling[name],
+                )
+            )
     a, b = (tiling[side] * tiling["base_k"] * size for side in ("base_m", "base_n"))
     needs = {
         "L0A": (a * max(tiling["db_l0a"], 1), L0_BYTES),
@@ -40,5 +60,11 @@ def check_tiling(tiling: dict[str, int], size: int) -> None:
     for buffer, (needed, room) in needs.items():
         if needed > room:
             raise ValueError(
-                f"these base tiles need {needed:,} bytes of the cube's {buffer}, which has {room:,}"
+                say(
+                    "these base tiles need {needed:,} bytes of the cube's {buffer}, which has "
+                    "{room:,}",
+                    needed=needed,
+                    buffer=buffer,
+                    room=room,
+                )
             )

@@ -8,6 +8,7 @@ from opsviz.asc.core.memory import listed, peek
 from opsviz.asc.core.state import current
 from opsviz.asc.language.scalars import plain, whole
 from opsviz.asc.language.values import modelled, require
+from opsviz.words import say
 
 # What each of printf's holes takes (printf.md).
 HOLES = {"d": int, "i": int, "u": int, "x": int, "f": float, "s": str}
@@ -20,8 +21,10 @@ def printf(desc: str, *params: Any) -> None:
     kinds = [HOLES.get(hole, ()) for hole in holes]
     if len(holes) != len(values) or not all(map(isinstance, values, kinds)):
         raise ValueError(
-            "printf needs one plain hole for each value: %d, %u or %x for a whole number, %f for a "
-            "float, %s for a text. For a tensor, use asc.dump_tensor"
+            say(
+                "printf needs one plain hole for each value: %d, %u or %x for a whole number, %f "
+                "for a float, %s for a text. For a tensor, use asc.dump_tensor"
+            )
         )
     current().launch.print(desc % values, end="")
 
@@ -32,4 +35,12 @@ def dump_tensor(tensor: Tensor, desc: Any, dump_size: Any) -> None:
     core, view = current(), require("tensor", tensor, Tensor).view
     count = whole("dump_size", dump_size, max(view.high - view.start, 0) // view.dtype.sizeof())
     values = listed(peek(core, view, count), most=1024)
-    core.launch.print(f"core {core.index}, dump {whole('desc', desc)}: {view.memory.name} {values}")
+    core.launch.print(
+        say(
+            "core {index}, dump {whole}: {name} {values}",
+            index=core.index,
+            whole=whole("desc", desc),
+            name=view.memory.name,
+            values=values,
+        )
+    )

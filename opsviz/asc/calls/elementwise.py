@@ -25,6 +25,7 @@ from opsviz.asc.core.memory import View
 from opsviz.asc.language.dtypes import FLOATS, DataType, int16, int32
 from opsviz.asc.language.values import modelled, named, require
 from opsviz.chip import BLOCK_BYTES
+from opsviz.words import say
 
 Call = Callable[..., None]
 Dtypes = Collection[DataType]
@@ -93,7 +94,13 @@ def axpy(dst: Local, src: Local, scalar: Any, *args: Any, **kwargs: Any) -> None
     """dst += scalar * src. A float32 `dst` may collect a float16 `src`."""
     (total,), (source,) = alike(FLOATS, dst=dst), alike(FLOATS, src=src)
     if total.dtype.sizeof() < source.dtype.sizeof():
-        raise ValueError(f"axpy cannot add {source.dtype} into {total.dtype}: cast it first")
+        raise ValueError(
+            say(
+                "axpy cannot add {dtype} into {total_dtype}: cast it first",
+                dtype=source.dtype,
+                total_dtype=total.dtype,
+            )
+        )
     factor = scalar_of(scalar, source.dtype)
     elements = elements_of(args, kwargs, total.dtype.sizeof(), UnaryRepeatParams)
     if core := vector.begin("axpy", QUICK, elements, total, source, factor):
@@ -116,7 +123,7 @@ def duplicate(dst: Local, scalar: Any, *args: Any, **kwargs: Any) -> None:
         elements = masked_elements(form["mask"], form["repeat_times"], size, (block, repeat))
         elements = elements._replace(given=(*elements.given, block, repeat))
         if block == 0:
-            raise ValueError("dst_block_stride must not be 0, which is undefined on the chip")
+            raise ValueError(say("dst_block_stride must not be 0, which is undefined on the chip"))
     if core := vector.begin("duplicate", QUICK, elements, to, number):
         each(core, lambda: number, elements, to, [])
 
@@ -139,7 +146,7 @@ def copy(dst: Local, src: Local, *args: Any, **kwargs: Any) -> None:
     form = form_of(args, kwargs, "mask, repeat_time, repeat_params", is_set_mask=True)
     if not isinstance(form["mask"], int | list):
         raise ValueError(
-            "pyasc needs a constant for copy's mask: annotate it as asc.ConstExpr[int]"
+            say("pyasc needs a constant for copy's mask: annotate it as asc.ConstExpr[int]")
         )
     params = require("repeat_params", form["repeat_params"], CopyRepeatParams)
     elements = repeated(form["mask"], form["repeat_time"], to.dtype.sizeof(), params)

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opsviz.arguments import either
 from opsviz.asc.core.memory import View
 from opsviz.asc.core.spans import Span
 from opsviz.asc.language.scalars import whole
 from opsviz.asc.language.values import Value, modelled, require
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.words import say
 
 MAX_REPEATS, BITS_8, BITS_16 = 255, 2**8 - 1, 2**16 - 1
 Strides = tuple[int, int]  # from block to block, and from repeat to repeat
@@ -58,21 +60,32 @@ def counted_elements(count: Any, size: int) -> Elements:
 
 def masked_elements(mask: Any, repeats: Any, size: int, *strides: Strides) -> Elements:
     """`size` is the bytes of the widest operand's element."""
-    width, repeats = REGISTER_BYTES // size, whole("the number of repeats", repeats, MAX_REPEATS)
+    width, repeats = (
+        REGISTER_BYTES // size,
+        whole(say("the number of repeats"), repeats, MAX_REPEATS),
+    )
     if isinstance(mask, list):
-        words = [whole("a word of the mask", word, 2**64 - 1) for word in mask]
+        words = [whole(say("a word of the mask"), word, 2**64 - 1) for word in mask]
         if len(words) != 2 or (words[0] | words[1] << 64) >> width:
             raise ValueError(
-                f"a mask of bits is [low, high], two words of 64 bits, and a repeat has only "
-                f"{width} elements of this dtype; got {words}"
+                say(
+                    "a mask of bits is [low, high], two words of 64 bits, and a repeat has only "
+                    "{width} elements of this dtype; got {words}",
+                    width=width,
+                    words=words,
+                )
             )
         lanes = np.flatnonzero(np.unpackbits(np.array(words, "<u8").view("u1"), bitorder="little"))
     else:
         words = [whole("mask", mask)]
         if not 0 <= words[0] <= width:
             raise ValueError(
-                f"mask counts the elements of one repeat, which has {width} of this dtype; "
-                f"got {words[0]:,}"
+                say(
+                    "mask counts the elements of one repeat, which has {width} of this dtype; got "
+                    "{first:,}",
+                    width=width,
+                    first=words[0],
+                )
             )
         lanes = np.arange(words[0])
     return Elements(repeats * len(lanes), width, lanes, strides, (*words, repeats))
@@ -82,7 +95,13 @@ def blocks(name: str, value: Any, most: int = BITS_8) -> int:
     stride = whole(name, value)
     if not 0 <= stride <= most:
         raise ValueError(
-            f"{name} counts blocks of {BLOCK_BYTES} bytes, from 0 to {most:,}; got {stride:,}"
+            say(
+                "{name} counts blocks of {block_bytes} bytes, from 0 to {most:,}; got {stride:,}",
+                name=name,
+                block_bytes=BLOCK_BYTES,
+                most=most,
+                stride=stride,
+            )
         )
     return stride
 
@@ -95,7 +114,11 @@ class RepeatParams(Value):
         self.given = tuple(map(blocks, strides, strides.values(), limits))
         self.strides = list(zip(self.given[:operands], self.given[operands:], strict=True))
         if self.given[0] == 0:
-            raise ValueError(f"{next(iter(strides))} must not be 0, which is undefined on the chip")
+            raise ValueError(
+                say(
+                    "{next} must not be 0, which is undefined on the chip", next=next(iter(strides))
+                )
+            )
 
 
 class UnaryRepeatParams(RepeatParams):
@@ -156,12 +179,16 @@ def form_of(args: tuple, kwargs: dict[str, Any], *forms: str, **optional: Any) -
             values = optional | given | kwargs
             if values.get("is_set_mask", True) is not True:  # Adds.md, and its like
                 raise ValueError(
-                    "with is_set_mask=False the chip ignores this call's count or mask, and uses "
-                    "whatever mask was set last: leave it out"
+                    say(
+                        "with is_set_mask=False the chip ignores this call's count or mask, and "
+                        "uses whatever mask was set last: leave it out"
+                    )
                 )
             return values
-    endings = " or ".join(f"(…, {form})" for form in forms)
-    raise ValueError(f"this form of the call is not modelled: it must end in {endings}")
+    endings = either(f"(…, {form})" for form in forms)
+    raise ValueError(
+        say("this form of the call is not modelled: it must end in {endings}", endings=endings)
+    )
 
 
 def elements_of(

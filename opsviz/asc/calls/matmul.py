@@ -23,6 +23,7 @@ from opsviz.asc.language.loops import Turns
 from opsviz.asc.language.scalars import whole
 from opsviz.asc.language.values import Resource, Value, modelled, require
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES
+from opsviz.words import say
 
 CubeFormat = Enum("CubeFormat", ["ND"])
 Tile = tuple[range, range]  # rows and columns of this core's share of C
@@ -35,7 +36,9 @@ class MatmulType(Value):
     ) -> None:
         require("format", format, CubeFormat)
         if dtype not in FLOATS or not isinstance(is_trans, bool):
-            raise ValueError("a matrix holds float16 or float32, and is_trans is True or False")
+            raise ValueError(
+                say("a matrix holds float16 or float32, and is_trans is True or False")
+            )
         self.position, self.dtype = require("position", position, TPosition), dtype
         self.is_trans = is_trans
 
@@ -59,9 +62,9 @@ class Matmul(Resource):
         given = {"a": a, "b": b, "c": c, "bias": bias or c}
         self.types = {name: require(name, one, MatmulType) for name, one in given.items()}
         if any(one.position is not TPosition.GM for one in (a, b, bias or a)):
-            raise ValueError("only operands in global memory are modelled: give TPosition.GM")
+            raise ValueError(say("only operands in global memory are modelled: give TPosition.GM"))
         if a.dtype != b.dtype or (a.dtype == float32 and float16 in (c.dtype, (bias or c).dtype)):
-            raise ValueError("A and B have one dtype, and with float32 so must C and the bias")
+            raise ValueError(say("A and B have one dtype, and with float32 so must C and the bias"))
         self.registered = False
         self.tiling: dict[str, int] = {}
         self.operands: dict[str, tuple[View, bool]] = {}
@@ -70,7 +73,7 @@ class Matmul(Resource):
     @modelled
     def init(self, tiling: TCubeTiling) -> None:
         if not self.registered:
-            raise ValueError("call asc.adv.register_matmul before any method of the Matmul")
+            raise ValueError(say("call asc.adv.register_matmul before any method of the Matmul"))
         self.tiling = numbers = require("tiling", tiling, TCubeTiling).numbers()
         check_tiling(numbers, self.types["a"].dtype.sizeof())
         self.single = [numbers[f"single_core_{side}"] for side in "mnk"]
@@ -84,26 +87,26 @@ class Matmul(Resource):
         self._begin("set_org_shape")
         if self.operands:  # SetOrgShape.md
             raise ValueError(
-                "call set_org_shape before set_tensor_a and set_tensor_b, or after end"
+                say("call set_org_shape before set_tensor_a and set_tensor_b, or after end")
             )
-        m, n, ka = (_side("a side", side) for side in (org_m, org_n, org_ka))
+        m, n, ka = (_side(say("a side"), side) for side in (org_m, org_n, org_ka))
         kb = ka if org_kb is None else _side("org_kb", org_kb)
         if org_kb is None and org_kc is not None:
-            raise ValueError("pyasc drops an org_kc that comes alone: give org_kb too")
+            raise ValueError(say("pyasc drops an org_kc that comes alone: give org_kb too"))
         self.pitches = m, n, ka, kb, (0 if org_kc is None else whole("org_kc", org_kc, 2**24)) or n
 
     @modelled
     def set_single_shape(self, single_m: Any, single_n: Any, single_k: Any) -> None:
         self._begin("set_single_shape")
-        self.single = [_side("a side", side) for side in (single_m, single_n, single_k)]
+        self.single = [_side(say("a side"), side) for side in (single_m, single_n, single_k)]
 
     @modelled
     def set_tail(self, tail_m: Any = -1, tail_n: Any = -1, tail_k: Any = -1) -> None:
         """As `set_single_shape`, but -1 keeps a side as it is."""
         self._begin("set_tail")
         for place, side in enumerate((tail_m, tail_n, tail_k)):
-            if whole("a tail", side) != -1:
-                self.single[place] = _side("a tail", side)
+            if whole(say("a tail"), side) != -1:
+                self.single[place] = _side(say("a tail"), side)
 
     @modelled
     def set_tensor_a(self, tensor: GlobalTensor, transpose: Any = False) -> None:
@@ -118,7 +121,7 @@ class Matmul(Resource):
         self._set("set_bias", "bias", tensor, False)
         if not self.tiling["is_bias"]:  # SetBias.md
             raise ValueError(
-                "this tiling has no room for a bias: call the tiler's enable_bias(True)"
+                say("this tiling has no room for a bias: call the tiler's enable_bias(True)")
             )
 
     @modelled
@@ -144,15 +147,20 @@ class Matmul(Resource):
         self._begin("get_tensor_c", "CUBE", view := self._result(tensor))
         if self.waiting is None:
             raise ValueError(
-                "call get_tensor_c once in each turn of `with matmul.iterate() as count`"
+                say("call get_tensor_c once in each turn of `with matmul.iterate() as count`")
             )
         if in_ub and (whole("en_atomic", en_atomic) or not en_sequential_write):
             raise ValueError(
-                "a tile goes to UB only with en_sequential_write=True, and not atomically"
+                say("a tile goes to UB only with en_sequential_write=True, and not atomically")
             )
         needed = self.tiling["base_m"] * self.tiling["base_n"] * view.dtype.sizeof()
         if in_ub and view.high - view.start < needed:  # GetTensorC.md
-            raise ValueError(f"the tensor must have room for a whole base tile, {needed:,} bytes")
+            raise ValueError(
+                say(
+                    "the tensor must have room for a whole base tile, {needed:,} bytes",
+                    needed=needed,
+                )
+            )
         (tile, sums), self.waiting = self.waiting, None
         self._store(core, view, None if en_sequential_write else tile, sums, en_atomic)
         if in_ub:  # It travels through the library's workspace.
@@ -177,7 +185,9 @@ class Matmul(Resource):
 
     def _begin(self, call: str, pipe: str = "S", *operands: Any) -> Core:
         if not self.tiling:
-            raise ValueError("give the Matmul its tiling first, in register_matmul or with init")
+            raise ValueError(
+                say("give the Matmul its tiling first, in register_matmul or with init")
+            )
         core = current()
         core.begin(call, pipe, 0, *operands)
         return core
@@ -186,9 +196,18 @@ class Matmul(Resource):
         view, declared = require("tensor", tensor, GlobalTensor).view, self.types[name]
         self._begin(call, "S", view)
         if view.dtype != declared.dtype:
-            raise ValueError(f"the MatmulType of {name} says {declared.dtype}, got {view.dtype}")
+            raise ValueError(
+                say(
+                    "the MatmulType of {name} says {dtype}, got {view_dtype}",
+                    name=name,
+                    dtype=declared.dtype,
+                    view_dtype=view.dtype,
+                )
+            )
         if transpose and not declared.is_trans:  # SetTensorA.md
-            raise ValueError(f"to transpose {name}, make its MatmulType with is_trans=True")
+            raise ValueError(
+                say("to transpose {name}, make its MatmulType with is_trans=True", name=name)
+            )
         self.operands[name] = view, transpose
 
     def _result(self, tensor: Tensor) -> View:
@@ -196,14 +215,18 @@ class Matmul(Resource):
         in_gm = declared.position is TPosition.GM
         if view.dtype != declared.dtype or in_gm != isinstance(tensor, GlobalTensor):
             raise ValueError(
-                f"the MatmulType of c says {declared.dtype} at {declared.position.name}, "
-                f"got a {tensor.kind()}"
+                say(
+                    "the MatmulType of c says {dtype} at {name}, got a {kind}",
+                    dtype=declared.dtype,
+                    name=declared.position.name,
+                    kind=tensor.kind(),
+                )
             )
         return view
 
     def _tiles(self) -> list[Tile]:
         if not {"a", "b"} <= self.operands.keys():
-            raise ValueError("call set_tensor_a and set_tensor_b before the product")
+            raise ValueError(say("call set_tensor_a and set_tensor_b before the product"))
         bases = self.tiling["base_m"], self.tiling["base_n"]
         down, across = (
             [range(at, min(at + base, side)) for at in range(0, side, base)]
@@ -245,15 +268,27 @@ class Matmul(Resource):
 
 def _side(name: str, value: Any) -> int:
     if not 1 <= (side := whole(name, value)) <= 2**24:
-        raise ValueError(f"{name} counts elements, from 1 to {2**24:,}; got {side:,}")
+        raise ValueError(
+            say(
+                "{name} counts elements, from 1 to {value:,}; got {side:,}",
+                name=name,
+                value=2**24,
+                side=side,
+            )
+        )
     return side
 
 
 def _box(view: View, rows: range, columns: range, pitch: int) -> Span:
     if len(rows) > 1 and columns.stop > pitch:
         raise ValueError(
-            f"this product reaches {columns.stop:,} columns into a matrix whose rows have only "
-            f"{pitch:,}: give a tail its own size with set_single_shape, and check set_org_shape"
+            say(
+                "this product reaches {stop:,} columns into a matrix whose rows have only "
+                "{pitch:,}: give a tail its own size with set_single_shape, and check "
+                "set_org_shape",
+                stop=columns.stop,
+                pitch=pitch,
+            )
         )
     size, start = view.dtype.sizeof(), view.moved(rows[0] * pitch + columns[0]).start
     return Span.rows(start, len(columns) * size, len(rows), (pitch - len(columns)) * size)
@@ -277,14 +312,21 @@ def register_matmul(
     core, view = current(), require("workspace", workspace, GlobalAddress).view
     require("pipe", pipe, TPipe)
     if core.has_matmul:
-        raise ValueError("pyasc registers one Matmul in a kernel: use it again, with set_org_shape")
+        raise ValueError(
+            say("pyasc registers one Matmul in a kernel: use it again, with set_org_shape")
+        )
     core.begin("register_matmul", "CUBE")
     core.has_matmul = require("matmul", matmul, Matmul).registered = True
     if core.launch.kind == "mixed":
         if view.high - view.start < SYSTEM_WORKSPACE_BYTES:
             raise ValueError(
-                f"the library needs a workspace of {SYSTEM_WORKSPACE_BYTES:,} bytes, and "
-                f"{view.memory.name} has {view.high - view.start:,}"
+                say(
+                    "the library needs a workspace of {system_workspace_bytes:,} bytes, and "
+                    "{name} has {difference:,}",
+                    system_workspace_bytes=SYSTEM_WORKSPACE_BYTES,
+                    name=view.memory.name,
+                    difference=view.high - view.start,
+                )
             )
         kept = view.access("library", Span.rows(view.start, SYSTEM_WORKSPACE_BYTES))
         core.launch.touches.append(Touch(core.step, kept))

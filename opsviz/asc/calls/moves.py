@@ -23,6 +23,7 @@ from opsviz.asc.language.dtypes import float16, int16, uint16, uint32
 from opsviz.asc.language.scalars import whole
 from opsviz.asc.language.values import modelled, require
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.words import say
 
 GATHERING: Cycles = (128 / 5, 64 / 5)
 
@@ -38,8 +39,11 @@ def gather(
     to, source = alike(MOVABLE, dst=dst, src=src)
     if require("src_offset", src_offset, Local).dtype != uint32:
         raise ValueError(
-            f"src_offset must hold uint32 byte offsets, got {src_offset.dtype}: "
-            "for int32, pass src_offset.reinterpret_cast(asc.uint32)"
+            say(
+                "src_offset must hold uint32 byte offsets, got {dtype}: for int32, pass "
+                "src_offset.reinterpret_cast(asc.uint32)",
+                dtype=src_offset.dtype,
+            )
         )
     size, base = source.dtype.sizeof(), whole("src_base", src_base, 2**32 - 1)
     form = form_of(args, kwargs, "count", "mask, repeat_times, dst_rep_stride")
@@ -58,7 +62,9 @@ def gather(
     starts = base + offsets.astype(np.int64)
     picked = load(core, source, Span(source.start + starts, size))
     if np.any(starts % size) or base % size:
-        sentence = f"gather's offsets count bytes, so each must be a multiple of {size}."
+        sentence = say(
+            "gather's offsets count bytes, so each must be a multiple of {size}.", size=size
+        )
         core.fault("unaligned", sentence, access=core.step.accesses[-1])
     store(core, to, elements.span(to, 0), Values(picked.array, worst(table, picked)))
     *inputs, output = core.step.accesses

@@ -14,6 +14,7 @@ from opsviz.asc.language.core.struct import Struct
 from opsviz.asc.language.dtypes import DTYPES, int8
 from opsviz.asc.language.scalars import Scalar, at_run_time
 from opsviz.asc.language.values import Value, from_numpy, is_constant
+from opsviz.words import say
 
 ALLOCATION_BYTES = 512  # An array in global memory starts at a multiple of this.
 
@@ -23,13 +24,29 @@ def constant(name: str, value: Any, kind: type) -> Any:
     value = from_numpy(value)
     if isinstance(value, Scalar):
         raise ValueError(
-            f"{name} is an asc.ConstExpr, but its value is known only at run time: "
-            "annotate it as int or float, or make the caller's value a ConstExpr too"
+            say(
+                "{name} is an asc.ConstExpr, but its value is known only at run time: annotate it "
+                "as int or float, or make the caller's value a ConstExpr too",
+                name=name,
+            )
         )
     if not is_constant(value):
-        raise ValueError(f"{name} must be a constant number or dtype, got {brief(value)}")
+        raise ValueError(
+            say(
+                "{name} must be a constant number or dtype, got {value}",
+                name=name,
+                value=brief(value),
+            )
+        )
     if not isinstance(value, kind):
-        raise ValueError(f"{name} must be a constant {kind.__name__}, got {brief(value)}")
+        raise ValueError(
+            say(
+                "{name} must be a constant {kind_name}, got {value}",
+                name=name,
+                kind_name=kind.__name__,
+                value=brief(value),
+            )
+        )
     return value
 
 
@@ -53,7 +70,7 @@ def _argument(name: str, value: Any) -> Scalar | Struct | np.ndarray:
     if isinstance(value, bool):
         return Scalar(value, int8)
     if isinstance(value, int) and not -(2**31) <= value < 2**31:
-        raise ValueError(f"{name} does not fit in an int32: pass np.int64({name})")
+        raise ValueError(say("{name} does not fit in an int32: pass np.int64({name})", name=name))
     if isinstance(value, int | float):
         with np.errstate(over="ignore"):
             return at_run_time(value)
@@ -61,18 +78,30 @@ def _argument(name: str, value: Any) -> Scalar | Struct | np.ndarray:
         value = np.from_dlpack(value)
     if not isinstance(value, np.ndarray) or isinstance(value, np.ma.MaskedArray):
         raise ValueError(
-            f"{name} must be a NumPy array or a number, got a {type(value).__name__}. "
-            f"A kernel works in place, so make it first: {name} = np.array({name}, np.float32)"
+            say(
+                "{name} must be a NumPy array or a number, got a {type_name}. A kernel works in "
+                "place, so make it first: {name} = np.array({name}, np.float32)",
+                name=name,
+                type_name=type(value).__name__,
+            )
         )
     if value.dtype.name not in DTYPES or not value.dtype.isnative:
         raise ValueError(
-            f"{name} has dtype {value.dtype}, and a vector core needs {either(DTYPES)}: "
-            f"pass {name}.astype(np.float32)"
+            say(
+                "{name} has dtype {dtype}, and a vector core needs {choices}: pass "
+                "{name}.astype(np.float32)",
+                name=name,
+                dtype=value.dtype,
+                choices=either(DTYPES),
+            )
         )
     if not value.flags.c_contiguous:
         raise ValueError(
-            f"{name} is not contiguous, and a kernel sees only an address: "
-            f"make it with np.ascontiguousarray({name})"
+            say(
+                "{name} is not contiguous, and a kernel sees only an address: make it with "
+                "np.ascontiguousarray({name})",
+                name=name,
+            )
         )
     return np.asarray(value)
 
@@ -101,7 +130,11 @@ def from_kernel(name: str, value: Any) -> Any:
     value = at_run_time(value)
     if not isinstance(value, Value):
         raise ValueError(
-            f"pyasc cannot pass {value!r} as {name} at run time: "
-            "pass numbers and tensors one by one, or annotate a constant as asc.ConstExpr"
+            say(
+                "pyasc cannot pass {value!r} as {name} at run time: pass numbers and tensors one "
+                "by one, or annotate a constant as asc.ConstExpr",
+                value=value,
+                name=name,
+            )
         )
     return value.renewed(value.branched)

@@ -18,7 +18,7 @@ from opsviz.asc.core.state import JUNK, Core, current, learners_frame
 from opsviz.asc.language.dtypes import DataType, int32
 from opsviz.asc.language.scalars import Scalar, whole
 from opsviz.asc.language.values import Resource, modelled, require
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 MAX_BUFFERS = 64  # InitBuffer.md
 MAX_BUFFERS_A_POSITION = len(EVENT_IDS)  # TQue简介.md: each holds an event id.
@@ -29,11 +29,13 @@ class TQue(Resource):
     def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 0) -> None:
         """`depth` is how many tensors may wait in it. `init_buffer` says how many exist."""
         if isinstance(depth, Scalar):
-            raise ValueError("depth must be a constant: annotate it as asc.ConstExpr[int]")
+            raise ValueError(say("depth must be a constant: annotate it as asc.ConstExpr[int]"))
         if whole("depth", depth) < 1:
-            raise ValueError("write TQue(pos, depth) with a depth of 1 or more: 0 is not modelled")
+            raise ValueError(
+                say("write TQue(pos, depth) with a depth of 1 or more: 0 is not modelled")
+            )
         if in_ub(pos) is TPosition.VECCALC:  # TQue简介.md
-            raise ValueError("a TQue lies at VECIN or VECOUT: for VECCALC, use an asc.TBuf")
+            raise ValueError(say("a TQue lies at VECIN or VECOUT: for VECCALC, use an asc.TBuf"))
         self.pos, self.depth, self.name = pos, depth, "TQue"
         self.filled, self.emptied = (
             HardEvent["_".join(way)] for way in (pos.pipes, pos.pipes[::-1])
@@ -51,7 +53,11 @@ class TQue(Resource):
         core = self._begin("alloc_tensor", 0)
         if not self.free:
             held = counted(len(self.buffers), "buffer")
-            sentence = f"{self.name} has {held} and none is free: give one back with free_tensor."
+            sentence = say(
+                "{name} has {held} and none is free: give one back with free_tensor.",
+                name=self.name,
+                held=held,
+            )
             self._halt(core, sentence)
         while self.next not in self.free:
             self.next = (self.next + 1) % len(self.buffers)
@@ -60,7 +66,7 @@ class TQue(Resource):
             self._receive(core, self.emptied, event_id)
         _, address, size = self.buffers[place]
         core.ub[address : address + size] = JUNK
-        why = f"They lie in a fresh tensor of {self.name}."
+        why = say("They lie in a fresh tensor of {name}.", name=self.name)
         core.unwritten[address : address + size] = core.origin(why)
         return _tensor(self.buffers[place], dtype, Lease(place))
 
@@ -69,7 +75,11 @@ class TQue(Resource):
         core = self._begin("enque", 0)
         lease = self._lease(core, tensor)
         if len(self.queued) >= self.depth:
-            sentence = f"{self.name} is full at its depth of {self.depth}: deque before you enque."
+            sentence = say(
+                "{name} is full at its depth of {depth}: deque before you enque.",
+                name=self.name,
+                depth=self.depth,
+            )
             core.fault("queue", sentence, queue=self._state())
         self.queued.append((lease, self._send(core, self.filled), core.step))
 
@@ -77,7 +87,7 @@ class TQue(Resource):
     def deque(self, dtype: DataType) -> LocalTensor:
         core = self._begin("deque", 1)
         if not self.queued:
-            self._halt(core, f"{self.name} is empty: nothing was put in with enque.")
+            self._halt(core, say("{name} is empty: nothing was put in with enque.", name=self.name))
         lease, event_id, _ = self.queued.popleft()
         self._receive(core, self.filled, event_id)
         return _tensor(self.buffers[lease.place], dtype, lease)
@@ -93,9 +103,10 @@ class TQue(Resource):
     def left_over(self, core: Core) -> Iterator[Fault]:
         """Its flag is still set (NPU架构版本2201.md)."""
         for _, _, step in self.queued:
-            sentence = (
-                f"This tensor is still in {self.name} when the kernel ends, so its flag stays set "
-                "for the next kernel. Give each enque its deque."
+            sentence = say(
+                "This tensor is still in {name} when the kernel ends, so its flag stays set for "
+                "the next kernel. Give each enque its deque.",
+                name=self.name,
             )
             yield Fault("left_over", sentence, step, queue=self._state())
 
@@ -103,10 +114,15 @@ class TQue(Resource):
         core = current()
         core.begin(call, self.pos.pipes[side])
         if core.allocator is False:
-            raise ValueError(f"{self.name} has no buffers since its TPipe was destroyed")
+            raise ValueError(
+                say("{name} has no buffers since its TPipe was destroyed", name=self.name)
+            )
         if not self.buffers:
             self.name = _name_of(self)
-            self._halt(core, f"{self.name} has no buffers: give it some with pipe.init_buffer.")
+            self._halt(
+                core,
+                say("{name} has no buffers: give it some with pipe.init_buffer.", name=self.name),
+            )
         return core
 
     def _send(self, core: Core, event: HardEvent) -> int:
@@ -122,10 +138,21 @@ class TQue(Resource):
         view = require("tensor", tensor, LocalTensor).view
         core.step.operands = (view,)
         if view.lease is None or view.memory not in self.buffers:
-            self._halt(core, f"This tensor belongs to {view.memory.name}, not to {self.name}.")
+            self._halt(
+                core,
+                say(
+                    "This tensor belongs to {name}, not to {self_name}.",
+                    name=view.memory.name,
+                    self_name=self.name,
+                ),
+            )
         for lease, _, step in self.queued:
             if lease is view.lease:
-                sentence = f"This tensor is in {self.name} since {step.place}: deque it first."
+                sentence = say(
+                    "This tensor is in {name} since {place}: deque it first.",
+                    name=self.name,
+                    place=step.place,
+                )
                 core.halt("queue", sentence, other=step, queue=self._state())
         still_leased(core, view)
         return view.lease
@@ -157,7 +184,12 @@ class TBuf(Resource):
     def get(self, dtype: DataType, len: Any = None) -> LocalTensor:
         """The whole buffer, or its first `len` elements."""
         if not self.buffers:
-            raise ValueError(f"{_name_of(self)} has no memory: give it some with pipe.init_buffer")
+            raise ValueError(
+                say(
+                    "{name_of} has no memory: give it some with pipe.init_buffer",
+                    name_of=_name_of(self),
+                )
+            )
         view = _tensor(self.buffers[0], dtype).view
         if isinstance(len, Scalar) or len:
             len = whole("len", len, view.memory.size // dtype.sizeof())  # TBuf/Get.md
@@ -172,7 +204,7 @@ class TPipe(Resource):
     def __init__(self) -> None:
         core = current()
         if core.allocator is not None:
-            raise ValueError("a kernel has one TPipe: make it once, and pass it to helpers")
+            raise ValueError(say("a kernel has one TPipe: make it once, and pass it to helpers"))
         core.allocator, core.atomic, self.used = self, None, 0
         self.owners: list[TQue | TBuf] = []
         self.taken: set[tuple[HardEvent, int]] = set()
@@ -190,11 +222,13 @@ class TPipe(Resource):
             count, size = whole("num", num, 255), whole("len", len, 2**32 - 1)
         else:
             raise ValueError(
-                "write init_buffer(que, num, len) for a TQue, with len in bytes, "
-                "or init_buffer(buf, num) for a TBuf, with num in bytes"
+                say(
+                    "write init_buffer(que, num, len) for a TQue, with len in bytes, or "
+                    "init_buffer(buf, num) for a TBuf, with num in bytes"
+                )
             )
         if count == 0:
-            raise ValueError("num must be at least 1")
+            raise ValueError(say("num must be at least 1"))
         core.begin("init_buffer", "S", 0, count, size)
         name, size = _name_of(owner), whole_blocks(size)
         owner.buffers = [Buffer(name, self.used + place * size, size) for place in range(count)]
@@ -202,7 +236,11 @@ class TPipe(Resource):
         self.owners.append(owner)
         claim(core, *owner.buffers)
         if (total := self._count(self.owners)) > MAX_BUFFERS:
-            sentence = f"This makes {total} buffers, and a core has at most {MAX_BUFFERS}."
+            sentence = say(
+                "This makes {total} buffers, and a core has at most {max_buffers}.",
+                total=total,
+                max_buffers=MAX_BUFFERS,
+            )
             core.fault("ub_overflow", sentence)
         if isinstance(owner, TQue):
             self._start(core, owner, name)
@@ -224,7 +262,9 @@ class TPipe(Resource):
     @modelled
     def release_event_id(self, id: Any, event: HardEvent = HardEvent.V_S) -> None:
         if (event, whole("id", id)) not in self.taken & self.offered:
-            raise ValueError(f"alloc_event_id did not give {id} for {event}")
+            raise ValueError(
+                say("alloc_event_id did not give {id} for {event}", id=id, event=event)
+            )
         self.taken.remove((event, whole("id", id)))
 
     @modelled
@@ -237,14 +277,20 @@ class TPipe(Resource):
 
     def _core(self) -> Core:
         if (core := current()).allocator is not self:
-            raise ValueError("this TPipe was destroyed, and pyasc cannot make a second one")
+            raise ValueError(say("this TPipe was destroyed, and pyasc cannot make a second one"))
         return core
 
     def free_id(self, event: HardEvent) -> int:
         for event_id in EVENT_IDS:
             if (event, event_id) not in self.taken:
                 return event_id
-        raise ValueError(f"all {len(EVENT_IDS)} ids of {event.name} are taken: release some")
+        raise ValueError(
+            say(
+                "all {count} ids of {name} are taken: release some",
+                count=len(EVENT_IDS),
+                name=event.name,
+            )
+        )
 
     def take(self, event: HardEvent) -> int:
         event_id = self.free_id(event)
@@ -259,9 +305,12 @@ class TPipe(Resource):
         core.left_overs[queue.left_over] = None
         alike = [one for one in self.owners if isinstance(one, TQue) and one.pos is queue.pos]
         if (total := self._count(alike)) > MAX_BUFFERS_A_POSITION:
-            sentence = (
-                f"This gives the queues of {queue.pos.name} {total} buffers, and a position has "
-                f"flags for {MAX_BUFFERS_A_POSITION}. Use fewer, or let two tensors share a buffer."
+            sentence = say(
+                "This gives the queues of {name} {total} buffers, and a position has flags for "
+                "{max_buffers_a_position}. Use fewer, or let two tensors share a buffer.",
+                name=queue.pos.name,
+                total=total,
+                max_buffers_a_position=MAX_BUFFERS_A_POSITION,
             )
             core.halt("queue", sentence, queue=QueueState(queue.pos.name, ("free",) * total))
 
@@ -273,9 +322,10 @@ class TPipe(Resource):
 def need_pipe(core: Core) -> None:
     """For a call that sets flags of its own (静态Tensor编程.md, table 2)."""
     if not core.allocator:
-        sentence = (
-            f"{core.step.call} takes event ids from the TPipe, and this kernel has none, so the "
-            "core would crash. Make one with asc.TPipe(), and take the buffers from it."
+        sentence = say(
+            "{call} takes event ids from the TPipe, and this kernel has none, so the core would "
+            "crash. Make one with asc.TPipe(), and take the buffers from it.",
+            call=core.step.call,
         )
         core.fault("no_pipe", sentence)
 

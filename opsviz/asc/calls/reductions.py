@@ -26,6 +26,7 @@ from opsviz.asc.language.dtypes import FLOATS
 from opsviz.asc.language.scalars import whole
 from opsviz.asc.language.values import named, require
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.words import say
 
 ReduceOrder = Enum(
     "ReduceOrder",
@@ -159,7 +160,9 @@ def of_all(kind: str) -> Call:
         if find:
             elements = elements._replace(given=(*elements.given, indexed))
         if indexed and elements.repeats * pitch * BLOCK_BYTES > size << 8 * size:
-            raise ValueError(f"an index of {to.dtype} goes up to 65,535: reduce fewer elements")
+            raise ValueError(
+                say("an index of {dtype} goes up to 65,535: reduce fewer elements", dtype=to.dtype)
+            )
         if not (core := vector.begin(call.__name__, OF_REPEATS, elements, to, source, work)):
             return
         need_pipe(core)
@@ -196,7 +199,9 @@ def _work_bytes(repeats: int, size: int, pairs: bool, indexed: bool) -> int:
 def _scribble(core: Core, work: View, size: int) -> None:
     if size:
         count = size // work.dtype.sizeof()
-        marks = np.full(count, core.origin("The reduction uses them as its work buffer."), np.uint8)
+        marks = np.full(
+            count, core.origin(say("The reduction uses them as its work buffer.")), np.uint8
+        )
         store(
             core, work, work.first(count), Values(np.full(count, np.nan, work.dtype.numpy), marks)
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from opsviz.arguments import either
 from opsviz.asc.language.dtypes import DataType, float16, float32, int8, int16, int32, int64, uint8
+from opsviz.words import say
 
 RoundMode = Enum(
     "RoundMode",
@@ -32,11 +33,26 @@ def check_cast(source: DataType, target: DataType, mode: RoundMode) -> None:
     if (source, target) not in MODES:
         targets = [to for start, to in MODES if start == source]
         if not targets:
-            raise ValueError(f"a cast from {source} is not modelled")
-        raise ValueError(f"{source} casts to {either(targets)}, but not to {target}")
+            raise ValueError(say("a cast from {source} is not modelled", source=source))
+        raise ValueError(
+            say(
+                "{source} casts to {choices}, but not to {target}",
+                source=source,
+                choices=either(targets),
+                target=target,
+            )
+        )
     if mode not in MODES[source, target]:
         modes = either(mode.name for mode in MODES[source, target])
-        raise ValueError(f"a cast from {source} to {target} needs {modes}, got {mode.name}")
+        raise ValueError(
+            say(
+                "a cast from {source} to {target} needs {modes}, got {name}",
+                source=source,
+                target=target,
+                modes=modes,
+                name=mode.name,
+            )
+        )
 
 
 def rounded(values: np.ndarray, target: np.dtype, mode: RoundMode) -> np.ndarray:

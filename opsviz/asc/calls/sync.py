@@ -19,6 +19,7 @@ from opsviz.asc.language.scalars import Scalar, whole
 from opsviz.asc.language.values import modelled, named, require
 from opsviz.asc.runtime.config import KernelType
 from opsviz.chip import BLOCK_BYTES
+from opsviz.words import say
 
 ATOMIC_DTYPES = (*FLOATS, int8, int16, int32)
 CacheLine = Enum("CacheLine", ["SINGLE_CACHE_LINE", "ENTIRE_DATA_CACHE"])
@@ -48,22 +49,28 @@ def sync_all(
     core = current()
     core.begin("sync_all")
     if is_aiv_only is not True:
-        raise ValueError("pyasc fails on is_aiv_only=False, and a chip would hang: leave it out")
+        raise ValueError(
+            say("pyasc fails on is_aiv_only=False, and a chip would hang: leave it out")
+        )
     if core.launch.kind == "cube":
-        raise ValueError("sync_all joins vector cores, and this launch has only cube cores")
+        raise ValueError(say("sync_all joins vector cores, and this launch has only cube cores"))
     core.drain()
     if gm_workspace is not None and ub_workspace is not None:
         _count_in_memory(core, gm_workspace, ub_workspace, whole("used_cores", used_cores))
     elif core.launch.options.get("kernel_type") is KernelType.AIV_ONLY:
-        raise ValueError("sync_all() does not work in an AIV_ONLY kernel: make it MIX_AIV_1_0")
+        raise ValueError(say("sync_all() does not work in an AIV_ONLY kernel: make it MIX_AIV_1_0"))
     else:
-        check_chip_has("sync_all()", "Give it a gm_workspace and a ub_workspace.")
+        check_chip_has("sync_all()", say("Give it a gm_workspace and a ub_workspace."))
     asked, cores = core.launch.cores, core.launch.chip.vector_cores
     if asked > cores:
         core.halt(
             "deadlock",
-            f"The launch asks for {asked:,} cores and the chip has {cores}, so those wait here "
-            "for others that cannot start until they finish.",
+            say(
+                "The launch asks for {asked:,} cores and the chip has {cores}, so those wait here "
+                "for others that cannot start until they finish.",
+                asked=asked,
+                cores=cores,
+            ),
             waiting=dict.fromkeys(range(cores), core.step),
         )
     yield
@@ -79,10 +86,13 @@ def _count_in_memory(core: Core, gm: GlobalTensor, ub: LocalTensor, used: int) -
     need_pipe(core)
     size = core.launch.cores * BLOCK_BYTES
     if used not in (0, core.launch.cores):
-        raise ValueError("a barrier of only some cores is not modelled: leave out used_cores")
+        raise ValueError(say("a barrier of only some cores is not modelled: leave out used_cores"))
     if any(view.dtype != int32 or view.high - view.start < size for view in (shared, own)):
         raise ValueError(
-            f"each workspace of sync_all must hold {size // 4:,} int32, 8 for each core"
+            say(
+                "each workspace of sync_all must hold {size:,} int32, 8 for each core",
+                size=size // 4,
+            )
         )
     assert isinstance(shared.memory, Array)
     count = shared.memory.bytes[shared.start + core.index * BLOCK_BYTES :][:BLOCK_BYTES].view(
@@ -93,10 +103,13 @@ def _count_in_memory(core: Core, gm: GlobalTensor, ub: LocalTensor, used: int) -
     )
     if count[0] != passed - 1:
         raise ValueError(
-            f"{shared.memory.name} must hold zeros at the launch, and serve only sync_all"
+            say(
+                "{name} must hold zeros at the launch, and serve only sync_all",
+                name=shared.memory.name,
+            )
         )
     count[0] = passed
-    junk = np.full(size, core.origin("The barrier uses them as its workspace."), np.uint8)
+    junk = np.full(size, core.origin(say("The barrier uses them as its workspace.")), np.uint8)
     write(core, own, Span.rows(own.start, size), Data(np.full(size, JUNK, np.uint8), junk))
 
 
@@ -104,9 +117,15 @@ def _atomic(mode: str) -> Callable[[DataType], None]:
     def call(dtype: DataType) -> None:
         """From now on, a copy from UB is combined with what global memory holds."""
         if dtype not in ATOMIC_DTYPES:
-            raise ValueError(f"an atomic write needs {either(ATOMIC_DTYPES)}, got {dtype!r}")
-        check_chip_has(call.__name__, "Let one core combine the others' results.")
-        check_chip_has(f"{call.__name__}({dtype})", "Use float32.")
+            raise ValueError(
+                say(
+                    "an atomic write needs {choices}, got {dtype!r}",
+                    choices=either(ATOMIC_DTYPES),
+                    dtype=dtype,
+                )
+            )
+        check_chip_has(call.__name__, say("Let one core combine the others' results."))
+        check_chip_has(f"{call.__name__}({dtype})", say("Use float32."))
         core = current()
         core.begin(call.__name__)
         core.atomic, core.left_overs[_still_atomic] = Atomic(mode, dtype, core.step), None
@@ -120,9 +139,9 @@ set_atomic_add, set_atomic_max, set_atomic_min = map(_atomic, ATOMICS)
 def _still_atomic(core: Core) -> Iterator[Fault]:
     """SetAtomicAdd.md."""
     if core.atomic:
-        sentence = (
-            "Atomic writes are still on when the kernel ends, so the next kernel's copies could be "
-            "atomic too. Call asc.set_atomic_none() on every path."
+        sentence = say(
+            "Atomic writes are still on when the kernel ends, so the next kernel's copies could "
+            "be atomic too. Call asc.set_atomic_none() on every path."
         )
         yield Fault("left_over", sentence, core.atomic.step)
 
@@ -150,7 +169,7 @@ def data_cache_clean_and_invalid(
     core, view = current(), require("dst", dst, GlobalTensor).view
     if dcci_dst is not None:
         require("dcci_dst", dcci_dst, DcciDst)
-        check_chip_has("dcci_dst", "Leave it out.")
+        check_chip_has("dcci_dst", say("Leave it out."))
     core.begin("data_cache_clean_and_invalid", "S", 0, entire_type, view)
     entire = require("entire_type", entire_type, CacheLine) is CacheLine.ENTIRE_DATA_CACHE
     span = Span.rows(-view.memory.address, 2**62) if entire else view.first(1)

@@ -22,11 +22,12 @@ from opsviz.asc.core.state import current, learners_line
 from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.scalars import Scalar, number, whole
 from opsviz.asc.language.values import Value, modelled, require
+from opsviz.words import say
 
 
 def in_ub(pos: TPosition) -> TPosition:
     if require("pos", pos, TPosition) is TPosition.GM:
-        raise ValueError("a buffer lies in UB: give TPosition.VECIN, VECOUT or VECCALC")
+        raise ValueError(say("a buffer lies in UB: give TPosition.VECIN, VECOUT or VECCALC"))
     return pos
 
 
@@ -40,12 +41,14 @@ class GlobalAddress(Value):
         return f"GlobalAddress[{self.dtype}]"
 
     def __add__(self, offset: Any) -> "GlobalAddress":
-        return GlobalAddress(self.view.moved(whole("an offset", offset)))
+        return GlobalAddress(self.view.moved(whole(say("an offset"), offset)))
 
     def __getitem__(self, index: Any) -> None:
         raise ValueError(
-            "an address cannot be indexed: make an asc.GlobalTensor() and call its "
-            "set_global_buffer with the address"
+            say(
+                "an address cannot be indexed: make an asc.GlobalTensor() and call its "
+                "set_global_buffer with the address"
+            )
         )
 
 
@@ -61,7 +64,9 @@ class Tensor(Value):
     @property
     def view(self) -> View:
         if self._view is None:
-            raise ValueError("this GlobalTensor points nowhere yet: call set_global_buffer first")
+            raise ValueError(
+                say("this GlobalTensor points nowhere yet: call set_global_buffer first")
+            )
         return self._view
 
     @property
@@ -72,7 +77,12 @@ class Tensor(Value):
         return f"{type(self).__name__}[{self.dtype}]"
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} of {self.dtype} in {self.view.memory.name}>"
+        return say(
+            "<{name} of {dtype} in {memory_name}>",
+            name=type(self).__name__,
+            dtype=self.dtype,
+            memory_name=self.view.memory.name,
+        )
 
     def __str__(self) -> str:
         """Its values as they are now, with ? for one that nothing wrote."""
@@ -83,25 +93,31 @@ class Tensor(Value):
         if isinstance(offset, slice):
             if offset.start is None or offset.stop is not None or offset.step is not None:
                 raise ValueError(
-                    "a slice of a tensor has only a start: write tensor[start:], and give the "
-                    "length to the call as its count"
+                    say(
+                        "a slice of a tensor has only a start: write tensor[start:], and give the "
+                        "length to the call as its count"
+                    )
                 )
             offset = offset.start
-        return self.of(self.view.moved(whole("an offset", offset)))
+        return self.of(self.view.moved(whole(say("an offset"), offset)))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        raise ValueError("a tensor cannot be assigned to: write tensor.set_value(index, value)")
+        raise ValueError(
+            say("a tensor cannot be assigned to: write tensor.set_value(index, value)")
+        )
 
     def _no_arithmetic(self, other: Any) -> None:
         raise ValueError(
-            "a tensor has no operators: use a call such as asc.add(dst, a, b, count), "
-            "tensor[8:] for a later start, or tensor.get_value(i) for one element"
+            say(
+                "a tensor has no operators: use a call such as asc.add(dst, a, b, count), "
+                "tensor[8:] for a later start, or tensor.get_value(i) for one element"
+            )
         )
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _no_arithmetic
 
     def _get(self, index: Any) -> Scalar:
-        core, view = current(), self.view.moved(whole("the index", index))
+        core, view = current(), self.view.moved(whole(say("the index"), index))
         core.begin("get_value", "S", 0, view)
         data = read(core, view, view.first(1))
         if data.unwritten is not None:
@@ -111,7 +127,7 @@ class Tensor(Value):
         return value
 
     def _set(self, index: Any, value: Any) -> None:
-        core, view = current(), self.view.moved(whole("the index", index))
+        core, view = current(), self.view.moved(whole(say("the index"), index))
         value = number(value, view.dtype).value
         core.begin("set_value", "S", 0, view, value)
         element = np.array([value], view.dtype.numpy)
@@ -152,7 +168,11 @@ class LocalTensor(Tensor):
         size = whole("tile_size", tile_size, 2**32 - 1) * require("dtype", dtype, DataType).sizeof()
         source, line = learners_line()
         named = re.match(r"\w+(?= *[=:])", source.text(line))
-        buffer = Buffer(named[0] if named else f"UB at {address}", address, whole_blocks(size))
+        buffer = Buffer(
+            named[0] if named else say("UB at {address}", address=address),
+            address,
+            whole_blocks(size),
+        )
         if buffer not in core.claimed:
             claim(core, buffer)
         self._view = View(buffer, dtype, address, address, address + buffer.size)

@@ -16,6 +16,7 @@ from opsviz.asc.language.dtypes import FLOATS, DataType, int16, int32, uint16, u
 from opsviz.asc.language.scalars import number
 from opsviz.asc.language.values import require
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
+from opsviz.words import say
 
 ARITHMETIC = (*FLOATS, int16, int32)
 MOVABLE = (*ARITHMETIC, uint16, uint32)
@@ -39,9 +40,15 @@ def alike(dtypes: Collection[DataType], **tensors: LocalTensor) -> list[View]:
     views = [require(name, tensor, LocalTensor).view for name, tensor in tensors.items()]
     if any(view.dtype != views[0].dtype for view in views):
         got = ", ".join(f"{name}: {tensor.dtype}" for name, tensor in tensors.items())
-        raise ValueError(f"the tensors must have one dtype, got {got}; use asc.cast")
+        raise ValueError(say("the tensors must have one dtype, got {got}; use asc.cast", got=got))
     if views[0].dtype not in dtypes:
-        raise ValueError(f"this call needs {either(dtypes)}, got {views[0].dtype}")
+        raise ValueError(
+            say(
+                "this call needs {choices}, got {dtype}",
+                choices=either(dtypes),
+                dtype=views[0].dtype,
+            )
+        )
     return views
 
 

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from opsviz.asc.core.records import Fault, Touch, fault_between
+from opsviz.words import say
 
 LINE_BYTES = 64
 
@@ -112,33 +113,45 @@ def _overwrites(setter: Touch, other: Touch) -> Fault:
     core, rival, place = setter.step.core, other.step.core, other.step.place
     name = setter.access.memory.name
     if core == rival:
-        sentence = (
-            f"This value goes back to {name} with its whole cache line of {LINE_BYTES} bytes, over "
-            f"what the copy on {place} writes there. Put data_cache_clean_and_invalid and a "
-            "barrier between the two."
+        sentence = say(
+            "This value goes back to {name} with its whole cache line of {line_bytes} bytes, over "
+            "what the copy on {place} writes there. Put data_cache_clean_and_invalid and a "
+            "barrier between the two.",
+            name=name,
+            line_bytes=LINE_BYTES,
+            place=place,
         )
     else:
-        sentence = (
-            f"Core {core}'s value goes back to {name} with its whole cache line of {LINE_BYTES} "
-            f"bytes, over what core {rival} writes there on {place}. Give each core lines of its "
-            "own, or copy the value out of UB."
+        sentence = say(
+            "Core {core}'s value goes back to {name} with its whole cache line of {line_bytes} "
+            "bytes, over what core {rival} writes there on {place}. Give each core lines of its "
+            "own, or copy the value out of UB.",
+            core=core,
+            name=name,
+            line_bytes=LINE_BYTES,
+            rival=rival,
+            place=place,
         )
     return fault_between("stale_cache", sentence, setter, other)
 
 
 def _not_out_yet(reader: Touch, setter: Touch) -> Fault:
-    sentence = (
-        f"This reads {reader.access.memory.name}, but the value from {setter.step.place} may "
-        f"still be in the cache of core {setter.step.core}. Call data_cache_clean_and_invalid "
-        "after setting it."
+    sentence = say(
+        "This reads {name}, but the value from {place} may still be in the cache of core {core}. "
+        "Call data_cache_clean_and_invalid after setting it.",
+        name=reader.access.memory.name,
+        place=setter.step.place,
+        core=setter.step.core,
     )
     return fault_between("stale_cache", sentence, reader, setter)
 
 
 def _old_copy(reader: Touch, writer: Touch) -> Fault:
-    sentence = (
-        f"This may get an old value of {reader.access.memory.name} from the cache, which took that "
-        f"line before core {writer.step.core} wrote it on {writer.step.place}. Call "
-        "data_cache_clean_and_invalid before getting it."
+    sentence = say(
+        "This may get an old value of {name} from the cache, which took that line before core "
+        "{core} wrote it on {place}. Call data_cache_clean_and_invalid before getting it.",
+        name=reader.access.memory.name,
+        core=writer.step.core,
+        place=writer.step.place,
     )
     return fault_between("stale_cache", sentence, reader, writer)

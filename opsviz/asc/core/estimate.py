@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from opsviz.asc.core.records import PIPES, Array, Log, Step
 from opsviz.asc.core.schedule import Cost, Tariff, Timeline, schedule
+from opsviz.words import say
 
 CYCLES_A_MICROSECOND = 1850  # the clock: 1.85 GHz
 CALL_MICROSECONDS = 0.007  # to issue any call, and for a pipe to begin one
@@ -66,10 +67,17 @@ class Estimate:
         if self.launch >= work:
             share = self.launch / total
             return Limit(
-                "launch", f"The launch limits it: starting the cores is {share:.0%} of the time."
+                "launch",
+                say(
+                    "The launch limits it: starting the cores is {share:.0%} of the time.",
+                    share=share,
+                ),
             )
         if (shared := self.gm_busy) > 0.8:
-            sentence = f"The shared bandwidth limits it: GM is busy {shared:.0%} of the time."
+            sentence = say(
+                "The shared bandwidth limits it: GM is busy {shared:.0%} of the time.",
+                shared=shared,
+            )
             return Limit("bandwidth", sentence)
         own = self._within_a_core()
         effort = sum(self.ends)
@@ -78,7 +86,11 @@ class Estimate:
         if own.kind == "scalar" or spread > 0.6 * total:
             return own
         busy = effort / work
-        sentence = f"Idle cores limit it: on average {busy:.1f} of {self.chip_cores} are at work."
+        sentence = say(
+            "Idle cores limit it: on average {busy:.1f} of {chip_cores} are at work.",
+            busy=busy,
+            chip_cores=self.chip_cores,
+        )
         return Limit("idle_cores", f"{sentence} {own.sentence}")
 
     def _within_a_core(self) -> Limit:
@@ -87,13 +99,29 @@ class Estimate:
             calls = len(steps)
             return Limit(
                 "scalar",
-                f"The scalar unit limits a core: {calls:,} calls take {scalar:.0%} of the time.",
+                say(
+                    "The scalar unit limits a core: {calls:,} calls take {scalar:.0%} of the time.",
+                    calls=calls,
+                    scalar=scalar,
+                ),
             )
         shares = {p: sum(cost(step).busy for step in steps if step.pipe == p) / end for p in PIPES}
         pipe = max(shares, key=shares.__getitem__)
         share = shares[pipe]
         if share > 0.75:
-            return Limit("pipe", f"{pipe} limits a core: it is busy {share:.0%} of the time.")
+            return Limit(
+                "pipe",
+                say(
+                    "{pipe} limits a core: it is busy {share:.0%} of the time.",
+                    pipe=pipe,
+                    share=share,
+                ),
+            )
         return Limit(
-            "waiting", f"Waiting limits a core: even {pipe} is busy only {share:.0%} of the time."
+            "waiting",
+            say(
+                "Waiting limits a core: even {pipe} is busy only {share:.0%} of the time.",
+                pipe=pipe,
+                share=share,
+            ),
         )

@@ -15,6 +15,7 @@ from opsviz.asc.core.records import Fault, KernelFault, Log
 from opsviz.asc.core.state import Core, Halt, Launch, running
 from opsviz.asc.language.function import SOURCE
 from opsviz.asc.language.source import Refused
+from opsviz.words import say
 
 Body = Callable[[], Iterator[None]]
 
@@ -28,8 +29,9 @@ def run_cores(launch: Launch, body: Body) -> list[Log]:
         waiting = {i: logs[i].steps[-1] for i, state in enumerate(states) if state == "waiting"}
         if waiting and "finished" in states:
             gone = states.index("finished")
-            sentence = (
-                f"This barrier waits for every core, but core {gone} ends without reaching it."
+            sentence = say(
+                "This barrier waits for every core, but core {gone} ends without reaching it.",
+                gone=gone,
             )
             launch.report(Fault("deadlock", sentence, waiting[min(waiting)], waiting=waiting))
         touches, launch.touches = launch.touches, []
@@ -77,5 +79,10 @@ def _place(error: Exception, core: int) -> str:
     lines = [(f.f_globals[SOURCE], line) for f, line in frames if SOURCE in f.f_globals]
     places = [source.locate(line) for source, line in lines]
     if len(places) > 1:
-        return f"{places[-1]} (called from {places[0]}), on core {core}"
-    return f"{places[0]}, on core {core}" if places else ""
+        return say(
+            "{last} (called from {first}), on core {core}",
+            last=places[-1],
+            first=places[0],
+            core=core,
+        )
+    return say("{first}, on core {core}", first=places[0], core=core) if places else ""

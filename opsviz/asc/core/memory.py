@@ -11,7 +11,7 @@ from opsviz.asc.core.spans import Span
 from opsviz.asc.core.state import JUNK, REPORTED, UNCLAIMED, Core, Halt
 from opsviz.asc.language.dtypes import DataType
 from opsviz.chip import BLOCK_BYTES
-from opsviz.words import counted, spanned
+from opsviz.words import counted, say, spanned
 
 MAX_OPERAND_BYTES = 2**24
 ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -60,17 +60,26 @@ def whole_blocks(size: int) -> int:
 def claim(core: Core, *buffers: Buffer) -> None:
     """Set buffers aside in UB."""
     if core.launch.kind == "cube":
-        raise ValueError("a cube core has no UB: leave out matmul_cube_only, for a mixed launch")
+        raise ValueError(
+            say("a cube core has no UB: leave out matmul_cube_only, for a mixed launch")
+        )
     core.log.buffers += buffers
     core.claimed.update(buffers)
     name, start, stop = buffers[0].name, buffers[0].address, buffers[-1].address + buffers[-1].size
     core.reach(stop)
     unwritten = core.unwritten[start:stop]
-    unwritten[unwritten == UNCLAIMED] = core.origin(f"They lie in the new buffer {name}.")
+    unwritten[unwritten == UNCLAIMED] = core.origin(
+        say("They lie in the new buffer {name}.", name=name)
+    )
     if stop > len(core.ub):
         core.fault(
             "ub_overflow",
-            f"With {name} the buffers need {stop:,} bytes, and UB has {len(core.ub):,}.",
+            say(
+                "With {name} the buffers need {stop:,} bytes, and UB has {count:,}.",
+                name=name,
+                stop=stop,
+                count=len(core.ub),
+            ),
         )
 
 
@@ -110,7 +119,7 @@ def write(
         _put(core.unwritten, inside, 0 if unwritten is None else unwritten[which])
         return
     if not memory.bytes.flags.writeable:
-        raise ValueError(f"{memory.name} is a read-only array: pass {memory.name}.copy()")
+        raise ValueError(say("{name} is a read-only array: pass {name}.copy()", name=memory.name))
     if unwritten is not None:
         require_written(core, unwritten[which], view.dtype, memory.name)
     if mode in ATOMICS:
@@ -162,9 +171,18 @@ def require_written(core: Core, unwritten: np.ndarray, dtype: DataType, array: s
         empty = np.add.reduceat(unwritten > REPORTED, range(0, len(unwritten), dtype.sizeof())) > 0
         values = counted(int(empty.sum()), "value")
         if array:
-            what = f"The array {array} gets {values} from bytes left empty on {origin.place}."
+            what = say(
+                "The array {array} gets {values} from bytes left empty on {place}.",
+                array=array,
+                values=values,
+                place=origin.place,
+            )
         else:
-            what = f"The scalar unit gets {values} from bytes left empty on {origin.place}."
+            what = say(
+                "The scalar unit gets {values} from bytes left empty on {place}.",
+                values=values,
+                place=origin.place,
+            )
         core.fault("uninitialised", f"{what} {why}", other=origin, unwritten=empty)
 
 
@@ -201,10 +219,18 @@ def check_aligned(core: Core, view: View, span: Span, align: int = BLOCK_BYTES) 
     if view.start % align:
         into, name = counted(view.start % align, "byte"), view.memory.name
         sentence = (
-            f"This call starts {into} into a block of {name}, but in UB it must start where a "
-            "block starts."
+            say(
+                "This call starts {into} into a block of {name}, but in UB it must start where a "
+                "block starts.",
+                into=into,
+                name=name,
+            )
             if align == BLOCK_BYTES
-            else f"This call's result in {name} must start at a multiple of {align} bytes."
+            else say(
+                "This call's result in {name} must start at a multiple of {align} bytes.",
+                name=name,
+                align=align,
+            )
         )
         core.fault("unaligned", sentence, access=view.access("read", span), unit=align)
 
@@ -213,7 +239,11 @@ def still_leased(core: Core, view: View) -> bool:
     if view.lease is None or view.lease.freed is None:
         return True
     step, queue = view.lease.freed
-    sentence = f"This tensor went back to {queue.name} on {step.place}, and is used after that."
+    sentence = say(
+        "This tensor went back to {name} on {place}, and is used after that.",
+        name=queue.name,
+        place=step.place,
+    )
     core.fault("queue", sentence, other=step, queue=queue)
     return False
 
@@ -221,13 +251,27 @@ def still_leased(core: Core, view: View) -> bool:
 def _overhang(access: Access) -> str:
     span, size, name = access.span, access.dtype.sizeof(), access.memory.name
     if span.length < 0:
-        return f"The count is {span.length // size:,}, which runs backwards out of {name}."
+        return say(
+            "The count is {quotient:,}, which runs backwards out of {name}.",
+            quotient=span.length // size,
+            name=name,
+        )
 
     def elements(start: int, stop: int) -> str:
         return spanned("element", range(*access.elements(start, stop)))
 
-    has = elements(access.low, access.high) if access.low < access.high else "no elements"
+    has = elements(access.low, access.high) if access.low < access.high else say("no elements")
     wanted = elements(span.start, span.stop)
     if access.mode == "read":
-        return f"This reads {wanted} of {name}, but the tensor has {has}."
-    return f"This writes {wanted} of {name}, but the tensor has {has}."
+        return say(
+            "This reads {wanted} of {name}, but the tensor has {has}.",
+            wanted=wanted,
+            name=name,
+            has=has,
+        )
+    return say(
+        "This writes {wanted} of {name}, but the tensor has {has}.",
+        wanted=wanted,
+        name=name,
+        has=has,
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from opsviz.asc.core.records import Access
 from opsviz.asc.core.state import Core
+from opsviz.words import say
 
 
 def check_in_step(core: Core, dst: Access, src: Access, dst_bytes: int, src_bytes: int) -> None:
@@ -36,9 +37,12 @@ def check_in_step(core: Core, dst: Access, src: Access, dst_bytes: int, src_byte
 def check_apart(core: Core, dst: Access, src: Access) -> None:
     """For calls that allow no overlap at all."""
     if shared := dst.span.shared(src.span):
-        sentence = (
-            f"This call writes {dst.memory.name} over bytes of {src.memory.name} that it reads, "
-            f"from byte {shared.start:,} of UB on, so it may read its own results. Give the result "
-            "a buffer of its own, and mind that an address counts bytes."
+        sentence = say(
+            "This call writes {name} over bytes of {memory_name} that it reads, from byte "
+            "{start:,} of UB on, so it may read its own results. Give the result a buffer of its "
+            "own, and mind that an address counts bytes.",
+            name=dst.memory.name,
+            memory_name=src.memory.name,
+            start=shared.start,
         )
         core.fault("overlap", sentence, access=dst, other_access=src)

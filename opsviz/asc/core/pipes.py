@@ -7,6 +7,7 @@ Even one pipe's own copies may overlap in time. Only V's steps are kept in order
 """
 
 from opsviz.asc.core.records import LANE, PIPES, Clock, Fault, Step, Touch, fault_between
+from opsviz.words import say
 
 START: Clock = (-1,) * len(PIPES)
 
@@ -69,18 +70,41 @@ def unordered(touch: Touch, earlier: Touch) -> Fault:
     pipe, other, place = touch.step.pipe, earlier.step.pipe, earlier.step.place
     name = touch.access.memory.name
     if pipe == other:  # PipeBarrier(ISASI).md
-        sentence = (
-            f"This copy writes bytes of {name} that the copy on {place} may still be writing, so "
-            f"either can land last. Put asc.pipe_barrier(asc.PipeID.PIPE_{pipe}) between them."
+        sentence = say(
+            "This copy writes bytes of {name} that the copy on {place} may still be writing, so "
+            "either can land last. Put asc.pipe_barrier(asc.PipeID.PIPE_{pipe}) between them.",
+            name=name,
+            place=place,
+            pipe=pipe,
         )
         return fault_between("overlap", sentence, touch, earlier)
     if touch.access.mode == "read":
-        clash = f"{pipe} reads {name} while {other} may still be writing it on {place}."
+        clash = say(
+            "{pipe} reads {name} while {other} may still be writing it on {place}.",
+            pipe=pipe,
+            name=name,
+            other=other,
+            place=place,
+        )
     elif earlier.access.mode == "read":
-        clash = f"{pipe} writes {name} while {other} may still be reading it on {place}."
+        clash = say(
+            "{pipe} writes {name} while {other} may still be reading it on {place}.",
+            pipe=pipe,
+            name=name,
+            other=other,
+            place=place,
+        )
     else:
-        clash = f"{pipe} writes {name} while {other} may still be writing it on {place}."
-    cure = f"Make {pipe} wait for {other}, with a flag, a queue or a barrier."
+        clash = say(
+            "{pipe} writes {name} while {other} may still be writing it on {place}.",
+            pipe=pipe,
+            name=name,
+            other=other,
+            place=place,
+        )
+    cure = say(
+        "Make {pipe} wait for {other}, with a flag, a queue or a barrier.", pipe=pipe, other=other
+    )
     if pipe == "CUBE":
-        cure = "Put asc.pipe_barrier(asc.PipeID.PIPE_ALL) before the product."
+        cure = say("Put asc.pipe_barrier(asc.PipeID.PIPE_ALL) before the product.")
     return fault_between("missing_sync", f"{clash} {cure}", touch, earlier)

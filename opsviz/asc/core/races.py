@@ -11,7 +11,7 @@ import numpy as np
 
 from opsviz.asc.core.pipes import unordered
 from opsviz.asc.core.records import Array, Buffer, Fault, Touch, fault_between
-from opsviz.words import spanned
+from opsviz.words import say, spanned
 
 
 def races(touches: list[Touch]) -> Iterator[Fault]:
@@ -94,10 +94,24 @@ def _race(one: Touch, other: Touch) -> Fault:
     both = one.access.span.shared(other.access.span, other.access.memory.address - array.address)
     cells = spanned("element", range(*one.access.elements(both.start, both.stop)))
     sentence = (
-        f"Core {core} writes {cells} of {array.name}, which core {rival} reads on {place}, and "
-        "nothing orders them."
+        say(
+            "Core {core} writes {cells} of {name}, which core {rival} reads on {place}, and "
+            "nothing orders them.",
+            core=core,
+            cells=cells,
+            name=array.name,
+            rival=rival,
+            place=place,
+        )
         if other.access.mode == "read"
-        else f"Core {core} writes {cells} of {array.name}, which core {rival} also writes on "
-        f"{place}, and nothing orders them."
+        else say(
+            "Core {core} writes {cells} of {name}, which core {rival} also writes on {place}, and "
+            "nothing orders them.",
+            core=core,
+            cells=cells,
+            name=array.name,
+            rival=rival,
+            place=place,
+        )
     )
     return fault_between("race", sentence, one, other)

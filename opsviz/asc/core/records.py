@@ -11,6 +11,7 @@ from opsviz.asc.core.spans import Span
 from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.source import Refused, Source
 from opsviz.chip import BLOCK_BYTES
+from opsviz.words import say
 
 PIPES = ("MTE2", "V", "MTE3", "CUBE")
 LANE = {pipe: lane for lane, pipe in enumerate(PIPES)}
@@ -92,8 +93,13 @@ class Step:
     @property
     def place(self) -> str:
         if self.caller:
-            return f"line {self.line} of {self.source.name} (called from line {self.caller[1]})"
-        return f"line {self.line}"
+            return say(
+                "line {line} of {name} (called from line {caller})",
+                line=self.line,
+                name=self.source.name,
+                caller=self.caller[1],
+            )
+        return say("line {line}", line=self.line)
 
 
 class Touch(NamedTuple):
@@ -136,7 +142,14 @@ class Fault:
         return self.step.source.text(self.line)
 
     def __repr__(self) -> str:
-        return f"{self.kind} on core {self.core}, {self.step.place}, `{self.text}`: {self.sentence}"
+        return say(
+            "{kind} on core {core}, {place}, `{text}`: {sentence}",
+            kind=self.kind,
+            core=self.core,
+            place=self.step.place,
+            text=self.text,
+            sentence=self.sentence,
+        )
 
 
 def fault_between(kind: str, sentence: str, one: Touch, other: Touch) -> Fault:

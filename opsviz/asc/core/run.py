@@ -14,7 +14,7 @@ from opsviz.asc.core.schedule import Cost, Tariff, Timeline, schedule
 from opsviz.asc.core.spans import Span
 from opsviz.asc.language.source import Refused, Source
 from opsviz.chip import Chip, chips_of, family_of
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 
 class Truncation(NamedTuple):
@@ -37,8 +37,13 @@ class Run:
     kind: str  # as `Launch.kind`
 
     def __repr__(self) -> str:
-        found = counted(len(self.faults), "fault") if self.faults else "no fault"
-        title = f"<Trace of {self.name} on {counted(self.cores, 'core')}: {found}>"
+        found = counted(len(self.faults), "fault") if self.faults else say("no fault")
+        title = say(
+            "<Trace of {name} on {cores}: {found}>",
+            name=self.name,
+            cores=counted(self.cores, "core"),
+            found=found,
+        )
         return "\n".join([title, *map(repr, self.faults)])
 
     @property
@@ -117,7 +122,11 @@ class Run:
         if not self.has_estimate:
             chips = arguments.either(map(repr, chips_of(FAMILY)))
             raise Refused(
-                f"we have Huawei's figures only for the {FAMILY} family: trace on {chips}"
+                say(
+                    "we have Huawei's figures only for the {family} family: trace on {chips}",
+                    family=FAMILY,
+                    chips=chips,
+                )
             )
         cores = self.chip.cube_cores if self.kind == "cube" else self.chip.vector_cores
         return Estimate(self.logs, cores, self.kind)
@@ -150,7 +159,7 @@ class Run:
         return self.logs
 
     def _array(self, name: str) -> Array:
-        return self.arrays[arguments.exactly("the array's name", name, self.arrays)]
+        return self.arrays[arguments.exactly(say("the array's name"), name, self.arrays)]
 
     def _cover(self, name: str, writes: bool, core: int | None) -> np.ndarray:
         array = self._array(name)

@@ -26,6 +26,7 @@ from opsviz.asc.language.dtypes import DataType
 from opsviz.asc.language.function import SOURCE
 from opsviz.asc.language.source import Source
 from opsviz.chip import Chip, family_of
+from opsviz.words import say
 
 MAX_STEPS = 500_000
 MAX_BYTES = 2**32
@@ -75,19 +76,27 @@ class Launch:
         if self.prints <= MAX_PRINTS:
             print(*values, **options)
         elif self.prints == MAX_PRINTS + 1:
-            print(f"Only a launch's first {MAX_PRINTS} prints are shown.")
+            print(
+                say("Only a launch's first {max_prints} prints are shown.", max_prints=MAX_PRINTS)
+            )
 
     def count(self, steps: int) -> None:
         self.steps += steps
         if self.steps > MAX_STEPS:
             raise TooLong(
-                f"the kernel passes the model's limit of {MAX_STEPS:,} steps (calls and turns of "
-                "loops, on all cores together): use larger tiles or smaller arrays"
+                say(
+                    "the kernel passes the model's limit of {max_steps:,} steps (calls and turns "
+                    "of loops, on all cores together): use larger tiles or smaller arrays",
+                    max_steps=MAX_STEPS,
+                )
             )
         if self.bytes > MAX_BYTES:
             raise TooLong(
-                f"the kernel passes the model's limit of {MAX_BYTES:,} bytes (the operands of all "
-                "calls, with at least 64 for a row): use smaller arrays"
+                say(
+                    "the kernel passes the model's limit of {max_bytes:,} bytes (the operands of "
+                    "all calls, with at least 64 for a row): use smaller arrays",
+                    max_bytes=MAX_BYTES,
+                )
             )
 
 
@@ -168,8 +177,10 @@ def current() -> Core:
         return running.get()
     except LookupError:
         raise ValueError(
-            "this works only inside a running kernel: mark the function with @asc.jit, "
-            "and launch it as kernel[cores](...)"
+            say(
+                "this works only inside a running kernel: mark the function with @asc.jit, and "
+                "launch it as kernel[cores](...)"
+            )
         ) from None
 
 

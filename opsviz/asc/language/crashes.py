@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 from opsviz.asc.language.flow import Flow
 from opsviz.asc.language.syntax import called, names_in
+from opsviz.words import later, say
 
-STRAIGHT_FROM_A_BLOCK = (
+STRAIGHT_FROM_A_BLOCK = later(
     "pyasc crashes, or copies the wrong bytes, when a copy out of UB takes its count, a tensor or "
     "its params straight from an if or a loop. Work both numbers out first and then choose, as in "
     "left = n - at; count = tile if left > tile else left. Make slices and params after that."
@@ -36,7 +37,7 @@ def crashes(body: list[ast.stmt], flow: Flow, marks: Marks) -> Iterator[tuple[in
                 found = {name: _marks(value, flow, marks) for name, value in given.items()}
                 goes_out = "ub" in found.get("src", set()) - found.get("dst", set())
                 if goes_out and any("result" in one for one in found.values()):
-                    yield node.lineno, STRAIGHT_FROM_A_BLOCK
+                    yield node.lineno, say(STRAIGHT_FROM_A_BLOCK)
             case ast.For() | ast.If() if node in flow.results:
                 yield from _run_time_block(node, flow, marks)
             case ast.For() | ast.If():
@@ -52,8 +53,9 @@ def _run_time_block(node: ast.For | ast.If, flow: Flow, marks: Marks) -> Iterato
             inner |= {**kept, ast.unparse(node.target): {node}}
         yield from crashes(body, flow, inner)
         for name in sorted(name for name in changed if node in inner.get(name, ())):
-            reason = (
-                f"pyasc can crash when {name} leaves a loop as the loop's own variable: add + 0."
+            reason = say(
+                "pyasc can crash when {name} leaves a loop as the loop's own variable: add + 0.",
+                name=name,
             )
             yield node.lineno, reason
     marks |= {

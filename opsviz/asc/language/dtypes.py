@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from opsviz.words import say
+
 
 @dataclass(frozen=True)
 class DataType:
@@ -13,7 +15,7 @@ class DataType:
 
     def __post_init__(self) -> None:
         if not re.fullmatch("float(16|32)|u?int(8|16|32|64)|bool", self.name):
-            raise ValueError(f"the dtype {self.name} is not modelled")
+            raise ValueError(say("the dtype {name} is not modelled", name=self.name))
 
     def __repr__(self) -> str:
         return self.name

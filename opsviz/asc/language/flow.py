@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 
 from opsviz.asc.language.source import Source, refuse
 from opsviz.asc.language.syntax import called, changed_in_place, is_print, names_in
+from opsviz.words import say
 
 CONSTANT_CALLS = {"ceildiv", "sizeof", "is_float", "is_int", "len", "isinstance", "int", "float"}
 Constant = dict[str, bool]  # for each name in sight, whether it is a constant
@@ -61,20 +62,25 @@ class Flow:
             case ast.For(ast.Name(name), turns, body):
                 self._constant(turns, names)
                 if name in names:
-                    reason = f"pyasc mixes up this loop's {name} with the one above: rename one."
+                    reason = say(
+                        "pyasc mixes up this loop's {name} with the one above: rename one.",
+                        name=name,
+                    )
                     self.refusals.append((node.lineno, reason))
                 self._run_time_block(node, [body], names, {name: False})
                 for gone in sorted(self.results[node]) if called(turns) == "iterate" else ():
-                    reason = f"pyasc forgets {gone} after each turn of a with: use the count."
+                    reason = say(
+                        "pyasc forgets {gone} after each turn of a with: use the count.", gone=gone
+                    )
                     self.refusals.append((node.lineno, reason))
             case ast.Return() if nested:
-                reason = (
-                    "pyasc does not accept return inside a loop or an if. "
-                    "Put the remaining lines under an if, and return once at the end."
+                reason = say(
+                    "pyasc does not accept return inside a loop or an if. Put the remaining lines "
+                    "under an if, and return once at the end."
                 )
                 refuse(self.source, node.lineno, reason)
             case ast.Assert(test) if not self._constant(test, names):
-                reason = "pyasc cannot assert on a run-time value. Check before the launch."
+                reason = say("pyasc cannot assert on a run-time value. Check before the launch.")
                 refuse(self.source, node.lineno, reason)
             case _:
                 self._constant(node, names)
@@ -112,10 +118,11 @@ class Flow:
             if alone and name not in names:
                 continue
             if is_list or not alone or name in _stored(*body):
-                reason = (
-                    f"pyasc would change {name} once, while it compiles, whatever the loop or the "
+                reason = say(
+                    "pyasc would change {name} once, while it compiles, whatever the loop or the "
                     "if around this line does. Make it inside the block, or keep the values in "
-                    "variables or with a tensor's set_value."
+                    "variables or with a tensor's set_value.",
+                    name=name,
                 )
                 refuse(self.source, changed.lineno, reason)
             yield name
@@ -127,9 +134,10 @@ class Flow:
         parts = [self._constant(child, names) for child in ast.iter_child_nodes(node)]
         match node:
             case ast.Name(name, ast.Load()) if name in self.locals and name not in names:
-                reason = (
-                    f"pyasc cannot see {name} here, as it is set only later, or inside a loop or "
-                    f"an if. Give it a value before that block, or write {name} = a if test else b."
+                reason = say(
+                    "pyasc cannot see {name} here, as it is set only later, or inside a loop or "
+                    "an if. Give it a value before that block, or write {name} = a if test else b.",
+                    name=name,
                 )
                 refuse(self.source, node.lineno, reason)
             case ast.Name(name):
@@ -144,9 +152,9 @@ class Flow:
             case ast.Call() if called(node) not in CONSTANT_CALLS:
                 return False
             case ast.BoolOp() | ast.UnaryOp(ast.Not()) if all(parts):
-                reason = (
-                    "pyasc does not accept and, or and not on constants alone. "
-                    "Nest two ifs, or compare with == 0."
+                reason = say(
+                    "pyasc does not accept and, or and not on constants alone. Nest two ifs, or "
+                    "compare with == 0."
                 )
                 self.refusals.append((node.lineno, reason))
         return all(parts)
@@ -171,14 +179,16 @@ def _only_renames(node: ast.stmt) -> bool:
 
 def _changes_sort(name: str, was_constant: bool) -> str:
     if was_constant:
-        return (
-            f"pyasc does not let a loop or an if change {name}, which starts as a constant. Start "
-            f"it as a run-time value, {name} = asc.number(0, dtype) with asc.int32 or "
-            f"asc.float32, or write {name} = a if test else b."
+        return say(
+            "pyasc does not let a loop or an if change {name}, which starts as a constant. Start "
+            "it as a run-time value, {name} = asc.number(0, dtype) with asc.int32 or asc.float32, "
+            "or write {name} = a if test else b.",
+            name=name,
         )
-    return (
-        f"pyasc does not accept a constant for {name}, which is a run-time value. Write {name} = "
-        f"a if test else b, or {name} = asc.number(value, dtype) with asc.int32 or asc.float32."
+    return say(
+        "pyasc does not accept a constant for {name}, which is a run-time value. Write {name} = a "
+        "if test else b, or {name} = asc.number(value, dtype) with asc.int32 or asc.float32.",
+        name=name,
     )
 
 

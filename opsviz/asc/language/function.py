@@ -15,6 +15,7 @@ from opsviz.asc.language.flow import Flow
 from opsviz.asc.language.rewrite import HOOKS, WithAsLoop, compiled
 from opsviz.asc.language.source import Refused, Source, refuse
 from opsviz.asc.language.syntax import check_syntax, lacks
+from opsviz.words import say
 
 SOURCE = "__source__"  # the global that marks a frame as the learner's
 
@@ -30,9 +31,11 @@ class Function:
         }
         self.source, tree = _read(fn)
         if fn.__qualname__.split(".")[-2:-1] not in ([], ["<locals>"]):
-            refuse(self.source, tree.lineno, "A kernel is no method: move it out of the class.")
+            refuse(
+                self.source, tree.lineno, say("A kernel is no method: move it out of the class.")
+            )
         if any(isinstance(annotation, str) for annotation in fn.__annotations__.values()):
-            advice = (
+            advice = say(
                 "pyasc cannot read an annotation that is a string: before it compiles the kernel, "
                 "remove the quotes and any `from __future__ import annotations`"
             )
@@ -77,15 +80,18 @@ def _read(fn: FunctionType) -> tuple[Source, ast.FunctionDef]:
         lines, first = inspect.getsourcelines(fn)
     except OSError:
         raise Refused(
-            f"{fn.__name__} has no source, which pyasc needs: define it in a file or a cell"
+            say(
+                "{name} has no source, which pyasc needs: define it in a file or a cell",
+                name=fn.__name__,
+            )
         ) from None
     indented = lines[0][0].isspace()
-    module = ast.parse("if True:\n" * indented + "".join(lines))
+    module = ast.parse(say("if True:\n") * indented + "".join(lines))
     ast.increment_lineno(module, first - 1 - indented)
     tree: Any = module.body[0]
     ours = str(fn.__module__).startswith("opsviz.")
     source = Source(fn.__name__, first, tuple(line.rstrip() for line in lines), ours)
     tree = tree.body[0] if indented else tree
     if not isinstance(tree, ast.FunctionDef):
-        refuse(source, tree.lineno, lacks("async", "Write a plain def."))
+        refuse(source, tree.lineno, lacks("async", say("Write a plain def.")))
     return source, tree

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from opsviz.asc.language.scalars import whole
 from opsviz.asc.language.syntax import called, changed_in_place, names_in
 from opsviz.asc.language.values import Value
+from opsviz.words import say
 
 
 class Turns(NamedTuple):
@@ -24,10 +25,10 @@ class Turns(NamedTuple):
 
 def run_time_range(*bounds: Any) -> Turns:
     """What `range` means in a kernel: a loop in the emitted code, which counts upwards."""
-    numbers = range(*(whole("a bound of range", bound) for bound in bounds))
+    numbers = range(*(whole(say("a bound of range"), bound) for bound in bounds))
     if numbers.step < 0:
         raise ValueError(
-            "pyasc's loop would not run with a negative step: count up, and use n - 1 - i"
+            say("pyasc's loop would not run with a negative step: count up, and use n - 1 - i")
         )
     return Turns(numbers, unrolled=False)
 
@@ -52,8 +53,13 @@ class Loop:
                 held = _values_in(variables.get(other))
                 if other != name and any(value is variables[name] for value in held):
                     raise ValueError(
-                        f"{name} and {other} start as one value, so pyasc would change both in "
-                        "this loop: add + 0 where one is copied from the other, or [0:] to a tensor"
+                        say(
+                            "{name} and {other} start as one value, so pyasc would change both in "
+                            "this loop: add + 0 where one is copied from the other, or [0:] to a "
+                            "tensor",
+                            name=name,
+                            other=other,
+                        )
                     )
         self.changed, self.suspects = changed, set(handovers)
         self.old: dict[str, object] = {}
@@ -74,9 +80,13 @@ class Loop:
         for taker, giver in sorted(self.suspects):
             if giver in self.moved:
                 raise ValueError(
-                    f"in this loop {taker} takes the old value of {giver}, which changes too, and "
-                    "pyasc would lose it: work both out from the loop's own variable, as in "
-                    "side = i % 2, or keep them in a tensor with set_value"
+                    say(
+                        "in this loop {taker} takes the old value of {giver}, which changes too, "
+                        "and pyasc would lose it: work both out from the loop's own variable, as "
+                        "in side = i % 2, or keep them in a tensor with set_value",
+                        taker=taker,
+                        giver=giver,
+                    )
                 )
         return [value.renewed(branched=True) for value in values]
 

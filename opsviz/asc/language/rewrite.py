@@ -16,6 +16,7 @@ from opsviz.asc.language.loops import Loop, handovers
 from opsviz.asc.language.scalars import Scalar, at_run_time, c_divide
 from opsviz.asc.language.syntax import is_print, names_in
 from opsviz.asc.language.values import Resource, Value, kind_of
+from opsviz.words import say
 
 
 def finished(result: Any) -> Generator[None, None, Any]:
@@ -27,9 +28,15 @@ def divisor(a: Any, b: Any) -> Any:
     """pyasc floors two constants as Python does, but truncates anything else as C does."""
     if isinstance(a, int) and isinstance(b, int) and c_divide(a, b) != a // b:
         raise ValueError(
-            f"{a} and {b} are constants, so pyasc divides them as Python does ({a // b}), but "
-            f"run-time values as C does ({c_divide(a, b)}). Keep both at 0 or more, and round "
-            "up with asc.ceildiv"
+            say(
+                "{a} and {b} are constants, so pyasc divides them as Python does ({quotient}), "
+                "but run-time values as C does ({c_divide}). Keep both at 0 or more, and round up "
+                "with asc.ceildiv",
+                a=a,
+                b=b,
+                quotient=a // b,
+                c_divide=c_divide(a, b),
+            )
         )
     return b
 
@@ -52,13 +59,20 @@ def chosen(*values: Any) -> Scalar:
     for number in numbers:
         if not isinstance(number, Scalar):
             raise ValueError(
-                f"in pyasc, a if test else b chooses between numbers, got {kind_of(number)}: "
-                "choose an offset, or write an if statement"
+                say(
+                    "in pyasc, a if test else b chooses between numbers, got {kind_of}: choose an "
+                    "offset, or write an if statement",
+                    kind_of=kind_of(number),
+                )
             )
         if number.kind() != numbers[0].kind():
             raise ValueError(
-                f"pyasc needs one dtype on both sides of else, got {numbers[0].dtype} and "
-                f"{number.dtype}: write 0.0 for a float, or use value.cast(dtype)"
+                say(
+                    "pyasc needs one dtype on both sides of else, got {dtype} and {number_dtype}: "
+                    "write 0.0 for a float, or use value.cast(dtype)",
+                    dtype=numbers[0].dtype,
+                    number_dtype=number.dtype,
+                )
             )
     return numbers[0].renewed(numbers[0].branched)
 
@@ -66,15 +80,19 @@ def chosen(*values: Any) -> Scalar:
 def carried(old: Any, new: Any) -> Any:
     if kind_of(old) != kind_of(new):
         raise ValueError(
-            f"in pyasc a variable keeps its type and dtype through a loop or an if, but "
-            f"{kind_of(old)} becomes {kind_of(new)}: use a new name"
+            say(
+                "in pyasc a variable keeps its type and dtype through a loop or an if, but "
+                "{kind_of} becomes {other_kind_of}: use a new name",
+                kind_of=kind_of(old),
+                other_kind_of=kind_of(new),
+            )
         )
     return new
 
 
 def struct(owner: Any) -> Struct:
     if not isinstance(owner, Struct):
-        raise ValueError("pyasc ignores an assignment to this field: build a new object")
+        raise ValueError(say("pyasc ignores an assignment to this field: build a new object"))
     return owner
 
 
@@ -82,7 +100,10 @@ def result(value: Any, branched: bool) -> Value:
     """What a block hands on."""
     if not isinstance(value, Value) or isinstance(value, Resource):
         raise ValueError(
-            f"in pyasc a loop or an if can change numbers and tensors, but not {kind_of(value)}"
+            say(
+                "in pyasc a loop or an if can change numbers and tensors, but not {kind_of}",
+                kind_of=kind_of(value),
+            )
         )
     return value.renewed(branched or value.branched)
 

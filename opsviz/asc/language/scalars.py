@@ -13,6 +13,7 @@ import numpy as np
 
 from opsviz.asc.language.dtypes import DataType, float32, int32, int64, truth
 from opsviz.asc.language.values import Value, modelled, require
+from opsviz.words import say
 
 Operation = Callable[[Any, Any], Any]
 
@@ -22,7 +23,7 @@ def c_divide(a: float, b: float) -> float:
     if isinstance(a, float):
         return float(np.divide(a, b))
     if b == 0:
-        raise ValueError("a whole number is divided by zero")
+        raise ValueError(say("a whole number is divided by zero"))
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
@@ -36,15 +37,18 @@ def plain(value: Any) -> Any:
 
 def _drops_a_fraction(scalar: "Scalar") -> NoReturn:
     raise ValueError(
-        f"pyasc works this out as an {scalar.dtype}, and would drop the fraction: "
-        "write n.cast(asc.float32) for the whole number n"
+        say(
+            "pyasc works this out as an {dtype}, and would drop the fraction: write "
+            "n.cast(asc.float32) for the whole number n",
+            dtype=scalar.dtype,
+        )
     )
 
 
 def _shift(operation: Operation) -> Operation:
     def shift(a: int, b: int) -> int:
         if not 0 <= b < 64:
-            raise ValueError(f"a shift by {b} bits has no meaning in C")
+            raise ValueError(say("a shift by {b} bits has no meaning in C", b=b))
         return operation(a, b)
 
     return shift
@@ -55,7 +59,12 @@ def _arithmetic(operation: Operation, floats: bool = True) -> tuple[Operation, O
 
     def apply(scalar: "Scalar", other: Any, flipped: bool = False) -> "Scalar":
         if scalar.dtype is truth or (not floats and scalar.dtype.is_float()):
-            raise ValueError(f"pyasc cannot do this arithmetic on a {scalar.dtype}: cast it first")
+            raise ValueError(
+                say(
+                    "pyasc cannot do this arithmetic on a {dtype}: cast it first",
+                    dtype=scalar.dtype,
+                )
+            )
         a, b = scalar.value, scalar.partner(other)
         a, b = (b, a) if flipped else (a, b)
         mixed = isinstance(a, int) and isinstance(plain(other), float)
@@ -99,7 +108,10 @@ class Scalar(Value):
         """pyasc turns the other operand into this one's dtype, so n * 0.5 would be n * 0."""
         if self.dtype.numpy.kind == "u":
             raise ValueError(
-                f"pyasc cannot compute with a {self.dtype}: write value.cast(asc.int32) first"
+                say(
+                    "pyasc cannot compute with a {dtype}: write value.cast(asc.int32) first",
+                    dtype=self.dtype,
+                )
             )
         if self.dtype.is_int() and isinstance(plain(other), float) and plain(other) % 1:
             _drops_a_fraction(self)
@@ -111,12 +123,16 @@ class Scalar(Value):
         require("dtype", dtype, DataType)
         if self.dtype is truth:
             raise ValueError(
-                "pyasc turns a true comparison into 1 or into −1: write 1 if test else 0"
+                say("pyasc turns a true comparison into 1 or into −1: write 1 if test else 0")
             )
         if dtype.is_float() != self.dtype.is_float() and dtype.sizeof() != self.dtype.sizeof():
             raise ValueError(
-                f"pyasc cannot turn a {self.dtype} into a {dtype} at once: change the width and "
-                "the kind in two casts, as in n.cast(asc.float32).cast(asc.float16)"
+                say(
+                    "pyasc cannot turn a {dtype} into a {other_dtype} at once: change the width "
+                    "and the kind in two casts, as in n.cast(asc.float32).cast(asc.float16)",
+                    dtype=self.dtype,
+                    other_dtype=dtype,
+                )
             )
         return Scalar(self.value, dtype)
 
@@ -124,8 +140,12 @@ class Scalar(Value):
         a, b = self.value, self.partner(other)
         if self.dtype.is_float() or c_divide(a + b - 1, b) != -(-a // b):
             raise ValueError(
-                f"pyasc's ceildiv does not round {a} / {b} up: give it a whole number of 0 or "
-                "more, and a divisor of 1 or more"
+                say(
+                    "pyasc's ceildiv does not round {a} / {b} up: give it a whole number of 0 or "
+                    "more, and a divisor of 1 or more",
+                    a=a,
+                    b=b,
+                )
             )
         return Scalar(-(-a // b), self.dtype)
 
@@ -141,7 +161,7 @@ class Scalar(Value):
 
     def _bits(self, other: Any, operation: Operation) -> "Scalar":
         if self.dtype.is_float():
-            raise ValueError(f"&, | and ^ need whole numbers, got a {self.dtype}")
+            raise ValueError(say("&, | and ^ need whole numbers, got a {dtype}", dtype=self.dtype))
         return Scalar(operation(self.value, self.partner(other)), self.dtype)
 
     __and__ = __rand__ = lambda self, other: self._bits(other, operator.and_)
@@ -150,7 +170,7 @@ class Scalar(Value):
 
     def __neg__(self) -> "Scalar":
         if self.dtype.is_float():
-            raise ValueError("pyasc cannot negate a float at run time: write 0 - value")
+            raise ValueError(say("pyasc cannot negate a float at run time: write 0 - value"))
         return self * -1
 
     def __pos__(self) -> "Scalar":
@@ -159,7 +179,10 @@ class Scalar(Value):
     def __bool__(self) -> bool:
         if self.dtype.is_float() or (self.value and self.value % 2 == 0):
             raise ValueError(
-                f"pyasc may not take the number {self.value} as true: compare it, as in n != 0"
+                say(
+                    "pyasc may not take the number {value} as true: compare it, as in n != 0",
+                    value=self.value,
+                )
             )
         return bool(self.value)
 
@@ -171,9 +194,11 @@ class Scalar(Value):
 
     def _needs_a_constant(self, *_: Any) -> NoReturn:
         raise ValueError(
-            "pyasc needs a constant here, and this value is known only at run time. For int() or "
-            "float() write value.cast(asc.int32) or value.cast(asc.float32); for ** multiply; "
-            "for an index into a list, loop over asc.static_range"
+            say(
+                "pyasc needs a constant here, and this value is known only at run time. For int() "
+                "or float() write value.cast(asc.int32) or value.cast(asc.float32); for ** "
+                "multiply; for an index into a list, loop over asc.static_range"
+            )
         )
 
     __index__ = __int__ = __float__ = __pow__ = __rpow__ = __invert__ = _needs_a_constant
@@ -185,7 +210,7 @@ def number(value: Any, dtype: DataType) -> Scalar:
     if isinstance(value, Scalar):
         return value.cast(dtype)
     if not isinstance(value, int | float):
-        raise ValueError(f"a number is needed here, got {type(value).__name__}")
+        raise ValueError(say("a number is needed here, got {name}", name=type(value).__name__))
     return Scalar(value, require("dtype", dtype, DataType))
 
 
@@ -202,9 +227,18 @@ def whole(name: str, value: Any, most: int | None = None) -> int:
     if isinstance(value, Scalar):
         value = value.cast(int32).value if value.dtype is truth else value.value
     if not isinstance(value, int):
-        raise ValueError(f"{name} must be a whole number, got {value!r}")
+        raise ValueError(
+            say("{name} must be a whole number, got {value!r}", name=name, value=value)
+        )
     if most is not None and not 0 <= value <= most:
-        raise ValueError(f"{name} must be from 0 to {most:,}, got {value:,}")
+        raise ValueError(
+            say(
+                "{name} must be from 0 to {most:,}, got {value:,}",
+                name=name,
+                most=most,
+                value=value,
+            )
+        )
     return value
 
 

@@ -14,6 +14,7 @@ from opsviz.asc.language.loops import run_time_range
 from opsviz.asc.language.source import Source, refuse
 from opsviz.asc.language.syntax import lacks, names_in
 from opsviz.asc.language.values import MEMBERS, from_numpy, is_constant
+from opsviz.words import later, say
 
 PACKAGE = "opsviz.asc"
 BUILTINS = {
@@ -21,12 +22,14 @@ BUILTINS = {
     "range": run_time_range,
 }
 INSTEAD = {
-    "min": "Write a if a < b else b.",
-    "max": "Write a if a > b else b.",
-    "abs": "Write a if a > 0 else 0 - a.",
-    "divmod": "Write a // b and a % b.",
-    "sum": "Write a for loop over range, or use asc.reduce_sum.",
-    "breakpoint": "To look at values, print them, or give the kernel's trace to widgets.stepper.",
+    "min": later("Write a if a < b else b."),
+    "max": later("Write a if a > b else b."),
+    "abs": later("Write a if a > 0 else 0 - a."),
+    "divmod": later("Write a // b and a % b."),
+    "sum": later("Write a for loop over range, or use asc.reduce_sum."),
+    "breakpoint": later(
+        "To look at values, print them, or give the kernel's trace to widgets.stepper."
+    ),
 }
 
 
@@ -43,12 +46,19 @@ def not_modelled(path: str, known: Collection[str]) -> str:
     real = (Path(__file__).parent / "pyasc_names.txt").read_text(encoding="utf-8").split()
     owner, _, name = path.rpartition(".")
     if any(path == one or path.endswith(f".{one}") for one in real):
-        return f"{path} is a name of pyasc, but opsviz.asc does not model it; see docs/kernels.md"
+        return say(
+            "{path} is a name of pyasc, but opsviz.asc does not model it; see docs/kernels.md",
+            path=path,
+        )
     plain = {one.lower().replace("_", ""): f"{owner}.{one}" for one in known}
     near = difflib.get_close_matches(name.lower().replace("_", ""), plain)
     if near:
-        return f"pyasc has no {path}; did you mean {either(plain[one] for one in near)}?"
-    return f"pyasc has no {path}"
+        return say(
+            "pyasc has no {path}; did you mean {choices}?",
+            path=path,
+            choices=either(plain[one] for one in near),
+        )
+    return say("pyasc has no {path}", path=path)
 
 
 def paths_of(function: ast.FunctionDef) -> list[Dotted]:
@@ -72,8 +82,8 @@ def _paths(node: ast.AST, own: Collection[str]) -> Iterator[Dotted]:
 def check_builtins(paths: list[Dotted], defined: Mapping[str, Any], source: Source) -> None:
     for line, name, _ in paths:
         if name and hasattr(builtins, name) and name not in BUILTINS and name not in defined:
-            instead = INSTEAD.get(name, "Write it out with operators and loops.")
-            refuse(source, line, lacks(name, instead))
+            instead = INSTEAD.get(name, later("Write it out with operators and loops."))
+            refuse(source, line, lacks(name, say(instead)))
 
 
 def namespace(
@@ -89,7 +99,7 @@ def namespace(
                 names[name] = from_numpy(defined[name])
                 reached.append(_follow(name, names[name], attributes))
             else:
-                raise ValueError(f"{name} is not defined")
+                raise ValueError(say("{name} is not defined", name=name))
         except ValueError as error:
             refuse(source, line, str(error))
     return names, reached
@@ -109,10 +119,15 @@ def _follow(path: str, value: Any, attributes: list[str]) -> Any:
     if _allowed(value):
         return value
     if isinstance(value, FunctionType) and "numpy" not in str(value.__module__):
-        raise ValueError(f"{path} is a plain function, which is not modelled: mark it @asc.jit")
+        raise ValueError(
+            say("{path} is a plain function, which is not modelled: mark it @asc.jit", path=path)
+        )
     raise ValueError(
-        f"a kernel cannot use {path}: the core has no NumPy and no Python objects. "
-        "Pass arrays as arguments, and compute with the calls of asc"
+        say(
+            "a kernel cannot use {path}: the core has no NumPy and no Python objects. Pass arrays "
+            "as arguments, and compute with the calls of asc",
+            path=path,
+        )
     )
 
 

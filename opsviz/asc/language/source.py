@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NoReturn
 
+from opsviz.words import say
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -17,7 +19,9 @@ class Source:
         return self.lines[line - self.first].strip()
 
     def locate(self, line: int) -> str:
-        return f"line {line} of {self.name}, `{self.text(line)}`"
+        return say(
+            "line {line} of {name}, `{text}`", line=line, name=self.name, text=self.text(line)
+        )
 
 
 class Refused(ValueError):

@@ -14,6 +14,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 import numpy as np
 
 from opsviz.asc.language.dtypes import DataType
+from opsviz.words import say
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -89,7 +90,12 @@ def modelled(function: Callable[P, T]) -> Callable[P, T]:
                 name = function.__qualname__.removesuffix(".__init__")
                 form = ", ".join(name for name in signature.parameters if name != "self")
                 raise ValueError(
-                    f"this form of {name} is not modelled ({error}): write {name}({form})"
+                    say(
+                        "this form of {name} is not modelled ({error}): write {name}({form})",
+                        name=name,
+                        error=error,
+                        form=form,
+                    )
                 ) from None
             raise
 
@@ -104,5 +110,12 @@ def named(name: str, function: Callable[P, T]) -> Callable[P, T]:
 
 def require(name: str, value: Any, kind: type[T]) -> T:
     if not isinstance(value, kind):
-        raise ValueError(f"{name} must be an asc.{kind.__name__}, got {type(value).__name__}")
+        raise ValueError(
+            say(
+                "{name} must be an asc.{kind_name}, got {type_name}",
+                name=name,
+                kind_name=kind.__name__,
+                type_name=type(value).__name__,
+            )
+        )
     return value

@@ -11,6 +11,7 @@ from opsviz.asc.calls.cube_tiling import L0_BYTES, L0C_BYTES, SIDE, TCubeTiling,
 from opsviz.asc.runtime.config import Chosen
 from opsviz.chip import Chip
 from opsviz.tiling.splits import ceil_div, round_up
+from opsviz.words import say
 
 TPosition = Enum("TPosition", ["GM", "VECIN", "VECOUT", "VECCALC"])
 CubeFormat = Enum("CubeFormat", ["ND"])
@@ -54,7 +55,7 @@ class MultiCoreMatmulTiling:
         self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1
     ) -> int:
         if (l1_size, l0_c_size) != (-1, -1):
-            raise ValueError("only the whole of L1 and L0C is modelled: give -1")
+            raise ValueError(say("only the whole of L1 and L0C is modelled: give -1"))
         return 0
 
     def enable_bias(self, is_bias_in: bool = False) -> int:
@@ -66,21 +67,27 @@ class MultiCoreMatmulTiling:
         return 0
 
     def set_shape(self, m: int, n: int, k: int) -> int:
-        self.shape = arguments.wholes("the shape (m, n, k)", (m, n, k), least=1)
+        self.shape = arguments.wholes(say("the shape (m, n, k)"), (m, n, k), least=1)
         return 0
 
     def set_org_shape(self, org_m_in: int, org_n_in: int, org_k_in: int) -> int:
         self.whole = arguments.wholes(
-            "the shape (m, n, k)", (org_m_in, org_n_in, org_k_in), least=1
+            say("the shape (m, n, k)"), (org_m_in, org_n_in, org_k_in), least=1
         )
         return 0
 
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
         self.fixed = tuple(
-            arguments.whole("a base tile's side", side, -1) for side in (base_m_in, base_n_in)
+            arguments.whole(say("a base tile's side"), side, -1) for side in (base_m_in, base_n_in)
         )
         if any(side != -1 and (side < 1 or side % SIDE) for side in self.fixed):
-            raise ValueError(f"a base tile's side is -1, or a multiple of {SIDE}; got {self.fixed}")
+            raise ValueError(
+                say(
+                    "a base tile's side is -1, or a multiple of {side}; got {fixed}",
+                    side=SIDE,
+                    fixed=self.fixed,
+                )
+            )
         return 0
 
     def set_traverse(self, traverse: MatrixTraverse) -> int:
@@ -89,16 +96,29 @@ class MultiCoreMatmulTiling:
 
     def get_tiling(self, tiling: TCubeTiling) -> int:
         if not (self.shape or self.whole):
-            raise ValueError("give the tiler its shape first, with set_shape(m, n, k)")
+            raise ValueError(say("give the tiler its shape first, with set_shape(m, n, k)"))
         (m, n, k), (whole_m, whole_n, whole_k) = self.shape or self.whole, self.whole or self.shape
         if m > whole_m or n > whole_n or k > whole_k:
-            raise ValueError(f"the shape {self.shape} must fit in set_org_shape's {self.whole}")
+            raise ValueError(
+                say(
+                    "the shape {shape} must fit in set_org_shape's {whole}",
+                    shape=self.shape,
+                    whole=self.whole,
+                )
+            )
         single_m, single_n = self._share(m, n)
         beside = max(L0C_BYTES // 4 // max(*self.fixed, SIDE) // SIDE, 1) * SIDE
         most = (min(side, beside) for side in BEST_BASE)  # A long fixed side leaves less room.
         base_m, base_n = map(_base, (single_m, single_n), self.fixed, most)
         if 4 * base_m * base_n > L0C_BYTES:
-            raise ValueError(f"a tile of {base_m}×{base_n} sums passes L0C's {L0C_BYTES:,} bytes")
+            raise ValueError(
+                say(
+                    "a tile of {base_m}×{base_n} sums passes L0C's {l0c_bytes:,} bytes",
+                    base_m=base_m,
+                    base_n=base_n,
+                    l0c_bytes=L0C_BYTES,
+                )
+            )
         # Two slices of K, so that one can be loaded while the other is multiplied.
         room = L0_BYTES // 2 // (max(base_m, base_n) * self.size) // SIDE * SIDE
         numbers: dict[str, Any] = {

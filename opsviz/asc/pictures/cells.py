@@ -21,25 +21,34 @@ from opsviz.draw import (
 )
 from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.draw.palette import NEUTRAL, X, Y, core_colour
-from opsviz.words import counted
+from opsviz.words import counted, later, say
 
 CELL, MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 23, 32, 16, 256
 MAX_STRIPES, MAX_LANES = 4, 64
-COLOURS = {"read": X, "written": Y}
-ONE_CORE_KEY = "A cell is an element, and grey if untouched. At the left: a row's first index."
-KEY = "A cell shows who touched that element: a core's number, ×2 for two cores, or grey for none."
+COLOURS = {later("read"): X, later("written"): Y}
+ONE_CORE_KEY = later(
+    "A cell is an element, and grey if untouched. At the left: a row's first index."
+)
+KEY = later(
+    "A cell shows who touched that element: a core's number, ×2 for two cores, or grey for none."
+)
 
 
 def show_cells(trace: Run, names: Iterable[str]) -> Picture:
-    return Picture(_panels(trace, names), f"Which core of {trace.name} read and wrote which cells.")
+    return Picture(
+        _panels(trace, names),
+        say("Which core of {name} read and wrote which cells.", name=trace.name),
+    )
 
 
 def show_overview(trace: Run) -> Picture:
-    title = f"{trace.name} on {counted(trace.cores, 'core')}: no fault"
-    moved = {"Bytes to and from GM": trace}
+    title = say("{name} on {cores}: no fault", name=trace.name, cores=counted(trace.cores, "core"))
+    moved = {say("Bytes to and from GM"): trace}
     traffic = traffic_bars(moved) if trace.cores == 1 else traffic_per_core(moved, height=56)
     figure = column(headline(title), _panels(trace, trace.arrays), traffic, gap=12)
-    return Picture(figure, f"{title}. Which core read and wrote which cells, and its traffic.")
+    return Picture(
+        figure, say("{title}. Which core read and wrote which cells, and its traffic.", title=title)
+    )
 
 
 def _panels(trace: Run, names: Iterable[str]) -> Figure:
@@ -59,15 +68,19 @@ def _panels(trace: Run, names: Iterable[str]) -> Figure:
         keeps_shape = size <= columns * MAX_ROWS
         if (keeps_shape or size <= MAX_CELLS) and trace.cores <= 100:
             panel = _grid(runs, size, columns if keeps_shape else MAX_COLUMNS, verb)
-            key = [paragraph(KEY if trace.cores > 1 else ONE_CORE_KEY, size=SMALL_SIZE, muted=True)]
+            key = [
+                paragraph(
+                    say(KEY if trace.cores > 1 else ONE_CORE_KEY), size=SMALL_SIZE, muted=True
+                )
+            ]
         else:
             panel = _chart(runs, size, PAGE_WIDTH / across - 96)
-        add_title(panel, f"{clipped(name, 16)}, {verb}")
+        add_title(panel, f"{clipped(name, 16)}, {say(verb)}")
         if not lines or sum(other.width + 22 for other in lines[-1]) + panel.width > PAGE_WIDTH:
             lines.append([])
         lines[-1].append(panel)
     if not lines:
-        return headline("No core touched these arrays.")
+        return headline(say("No core touched these arrays."))
     return column(*(row(*line, gap=22) for line in lines), *key, gap=8)
 
 
@@ -135,7 +148,12 @@ def _chart(runs: list[np.ndarray], size: int, width: float) -> Figure:
         marks = ((left, lane * pitch, right - left, pitch) for left, right in edges.tolist())
         figure.path(outline(marks), core_colour(lane), 0.85)
     for lane in range(0, len(lanes), 1 if pitch >= 14 else 4 if pitch >= 8 else 8):
-        figure.text((-6, (lane + 0.5) * pitch), f"core {lane * group}", "end", SMALL_SIZE)
+        figure.text(
+            (-6, (lane + 0.5) * pitch),
+            say("core {core}", core=lane * group),
+            "end",
+            SMALL_SIZE,
+        )
     ends = [(0, "0"), (pixels, f"{size:,}"), (size // 2 * pixels / size, f"{size // 2:,}")]
-    ticks(figure, ends, pixels, height + 2, "element")
+    ticks(figure, ends, pixels, height + 2, say("element"))
     return figure

@@ -13,16 +13,20 @@ from opsviz.chip import BLOCK_BYTES
 from opsviz.draw import Figure, Picture, add_title, callout, column, legend, paragraph
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.palette import BAD, FOCUS, NEUTRAL, SCRATCH, X, Y, core_colour
-from opsviz.words import counted
+from opsviz.words import counted, later, say
 
 MAX_LISTED, MAX_BOXES, REACH = 3, 64, 48
 
 
 def show_fault(trace: Run, fault: Fault) -> Picture:
     step, other, here = fault.step, fault.other, (fault.step.source, fault.line)
-    title = f"{fault.kind}: core {fault.core}, {step.place}"
+    title = say("{fault.kind}: core {fault.core}, {place}", fault=fault, place=step.place)
     if fault.repeats > 1:
-        title = f"{fault.kind}: core {fault.core}, {step.place}, {fault.repeats:,} times in all"
+        title = say(
+            "{fault.kind}: core {fault.core}, {place}, {fault.repeats:,} times in all",
+            fault=fault,
+            place=step.place,
+        )
     parts = [callout(title, fault.sentence, BAD)]
     lit = {source: {line: BAD} for source, line in (step.caller or here, here)}
     if other:
@@ -36,9 +40,9 @@ def show_fault(trace: Run, fault: Fault) -> Picture:
     parts.append(column(*listings, gap=0))
     parts.append(DIAGRAMS[fault.kind](trace, fault))
     if rest := [one for one in trace.faults if one is not fault]:
-        listed = [f"{one.kind} on line {one.line}" for one in rest[:MAX_LISTED]]
+        listed = [say("{one.kind} on line {one.line}", one=one) for one in rest[:MAX_LISTED]]
         found = ", ".join(listed + ["…"] * (len(rest) > MAX_LISTED))
-        parts.append(paragraph(f"Also found: {found}.", muted=True))
+        parts.append(paragraph(say("Also found: {found}.", found=found), muted=True))
     return Picture(column(*parts, gap=8), repr(fault))
 
 
@@ -63,14 +67,20 @@ def _out_of_bounds(trace: Run, fault: Any) -> Figure:
         view = view[-reach:] if stop > high else view[:reach]
     name = access.memory.name
     rows = [(name, [(low, high, X)]), (_doing(access, fault.step), pieces)]
-    figure = strips(rows, view, (high, low, stop, start), f"element of {name}")
+    figure = strips(rows, view, (high, low, stop, start), say("element of {name}", name=name))
     return column(
-        figure, legend({"the tensor": X, "within bounds": NEUTRAL, "out of bounds": BAD}), gap=4
+        figure,
+        legend({say("the tensor"): X, say("within bounds"): NEUTRAL, say("out of bounds"): BAD}),
+        gap=4,
     )
 
 
 def _doing(access: Access, step: Step) -> str:
-    return f"line {step.line} reads" if access.mode == "read" else f"line {step.line} writes"
+    return (
+        say("line {line} reads", line=step.line)
+        if access.mode == "read"
+        else say("line {line} writes", line=step.line)
+    )
 
 
 def _pieces(access: Access, origin: Any, view: range, unit: int) -> list[tuple[int, int]]:
@@ -104,14 +114,21 @@ def _sharing(fault: Any, rows: dict[str, tuple[Access, str]]) -> Figure:
         for a, b in pieces:
             cover[place, max(a - view.start, 0) : b - view.start] = True
     both = _runs(np.flatnonzero(cover.all(axis=0)) + view.start)
-    lines.append(("both", [(a, b, BAD) for a, b in both]))
+    lines.append((say("both"), [(a, b, BAD) for a, b in both]))
     return strips(
-        lines, view, (first, last), f"element of {memory.name}" if in_gm else "byte of UB"
+        lines,
+        view,
+        (first, last),
+        say("element of {name}", name=memory.name) if in_gm else say("byte of UB"),
     )
 
 
 def _by_core(step: Step, access: Access) -> str:
-    return f"core {step.core} reads" if access.mode == "read" else f"core {step.core} writes"
+    return (
+        say("core {core} reads", core=step.core)
+        if access.mode == "read"
+        else say("core {core} writes", core=step.core)
+    )
 
 
 def _race(trace: Run, fault: Any) -> Figure:
@@ -120,7 +137,11 @@ def _race(trace: Run, fault: Any) -> Figure:
 
 
 def _overlap(trace: Run, fault: Any) -> Figure:
-    labels = ("the earlier copy", "this copy") if fault.other else ("it reads", "it writes")
+    labels = (
+        (say("the earlier copy"), say("this copy"))
+        if fault.other
+        else (say("it reads"), say("it writes"))
+    )
     return _sharing(
         fault, dict(zip(labels, ((fault.other_access, X), (fault.access, Y)), strict=True))
     )
@@ -136,13 +157,13 @@ def _stale_cache(trace: Run, fault: Any) -> Figure:
     view = range(max(first - 4, 0), last + 4)
     rows = [
         (array.name, [(0, array.size // size, NEUTRAL)]),
-        ("one cache line", [(first, last, BAD)]),
+        (say("one cache line"), [(first, last, BAD)]),
     ]
     for step, access in sides:
         label = _doing(access, step) if fault.core == fault.other.core else _by_core(step, access)
         pieces = _pieces(access, array, view, size)
         rows.append((label, [(a, b, core_colour(step.core)) for a, b in pieces]))
-    return strips(rows, view, (first, last), f"element of {array.name}")
+    return strips(rows, view, (first, last), say("element of {name}", name=array.name))
 
 
 def _unaligned(trace: Run, fault: Any) -> Figure:
@@ -158,13 +179,21 @@ def _unaligned(trace: Run, fault: Any) -> Figure:
     view = range(max(edge - 2 * unit, 0), edge + 2 * unit)
     odd = (start, min(edge + unit, stop)) if at_start else (edge, stop)
     whole = (odd[1], stop) if at_start else (start, edge)
-    ruler = "blocks of 32 bytes" if unit == BLOCK_BYTES else f"groups of {unit} bytes"
+    ruler = (
+        say("blocks of 32 bytes")
+        if unit == BLOCK_BYTES
+        else say("groups of {unit} bytes", unit=unit)
+    )
     rows = [
         (ruler, [(view.start, view.stop, NEUTRAL)]),
-        ("this line uses", [(*odd, BAD), *[(*whole, X)] * (whole[0] < whole[1])]),
+        (say("this line uses"), [(*odd, BAD), *[(*whole, X)] * (whole[0] < whole[1])]),
     ]
-    figure = strips(rows, view, view[::unit], "byte of UB", unit)
-    part = f"starts at byte {start:,}" if at_start else f"only {stop - edge} bytes of {unit}"
+    figure = strips(rows, view, view[::unit], say("byte of UB"), unit)
+    part = (
+        say("starts at byte {start:,}", start=start)
+        if at_start
+        else say("only {difference} bytes of {unit}", difference=stop - edge, unit=unit)
+    )
     return column(figure, legend({part: BAD}), gap=4)
 
 
@@ -173,9 +202,9 @@ def _queue(trace: Run, fault: Any) -> Figure:
     name, states = fault.queue
     figure = Figure()
     for place, (state, colour) in enumerate(
-        {"free": NEUTRAL, "in use": SCRATCH, "queued": X}.items()
+        {later("free"): NEUTRAL, later("in use"): SCRATCH, later("queued"): X}.items()
     ):
-        box = (state, counted(states.count(state), "buffer"), colour)
+        box = (say(state), counted(states.count(state), "buffer"), colour)
         figure.place(_boxes([box]), place * 230, 0)
     for place, calls in enumerate((("alloc_tensor", "free_tensor"), ("enque", "deque"))):
         left, right = place * 230 + 96, place * 230 + 224
@@ -188,7 +217,11 @@ def _queue(trace: Run, fault: Any) -> Figure:
                 ((left + right) / 2, 20 + (y - 20) * 2.8), call, "middle", SMALL_SIZE, bold=failed
             )
     name, held = clipped(name, 40), counted(len(states), "buffer")
-    title = f"{name} after line {fault.other.line}: {held}" if fault.other else f"{name}: {held}"
+    title = (
+        say("{name} after line {line}: {held}", name=name, line=fault.other.line, held=held)
+        if fault.other
+        else f"{name}: {held}"
+    )
     return add_title(figure, title)
 
 
@@ -199,7 +232,9 @@ def _missing_sync(trace: Run, fault: Any) -> Figure:
     view = placed.window([*near, fault.other, fault.step])
     figure = lanes(placed, view, {fault.other: FOCUS, fault.step: BAD}, upto=number)
     figure.spots.clear()
-    return add_title(figure, "The two framed steps touch the same bytes, and nothing orders them")
+    return add_title(
+        figure, say("The two framed steps touch the same bytes, and nothing orders them")
+    )
 
 
 def _uninitialised(trace: Run, fault: Any) -> Figure:
@@ -209,9 +244,11 @@ def _uninitialised(trace: Run, fault: Any) -> Figure:
     pieces += [(a, b, BAD) for a, b in _runs(empty)]
     reach = max(REACH, last - first)
     view = range(max(first - reach, 0), min(last + reach, count))
-    figure = strips([(f"line {fault.line} takes", pieces)], view, (first, last), "element")
-    held = {"holds a value": SCRATCH} if len(empty) < count else {}
-    key = legend({**held, f"empty since line {fault.other.line}": BAD})
+    figure = strips(
+        [(say("line {line} takes", line=fault.line), pieces)], view, (first, last), say("element")
+    )
+    held = {say("holds a value"): SCRATCH} if len(empty) < count else {}
+    key = legend({**held, say("empty since line {line}", line=fault.other.line): BAD})
     return column(figure, key, gap=4)
 
 
@@ -219,18 +256,23 @@ def _deadlock(trace: Run, fault: Any) -> Figure:
     if fault.event:
         sender, receiver = fault.event.value
         return _pair(
-            (receiver, "waits", BAD), fault.event.name, (sender, "has not set it", NEUTRAL)
+            (receiver, say("waits"), BAD),
+            fault.event.name,
+            (sender, say("has not set it"), NEUTRAL),
         )
     unstarted = trace.cores > trace.chip.vector_cores
-    absent = "cannot start" if unstarted else "has ended"
+    absent = say("cannot start") if unstarted else say("has ended")
     cores = [
         (
-            f"core {core}",
-            *(("waits", BAD) if core in fault.waiting else (absent, NEUTRAL)),
+            say("core {core}", core=core),
+            *((say("waits"), BAD) if core in fault.waiting else (absent, NEUTRAL)),
         )
         for core in range(trace.cores)
     ]
-    return add_title(_boxes(cores), f"{len(fault.waiting)} of {trace.cores:,} reach the barrier")
+    return add_title(
+        _boxes(cores),
+        say("{count} of {cores:,} reach the barrier", count=len(fault.waiting), cores=trace.cores),
+    )
 
 
 def _left_over(trace: Run, fault: Any) -> Figure:
@@ -238,15 +280,24 @@ def _left_over(trace: Run, fault: Any) -> Figure:
         return _queue(trace, fault)
     what = fault.event.name if fault.event else fault.step.call
     if fault.other:
-        first, second = f"line {fault.other.line}", f"line {fault.line}"
-        return _pair((first, "sets it", FOCUS), what, (second, "finds it set", BAD))
+        first, second = (
+            say("line {line}", line=fault.other.line),
+            say("line {line}", line=fault.line),
+        )
+        return _pair((first, say("sets it"), FOCUS), what, (second, say("finds it set"), BAD))
     return _pair(
-        ("this kernel", "leaves it on", BAD), what, ("next kernel", "finds it on", NEUTRAL)
+        (say("this kernel"), say("leaves it on"), BAD),
+        what,
+        (say("next kernel"), say("finds it on"), NEUTRAL),
     )
 
 
 def _no_pipe(trace: Run, fault: Any) -> Figure:
-    return _pair((fault.step.call, "needs an id", BAD), "asks", ("TPipe", "was not made", NEUTRAL))
+    return _pair(
+        (fault.step.call, say("needs an id"), BAD),
+        say("asks"),
+        ("TPipe", say("was not made"), NEUTRAL),
+    )
 
 
 def _pair(left: tuple[str, str, str], label: str, right: tuple[str, str, str]) -> Figure:

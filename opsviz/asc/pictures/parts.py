@@ -11,6 +11,7 @@ from opsviz.draw import HATCH, PAGE_WIDTH, Figure, Picture, buffer_bar, column, 
 from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.palette import INK, NEUTRAL, PAPER, SCRATCH, WEIGHT, X, Y
 from opsviz.draw.text import text_width
+from opsviz.words import say
 
 LINE_HEIGHT, LETTERS = 17, 99
 STRIP_WIDTH, STRIP_HEIGHT = 620, 24
@@ -25,7 +26,7 @@ def listing(source: Source, lit: Mapping[int, str], around: int, named: bool = F
         shown.update(range(top, min(top + 2 * around, last) + 1))
     figure = Figure(PAGE_WIDTH)
     if named:
-        caption = f"in {clipped(source.name, 60)}"
+        caption = say("in {name}", name=clipped(source.name, 60))
         figure.text((0, LINE_HEIGHT / 2), caption, size=SMALL_SIZE, muted=True)
     first_y = y = LINE_HEIGHT * named
     texts = {line: source.lines[line - source.first].expandtabs(4) for line in sorted(shown)}
@@ -115,20 +116,20 @@ def buffers(trace: Run, core: int) -> Figure:
     for buffer in ordered:
         name, address, size = buffer
         if name not in colours and len(colours) >= 11:
-            name = "others"
+            name = say("others")
         colour = colours.setdefault(name, (X, Y, SCRATCH, WEIGHT)[len(colours) % 4])
         free = (lane for lane in lanes if lane[-1][0].address + lane[-1][0].size <= address)
         if (lane := next(free, None)) is None:
             lanes.append(lane := [])
         lane.append((buffer, colour))
         if address > end:
-            pieces.append(("gap", address - end, HATCH))
+            pieces.append((say("gap"), address - end, HATCH))
         if address + size > end:
             pieces.append((clipped(name, 24), address + size - max(address, end), colour))
             end = address + size
     if len(lanes) > 1:
-        pieces = [("buffers", end, NEUTRAL)]
-    whole = buffer_bar(pieces, trace.chip.ub_bytes, title=f"UB of core {core}")
+        pieces = [(say("buffers"), end, NEUTRAL)]
+    whole = buffer_bar(pieces, trace.chip.ub_bytes, title=say("UB of core {core}", core=core))
     if len(lanes) == 1 and end >= trace.chip.ub_bytes / 4 or not end:
         return whole
     enlarged, scale = Figure(), (PAGE_WIDTH - 10) / end
@@ -138,20 +139,33 @@ def buffers(trace: Run, core: int) -> Figure:
     for place, lane in enumerate(lanes[:4]):
         for (name, address, size), colour in lane:
             x, y, width, _ = rect = (address * scale, place * 32, size * scale, 30)
-            label = name if len(lanes) == 1 else f"{name}: {size:,} bytes at {address:,}"
+            label = (
+                name
+                if len(lanes) == 1
+                else say(
+                    "{name}: {size:,} bytes at {address:,}", name=name, size=size, address=address
+                )
+            )
             enlarged.rect(rect, colour, 0.5, PAPER, radius=0)
             enlarged.labels(
                 [((x + width / 2, y + 15), label * (text_width(label) < width))], SMALL_SIZE
             )
     caption = (
-        f"The first {end:,} bytes, enlarged"
+        say("The first {end:,} bytes, enlarged", end=end)
         if len(lanes) == 1
-        else f"The first {end:,} bytes. Buffers that lie one above another share bytes."
+        else say(
+            "The first {end:,} bytes. Buffers that lie one above another share bytes.", end=end
+        )
     )
     return column(whole, paragraph(caption, muted=True), enlarged, gap=8)
 
 
 def show_buffers(trace: Run, core: int) -> Picture:
     end = max((buffer.address + buffer.size for buffer in trace.buffers(core)), default=0)
-    alt = f"The buffers of core {core} take {end:,} of UB's {trace.chip.ub_bytes:,} bytes."
+    alt = say(
+        "The buffers of core {core} take {end:,} of UB's {ub_bytes:,} bytes.",
+        core=core,
+        end=end,
+        ub_bytes=trace.chip.ub_bytes,
+    )
     return Picture(buffers(trace, core), alt)

@@ -13,20 +13,21 @@ from opsviz.draw import HATCH, Figure, Picture, add_title, column, headline, leg
 from opsviz.draw.figure import SMALL_SIZE, Rect, outline
 from opsviz.draw.palette import BAD, FOCUS, INK, NEUTRAL, PAPER, SCRATCH, WEIGHT, X, Y
 from opsviz.draw.text import text_width
+from opsviz.words import later, say
 
 LANES = {
-    "MTE2": ("MTE2, copy in", X),
-    "V": ("V, compute", SCRATCH),
-    "MTE3": ("MTE3, copy out", Y),
-    "CUBE": ("cube", WEIGHT),
-    "S": ("scalar unit", NEUTRAL),
+    "MTE2": (later("MTE2, copy in"), X),
+    "V": (later("V, compute"), SCRATCH),
+    "MTE3": (later("MTE3, copy out"), Y),
+    "CUBE": (later("cube"), WEIGHT),
+    "S": (later("scalar unit"), NEUTRAL),
 }
 WIDTH, HEIGHT, PITCH = 650, 26, 32
 MAX_JOBS, JOBS_A_PAGE, HELD_LINES = 160, 40, 3
-IN_BYTES = "bytes of work (a count, not a time)"
-IN_TIME = "µs after the launch (an estimate: we ran nothing on an NPU)"
-NOT_MEASURED = "These are estimates: we ran nothing on an NPU."
-CUT_SHORT = "Only its beginning is shown."
+IN_BYTES = later("bytes of work (a count, not a time)")
+IN_TIME = later("µs after the launch (an estimate: we ran nothing on an NPU)")
+NOT_MEASURED = later("These are estimates: we ran nothing on an NPU.")
+CUT_SHORT = later("Only its beginning is shown.")
 Window = tuple[float, float]
 
 
@@ -66,20 +67,25 @@ def show_timelines(traces: Mapping[str, Run], core: int = 0, in_bytes: bool = Fa
     for place, (label, trace) in enumerate(traces.items()):
         sentences.append(_length(label, trace, core, in_bytes))
         cut = max(placed[label].timeline.frees, default=0) > 1.1 * end
-        note = CUT_SHORT if cut else ""
+        note = say(CUT_SHORT) if cut else ""
         figure = lanes(placed[label], (0, end), axis=place == len(traces) - 1)
         figures.append(add_title(figure, sentences[-1], note))
-    return Picture(column(*figures, gap=10), " ".join(["Pipes on a timeline.", *sentences]))
+    return Picture(column(*figures, gap=10), " ".join([say("Pipes on a timeline."), *sentences]))
 
 
 def _length(label: str, trace: Run, core: int, in_bytes: bool) -> str:
     """A length in bytes can favour the slower kernel, so the estimate stands beside it."""
     if not trace.has_estimate:
-        return f"{label}: {trace.span(core):,} long, in bytes of work"
+        return say("{label}: {span:,} long, in bytes of work", label=label, span=trace.span(core))
     time = microseconds(trace.estimate.ends[core])
     if in_bytes:
-        return f"{label}: {trace.span(core):,} long, in bytes of work; an estimated {time}"
-    return f"{label}: an estimated {time} after the launch"
+        return say(
+            "{label}: {span:,} long, in bytes of work; an estimated {time}",
+            label=label,
+            span=trace.span(core),
+            time=time,
+        )
+    return say("{label}: an estimated {time} after the launch", label=label, time=time)
 
 
 def microseconds(time: float) -> str:
@@ -94,14 +100,21 @@ def show_times(traces: Mapping[str, Run]) -> Picture:
     """Label -> Trace: each one's estimated time and what limits it. One or two get timelines."""
     times = {label: trace.microseconds for label, trace in traces.items()}
     best, worst = min(times, key=times.__getitem__), max(times, key=times.__getitem__)
-    point = f"{best}: an estimated {microseconds(times[best])}"
+    point = say(
+        "{best}: an estimated {microseconds}", best=best, microseconds=microseconds(times[best])
+    )
     if (ratio := times[worst] / times[best]) >= 1.005:
-        point = f"By our estimate, {best} is {_three_digits(ratio)} times as fast as {worst}"
+        point = say(
+            "By our estimate, {best} is {three_digits} times as fast as {worst}",
+            best=best,
+            three_digits=_three_digits(ratio),
+            worst=worst,
+        )
     elif len(times) > 1:
-        point = "By our estimate, these take the same time"
+        point = say("By our estimate, these take the same time")
     bars = column(*(_bar(*one, times[worst]) for one in traces.items()), gap=10, align="origin")
-    key = legend({"starting the cores": HATCH, "running the kernel": WEIGHT})
-    key.text((WIDTH, 7), NOT_MEASURED, "end", SMALL_SIZE, muted=True)
+    key = legend({say("starting the cores"): HATCH, say("running the kernel"): WEIGHT})
+    key.text((WIDTH, 7), say(NOT_MEASURED), "end", SMALL_SIZE, muted=True)
     parts = [column(bars, key, gap=10, align="origin")]
     if len(traces) <= 2:
         parts.append(slowest_cores(traces))
@@ -126,15 +139,21 @@ def slowest_cores(traces: Mapping[str, Run]) -> Figure:
     figures = []
     for (label, trace), one in zip(traces.items(), placed, strict=True):
         name, core = clipped(label, 40), trace.estimate.slowest
-        title = f"{name}: the slowest core, number {core}" if trace.cores > 1 else name
+        title = (
+            say("{name}: the slowest core, number {core}", name=name, core=core)
+            if trace.cores > 1
+            else name
+        )
         if len(traces) == 1:
             title = (
-                f"The pipes of the slowest core, number {core}" if trace.cores > 1 else "Its pipes"
+                say("The pipes of the slowest core, number {core}", core=core)
+                if trace.cores > 1
+                else say("Its pipes")
             )
         figure = lanes(one, (0, end), axis=one is placed[-1])
         figure.text((0, -14), title, bold=True)
         if any(one.place(step)[1] > end for step in one.jobs()):
-            figure.text((WIDTH, -14), CUT_SHORT, "end", SMALL_SIZE, muted=True)
+            figure.text((WIDTH, -14), say(CUT_SHORT), "end", SMALL_SIZE, muted=True)
         figures.append(figure)
     return column(*figures, gap=10, align="origin")
 
@@ -148,11 +167,23 @@ def show_step(trace: Run, core: int, number: int, in_bytes: bool = False) -> Pic
     fault = next((one for one in trace.faults if one.step is now), None)
     colour = BAD if fault else FOCUS
     figure = lanes(placed, placed.window([*page, now]), {now: colour}, upto=number)
-    title = f"Core {core}, step {number:,}: {now.call} on {now.pipe}"
+    title = say(
+        "Core {core}, step {number:,}: {now.call} on {now.pipe}", core=core, number=number, now=now
+    )
     if now.pipe == "S":
-        title = f"Core {core}, step {number:,}: {now.call} on the scalar unit"
+        title = say(
+            "Core {core}, step {number:,}: {call} on the scalar unit",
+            core=core,
+            number=number,
+            call=now.call,
+        )
     elif now.work:
-        title = f"Core {core}, step {number:,}: {now.call} on {now.pipe}, {now.work:,} bytes"
+        title = say(
+            "Core {core}, step {number:,}: {now.call} on {now.pipe}, {now.work:,} bytes",
+            core=core,
+            number=number,
+            now=now,
+        )
     if now.caller:
         kernel = listing(now.caller[0], {now.caller[1]: colour}, 4)
         source = column(kernel, listing(now.source, {now.line: colour}, 0, named=True), gap=0)
@@ -160,13 +191,16 @@ def show_step(trace: Run, core: int, number: int, in_bytes: bool = False) -> Pic
         source = listing(now.source, {now.line: colour}, 5)
     source.cover(0, 0, 0, 11 * LINE_HEIGHT)
     below = (
-        paragraph(f"Fault {fault.kind}: {fault.sentence}", size=SMALL_SIZE, bold=True)
+        paragraph(
+            say("Fault {fault.kind}: {fault.sentence}", fault=fault), size=SMALL_SIZE, bold=True
+        )
         if fault
         else _held(now)
     )
     below.cover(0, 0, 0, HELD_LINES * LINE_HEIGHT)
     return Picture(
-        column(headline(title), figure, source, below, gap=6), f"{title}, line {now.line}."
+        column(headline(title), figure, source, below, gap=6),
+        say("{title}, line {line}.", title=title, line=now.line),
     )
 
 
@@ -192,7 +226,7 @@ def lanes(
     figure.cover(0, -4, WIDTH + 24)
     for place, pipe in enumerate(pipes):
         figure.rect((0, place * PITCH, WIDTH, HEIGHT), NEUTRAL, 0.08, radius=0)
-        figure.text((-8, place * PITCH + HEIGHT / 2), LANES[pipe][0], "end")
+        figure.text((-8, place * PITCH + HEIGHT / 2), say(LANES[pipe][0]), "end")
 
     def rect_of(step: Step) -> Rect:
         left, right = (
@@ -211,12 +245,12 @@ def lanes(
         seen = []
     for step in seen:
         x, y, width, _ = rect = rect_of(step)
-        later = upto is not None and step.number > upto
+        ahead = upto is not None and step.number > upto
         edge = PAPER if width > 4 else "none"
-        figure.rect(rect, LANES[step.pipe][1], 0.14 if later else 0.6, edge, radius=0)
+        figure.rect(rect, LANES[step.pipe][1], 0.14 if ahead else 0.6, edge, radius=0)
         if text_width(_label(step), SMALL_SIZE) + 3 <= width:
             figure.text(
-                (x + width / 2, y + HEIGHT / 2), _label(step), "middle", SMALL_SIZE, muted=later
+                (x + width / 2, y + HEIGHT / 2), _label(step), "middle", SMALL_SIZE, muted=ahead
             )
         if upto is not None:
             figure.spot(("step", step.number), rect)
@@ -234,7 +268,7 @@ def lanes(
     )
     gap = next(gap for gap in gaps if gap * scale >= 70)
     marks = (gap * n for n in range(math.ceil(view[0] / gap), math.floor(view[1] / gap) + 1))
-    name = (IN_BYTES if placed.in_bytes else IN_TIME) if axis else ""
+    name = say(IN_BYTES if placed.in_bytes else IN_TIME) if axis else ""
     ticks(
         figure,
         [((at - view[0]) * scale, f"{at:,.12g}") for at in marks],

@@ -11,10 +11,13 @@ from typing import NamedTuple
 
 from opsviz.asc.language.source import Refused
 from opsviz.caches import cache_folder
+from opsviz.words import later, say
 
 REQUIREMENT = "pyasc==1.1.1"
 PYTHONS = ("3.12", "3.11", "3.10", "3.9")
-ONLY_LINUX = "To see Ascend C you need pyasc, which runs only on Linux, and not in a browser."
+ONLY_LINUX = later(
+    "To see Ascend C you need pyasc, which runs only on Linux, and not in a browser."
+)
 
 
 class Translation(NamedTuple):
@@ -35,12 +38,16 @@ def python() -> str | None:
 def install() -> int:
     """`opsviz pyasc`."""
     if sys.platform != "linux":
-        raise Refused(ONLY_LINUX)
+        raise Refused(say(ONLY_LINUX))
     own = [sys.executable] * (sys.version_info < (3, 13))
     found = next(filter(None, [*own, *(shutil.which(f"python{v}") for v in PYTHONS)]), None)
     if not found:
         raise Refused(
-            f"pyasc needs Python {PYTHONS[-1]} to {PYTHONS[0]}: install one, and try again"
+            say(
+                "pyasc needs Python {last} to {first}: install one, and try again",
+                last=PYTHONS[-1],
+                first=PYTHONS[0],
+            )
         )
     inner = environment() / "bin" / "python"
     for command in (
@@ -48,17 +55,22 @@ def install() -> int:
         [inner, "-m", "pip", "install", REQUIREMENT],
     ):
         if subprocess.run(command).returncode:  # type: ignore[arg-type]
-            raise Refused(f"{REQUIREMENT} could not be installed; the lines above say why")
-    print("Ready. A trace's show_ascend_c() now shows its kernel in Ascend C.")
+            raise Refused(
+                say(
+                    "{requirement} could not be installed; the lines above say why",
+                    requirement=REQUIREMENT,
+                )
+            )
+    print(say("Ready. A trace's show_ascend_c() now shows its kernel in Ascend C."))
     return 0
 
 
 def translate(scripts: Sequence[str]) -> list[Translation]:
     """Each script defines `launch()`."""
     if sys.platform != "linux":
-        raise Refused(ONLY_LINUX)
+        raise Refused(say(ONLY_LINUX))
     if not (interpreter := python()):
-        raise Refused("To see Ascend C, first run `opsviz pyasc` in a terminal, on Linux.")
+        raise Refused(say("To see Ascend C, first run `opsviz pyasc` in a terminal, on Linux."))
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"kernel_{place}.py") for place in range(len(scripts))]
         for file, text in zip(files, scripts, strict=True):
@@ -68,7 +80,11 @@ def translate(scripts: Sequence[str]) -> list[Translation]:
         done = subprocess.run(command, capture_output=True, text=True, env=variables)  # type: ignore[arg-type]
         if done.returncode:
             cause = done.stderr.strip().rpartition("\n")[2]
-            raise Refused(f"pyasc does not start ({cause}). Run `opsviz pyasc` in a terminal.")
+            raise Refused(
+                say(
+                    "pyasc does not start ({cause}). Run `opsviz pyasc` in a terminal.", cause=cause
+                )
+            )
         return [Translation(_text(file, ".cpp"), _text(file, ".refusal")) for file in files]
 
 
@@ -80,5 +96,9 @@ def _text(file: Path, suffix: str) -> str:
 def ascend_c_of(script: str) -> str:
     ((text, refusal),) = translate([script])
     if not text:
-        raise Refused(f"pyasc refuses this kernel: {refusal}" if refusal else "pyasc crashed.")
+        raise Refused(
+            say("pyasc refuses this kernel: {refusal}", refusal=refusal)
+            if refusal
+            else say("pyasc crashed.")
+        )
     return text

@@ -26,6 +26,7 @@ from opsviz.asc.language.scope import PACKAGE
 from opsviz.asc.language.source import Refused
 from opsviz.asc.language.syntax import is_print
 from opsviz.asc.runtime.config import KernelType
+from opsviz.words import say
 
 SHORT_ARRAY = 64
 SEAL = "# Written by opsviz: "
@@ -120,7 +121,9 @@ def save_script(path: Path, text: str) -> None:
     if path.exists():
         old = path.read_text(encoding="utf-8")
         if old != _sealed(old.rpartition(SEAL)[0]):
-            raise Refused(f"{path} has your own work in it: move it, or choose another name")
+            raise Refused(
+                say("{path} has your own work in it: move it, or choose another name", path=path)
+            )
     path.write_text(_sealed(text), encoding="utf-8")
 
 
@@ -141,7 +144,9 @@ def _definitions(functions: Mapping[Function, Mapping[str, Any]]) -> Iterator[tu
     ):
         text = _definition(name, value)
         if seen.setdefault(name, text) != text:
-            raise Refused(f"the kernel and its helpers mean two things by {name}: rename one")
+            raise Refused(
+                say("the kernel and its helpers mean two things by {name}: rename one", name=name)
+            )
         if text:
             yield name, text
 

@@ -8,7 +8,7 @@ export const isResult = ({ metadata, data }) =>
 
 export class Lesson {
   #sent = new Set();
-  #release = {};
+  #release = [];
   #waking = Promise.resolve();
   #asOpened;
   #turns = 0; // of the learner's: runs that they asked for
@@ -46,10 +46,10 @@ export class Lesson {
   }
 
   askForRelease() {
-    return this.ask("opened", this.panel.context.path).catch(() => ({ release: {}, inUse: true }));
+    return this.ask("opened", this.panel.context.path).catch(() => ({ release: [], inUse: true }));
   }
 
-  // `release` gives the course's own code by cell id. `inUse`: this kernel has run cells before.
+  // `release` lists the course's own code for this lesson. `inUse`: this kernel has run cells before.
   start({ release, inUse }) {
     this.#release = release;
     const inView = (entries) => {
@@ -76,6 +76,13 @@ export class Lesson {
     if (!this.panel.isDisposed && this.#state === this.#asOpened) this.panel.model.dirty = false;
   }
 
+  // With another version of the notebook, none of whose cells has run.
+  replace(notebook) {
+    this.panel.model.fromJSON(notebook);
+    this.panel.model.sharedModel.clearUndoHistory();
+    this.#asOpened = this.#state;
+  }
+
   #forget() {
     this.#sent.clear();
     for (const view of this.panel.node.querySelectorAll(".ov-live")) view.classList.add("jupyter-widgets-disconnected");
@@ -95,7 +102,7 @@ export class Lesson {
   #wake(last) {
     const runAll = async () => {
       for (let cell; !this.panel.isDisposed && this.session.session?.kernel && ([cell] = this.#above(last), cell); ) {
-        if (this.#release[cell.model.id] !== sourceOf(cell) || outputsOf(cell).some(isResult)) return;
+        if (!this.#release.includes(sourceOf(cell)) || outputsOf(cell).some(isResult)) return;
         await this.#run(cell);
         this.#settle();
       }

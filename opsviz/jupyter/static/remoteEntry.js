@@ -10,6 +10,7 @@
     const { Lesson } = await import(new URL("lesson.js", here));
     const site = jupyter.PageConfig.getOption("opsviz") && (await import(new URL("site.js", here)));
     const activate = (app, notebooks) => {
+      if (site) site.chooseMenus(app, jupyter);
       const open = async (panel) => {
         await panel.context.ready;
         if (!panel.model.getMetadata("opsviz")) return;

@@ -68,9 +68,9 @@ class Bar {
   }
 }
 
-async function download(lesson, drive) {
+async function download(lesson, drive, language) {
   await drive.saveOpenOnes();
-  const packed = await lesson.ask("packed", await drive.read());
+  const packed = await lesson.ask("packed", await drive.read(), language);
   const bytes = Uint8Array.from(atob(packed), (one) => one.charCodeAt(0));
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/zip" }));
   Object.assign(document.createElement("a"), { href, download: "opsviz-course.zip" }).click();
@@ -98,7 +98,7 @@ async function correct(lesson, drive, release) {
     const mine = model.toJSON(), merged = await lesson.ask("corrected", mine, release);
     if (merged.edited) await drive.backUp(context.path, { type: "notebook", format: "json", content: mine });
     if (texts(model.toJSON()) !== texts(mine)) continue;
-    model.fromJSON(merged.notebook);
+    lesson.replace(merged.notebook);
     await context.save();
     return merged.edited;
   }
@@ -119,24 +119,63 @@ function saveAtOnce({ panel, jupyter }) {
   jupyter.NotebookActions.executed.connect((_, { notebook }) => notebook === panel.content && soon((ran = true)), panel);
 }
 
+// A link's ?language= is remembered, as is the bar's button.
+const REMEMBERED = `opsviz language ${location.pathname.split("/lab/")[0]}`;
+const linked = new URLSearchParams(location.search).get("language");
+if (linked) localStorage.setItem(REMEMBERED, linked);
+
+function chooseLanguage(editions) {
+  const wanted = localStorage.getItem(REMEMBERED);
+  return Object.hasOwn(editions, wanted) ? wanted : Object.keys(editions)[0];
+}
+
+// JupyterLab reads its menus' language as it starts, and from this setting.
+export async function chooseMenus(app, { PageConfig }) {
+  const editions = JSON.parse(PageConfig.getOption("opsviz")), { locale } = editions[chooseLanguage(editions)];
+  if (locale === (localStorage.getItem(`${REMEMBERED} menus`) ?? "en")) return;
+  await app.serviceManager.settings.save("@jupyterlab/translation-extension:plugin", JSON.stringify({ locale }));
+  localStorage.setItem(`${REMEMBERED} menus`, locale);
+  location.reload();
+}
+
+async function switchTo(language, drive) {
+  await drive.saveOpenOnes();
+  const address = new URL(location);
+  address.searchParams.set("language", language);
+  location.assign(address);
+}
+
 export async function adopt(lesson, app) {
   const { panel, jupyter: { PageConfig } } = lesson, drive = new Drive(app), bar = new Bar(panel);
-  const editions = JSON.parse(PageConfig.getOption("opsviz")), base = PageConfig.getBaseUrl();
-  const [language] = Object.keys(editions), { words } = editions[language];
+  const editions = JSON.parse(PageConfig.getOption("opsviz")), language = chooseLanguage(editions);
+  const { words } = editions[language];
   const guarded = (act) => act().catch((error) => bar.say(filled(words.failed, { why: error.message ?? error })));
   bar.say(words.loading);
-  bar.button(words.download, () => guarded(() => download(lesson, drive)));
+  bar.button(words.download, () => guarded(() => download(lesson, drive, language)));
   bar.button(words.restore, () => guarded(() => restore(lesson, drive)));
+  for (const [other, { name }] of Object.entries(editions)) {
+    if (other !== language) bar.button(name, () => guarded(() => switchTo(other, drive)));
+  }
   navigator.storage?.persist?.();
-  saveAtOnce(lesson);
 
-  const reply = await fetch(`${base}files/${encodeURIComponent(panel.context.path)}`, { cache: "no-cache" }).catch(() => null);
-  const release = reply?.ok ? await reply.json() : { cells: [] };
+  const releaseIn = async (tongue) => {
+    const address = `${PageConfig.getBaseUrl()}lessons/${tongue}/${encodeURIComponent(panel.context.path)}`;
+    const reply = await fetch(address, { cache: "no-cache" }).catch(() => null);
+    return reply?.ok ? reply.json() : null;
+  };
+  const release = await releaseIn(language), handedOutIn = panel.model.getMetadata("opsviz").language;
+  if (release && handedOutIn !== language) {
+    // With no work in it, a lesson changes its language without waiting for Python.
+    const before = await releaseIn(handedOutIn), mine = panel.model.toJSON();
+    const hasResult = mine.cells.some(({ outputs = [] }) => outputs.some(isResult));
+    if (before && texts(before) === texts(mine) && !hasResult) lesson.replace(release);
+  }
+  saveAtOnce(lesson);
   let inUse = false;
   await guarded(async () => {
-    const carried = reply?.ok && (await correct(lesson, drive, release));
+    const carried = release && (await correct(lesson, drive, release));
     ({ inUse } = await lesson.ask("opened", ""));
     bar.say(carried ? words.corrected : words.kept);
   });
-  return { release: Object.fromEntries(release.cells.map((cell) => [cell.id, textOf(cell)])), inUse };
+  return { release: release?.cells.map(textOf) ?? [], inUse };
 }

@@ -9,6 +9,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.parts import wrong_parts
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 
 def infer_y_shape(x_shape: tuple, size: int, stride: int, padding: str) -> tuple:
@@ -90,10 +91,10 @@ def _registries(rng: np.random.Generator) -> Iterator[Case]:
     yield {"templates": [(100, "simt", "done"), (3, "nhwc", "done")]}
     yield {"templates": [(3, "nhwc", "error"), (100, "simt", "done")]}
     yield {"templates": [(3, "nhwc", "done"), (100, "simt", "error")]}
-    yield {"templates": [(0, "nchw", "not mine")]}
+    yield {"templates": [(0, "nchw", say("not mine"))]}
     for _ in range(16):
         priorities = rng.choice(120, 4, replace=False).tolist()
-        answers = rng.choice(["done", "error", "not mine"], 4, p=[0.4, 0.2, 0.4]).tolist()
+        answers = rng.choice(["done", "error", say("not mine")], 4, p=[0.4, 0.2, 0.4]).tolist()
         names = ["tiny", "wide", "deep", "plain"]
         yield {"templates": list(zip(priorities, names, answers, strict=True))}
 
@@ -134,7 +135,7 @@ register(
 )
 
 REFUSERS = ("tiler", "definition", "nobody", "inference")
-_LONGER_NAMES = {"shape inference": "inference", "tiler's checks": "tiler"}
+_LONGER_NAMES = {say("shape inference"): "inference", say("tiler's checks"): "tiler"}
 
 
 def _judge_refusers(answer: Any) -> Miss | None:
@@ -142,7 +143,7 @@ def _judge_refusers(answer: Any) -> Miss | None:
     typed = [str(stage).strip().lower() for stage in answer]
     stages = [_LONGER_NAMES.get(stage, stage) for stage in typed]
     if len(stages) != len(REFUSERS) or not set(stages) <= set(REFUSERS):
-        return Miss('Give four answers, each "definition", "inference", "tiler" or "nobody".')
+        return Miss(say('Give four answers, each "definition", "inference", "tiler" or "nobody".'))
     if tuple(stages) == REFUSERS:
         return None
     return Miss(wrong_parts(tuple(stages), REFUSERS, "ABCD", tolerance=0))

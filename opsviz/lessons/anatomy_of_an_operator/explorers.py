@@ -12,38 +12,44 @@ from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 CHIP = "ascend950"
 PANEL = 480
 STAGES = {
-    "definition": "Is there such an operator for this dtype and chip?",
-    "shape inference": "What shape and dtype will dx have?",
-    "tiler's checks": "Do the arguments agree with one another?",
-    "templates": "Which strategy takes this call?",
-    "key and tiling data": "What must the cores be told?",
-    "binary": "Which compiled file holds the kernel?",
-    "kernel": "What does each core do?",
+    "definition": say("Is there such an operator for this dtype and chip?"),
+    say("shape inference"): say("What shape and dtype will dx have?"),
+    say("tiler's checks"): say("Do the arguments agree with one another?"),
+    "templates": say("Which strategy takes this call?"),
+    say("key and tiling data"): say("What must the cores be told?"),
+    "binary": say("Which compiled file holds the kernel?"),
+    "kernel": say("What does each core do?"),
 }
 _HOST, _SISTER = "avg_pool_grad/op_host", "avg_pool_v2_grad/op_kernel/arch35"
 # Path -> (its stage, its job). "…" stands for the name of the top folder.
 FILES = {
-    "avg_pool_grad/op_graph/…_proto.h": (0, "The prototype: the operator as a graph sees it."),
-    f"{_HOST}/…_def.cpp": (0, "The definition: the dtypes and chips that are built."),
-    f"{_HOST}/…_infershape.cpp": (1, "Infers the shape and the dtype of dx."),
-    f"{_HOST}/arch35/…_tiling_base.cpp": (2, "The checks, which every template runs first."),
-    f"{_HOST}/arch35/…_tiling.cpp": (3, "The tiler's entry: it has the templates tried in turn."),
+    "avg_pool_grad/op_graph/…_proto.h": (0, say("The prototype: the operator as a graph sees it.")),
+    f"{_HOST}/…_def.cpp": (0, say("The definition: the dtypes and chips that are built.")),
+    f"{_HOST}/…_infershape.cpp": (1, say("Infers the shape and the dtype of dx.")),
+    f"{_HOST}/arch35/…_tiling_base.cpp": (2, say("The checks, which every template runs first.")),
+    f"{_HOST}/arch35/…_tiling.cpp": (
+        3,
+        say("The tiler's entry: it has the templates tried in turn."),
+    ),
     **{
-        f"{_HOST}/arch35/…_{name}_tiling.cpp": (3, f"Registers {name} with priority {priority}.")
+        f"{_HOST}/arch35/…_{name}_tiling.cpp": (
+            3,
+            say("Registers {name} with priority {priority}.", name=name, priority=priority),
+        )
         for name, priority in TEMPLATE_PRIORITY.items()
     },
-    f"{_HOST}/config/{CHIP}/…_binary.json": (5, "Lists the binaries, one for each dtype."),
-    "avg_pool_grad/op_kernel/…_apt.cpp": (6, "The kernel's entry: every core starts here."),
-    f"{_SISTER}/…_tiling_key.h": (4, "Declares the switches that make up the key."),
-    f"{_SISTER}/…_tiling_data.h": (4, "Declares one struct of tiling data for each template."),
-    f"{_SISTER}/…_nchw_kernel.h": (6, "The arithmetic of the nchw template."),
-    f"{_SISTER}/…_nhwc_kernel.h": (6, "The arithmetic of the nhwc template."),
-    f"{_SISTER}/…_simt.h": (6, "The arithmetic of the simt template."),
+    f"{_HOST}/config/{CHIP}/…_binary.json": (5, say("Lists the binaries, one for each dtype.")),
+    "avg_pool_grad/op_kernel/…_apt.cpp": (6, say("The kernel's entry: every core starts here.")),
+    f"{_SISTER}/…_tiling_key.h": (4, say("Declares the switches that make up the key.")),
+    f"{_SISTER}/…_tiling_data.h": (4, say("Declares one struct of tiling data for each template.")),
+    f"{_SISTER}/…_nchw_kernel.h": (6, say("The arithmetic of the nchw template.")),
+    f"{_SISTER}/…_nhwc_kernel.h": (6, say("The arithmetic of the nhwc template.")),
+    f"{_SISTER}/…_simt.h": (6, say("The arithmetic of the simt template.")),
 }
 
 _PLAIN = {
@@ -54,18 +60,18 @@ _PLAIN = {
     "data_format": "NHWC",
 }
 CALLS: dict[str, dict[str, Any]] = {
-    "our 75 images": _PLAIN,
-    "channels first": _PLAIN
+    say("our 75 images"): _PLAIN,
+    say("channels first"): _PLAIN
     | {
         "orig_input_shape": (75, 16, 8, 8),
         "ksize": (1, 1, 2, 2),
         "strides": (1, 1, 2, 2),
         "data_format": "NCHW",
     },
-    "one window an image": _PLAIN | {"ksize": (1, 8, 8, 1)},
-    "a window of 0": _PLAIN | {"ksize": (1, 0, 0, 1)},
-    "a window as two numbers": _PLAIN | {"ksize": (2, 2)},
-    "a dy that is too small": _PLAIN | {"grad_shape": (75, 3, 3, 16)},
+    say("one window an image"): _PLAIN | {"ksize": (1, 8, 8, 1)},
+    say("a window of 0"): _PLAIN | {"ksize": (1, 0, 0, 1)},
+    say("a window as two numbers"): _PLAIN | {"ksize": (2, 2)},
+    say("a dy that is too small"): _PLAIN | {"grad_shape": (75, 3, 3, 16)},
 }
 
 
@@ -85,9 +91,9 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
     """One finding a stage. A stage that refuses the call raises ValueError."""
     arguments.exactly("dtype", dtype, arguments.DEVICE_DTYPES)
     if chip != CHIP:
-        raise ValueError(f"this folder defines the operator for {CHIP} only")
+        raise ValueError(say("this folder defines the operator for {chip} only", chip=CHIP))
     yield Finding(
-        f"{dtype} on {chip} is listed",
+        say("{dtype} on {chip} is listed", dtype=dtype, chip=chip),
         [
             ("name", "kind", "dtype"),
             ("orig_input_shape", "input", "int32"),
@@ -100,9 +106,9 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
     if not known:
         seen["orig_input_shape"] = [None] * len(call["orig_input_shape"])
     shape, dx_dtype = tiling.infer_avg_pool_grad(**seen, dtype=dtype)
-    source = "the values in" if known else "only the length of"
+    source = say("the values in") if known else say("only the length of")
     yield Finding(
-        f"dx will be {list(shape)}, {dx_dtype}",
+        say("dx will be {shape}, {dx_dtype}", shape=list(shape), dx_dtype=dx_dtype),
         [
             ("dx's", "is", "from"),
             ("shape", list(shape), f"{source} orig_input_shape"),
@@ -115,51 +121,70 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
 def _planned(plan: Plan) -> Iterator[Finding]:
     rows, columns = plan.layout.problem.rows, plan.layout.problem.columns
     yield Finding(
-        "with the real sizes at hand, all is in order",
+        say("with the real sizes at hand, all is in order"),
         [
-            ("what", "found", "must be"),
+            ("what", "found", say("must be")),
             ("window", f"{rows.size}×{columns.size}", "positive"),
             ("stride", f"{rows.stride}×{columns.stride}", "positive"),
-            ("dy's height and width", f"{rows.count}×{columns.count}", "the number of windows"),
+            (
+                say("dy's height and width"),
+                f"{rows.count}×{columns.count}",
+                say("the number of windows"),
+            ),
         ],
     )
     answers = [(rank, name, _answer(name, plan)) for name, rank in TEMPLATE_PRIORITY.items()]
     yield Finding(
-        f"{plan.template} is the first to say yes",
+        say("{template} is the first to say yes", template=plan.template),
         [("priority", "template", "answer"), *answers],
         tuple(name for rank, name, _ in answers if rank > TEMPLATE_PRIORITY[plan.template]),
     )
     fields = list(plan.fields.items())
     yield Finding(
-        f"key {plan.key}, with {len(fields)} fields in {8 * len(fields)} bytes",
-        [("field", "value"), *fields[:5], (f"and {len(fields) - 5} more", "")],
+        say(
+            "key {key}, with {count} fields in {other_count} bytes",
+            key=plan.key,
+            count=len(fields),
+            other_count=8 * len(fields),
+        ),
+        [("field", "value"), *fields[:5], (say("and {count} more", count=len(fields) - 5), "")],
     )
     dtype = plan.args["dtype"]
     yield Finding(
-        f"the dtype picks the file, and key {plan.key} the variant inside it",
+        say("the dtype picks the file, and key {key} the variant inside it", key=plan.key),
         [
-            (f"binary for {CHIP}", "used"),
+            (say("binary for {chip}", chip=CHIP), "used"),
             *((name, "✓" * (name == dtype)) for name in arguments.DEVICE_DTYPES),
         ],
     )
     loads = kernels.workload(plan)["dx"].tolist()
     last = plan.block_dim - 1
     yield Finding(
-        f"{counted(plan.block_dim, 'core')} run the {plan.template} code on the same tiling data",
-        [("core", "cells of dx"), (0, loads[0]), (1, loads[1]), ("…", "…"), (last, loads[last])],
+        say(
+            "{cores} run the {template} code on the same tiling data",
+            cores=counted(plan.block_dim, "core"),
+            template=plan.template,
+        ),
+        [
+            ("core", say("cells of dx")),
+            (0, loads[0]),
+            (1, loads[1]),
+            ("…", "…"),
+            (last, loads[last]),
+        ],
         tuple(name for name in TEMPLATE_PRIORITY if name != plan.template),
     )
 
 
 def _answer(template: str, plan: Plan) -> str:
     if template == plan.template:
-        return "✓ done"
+        return say("✓ done")
     if TEMPLATE_PRIORITY[template] > TEMPLATE_PRIORITY[plan.template]:
-        return "never asked"
+        return say("never asked")
     data_format = plan.args["data_format"]
     if template == data_format.lower():
-        return "not mine: too few separate windows"
-    return f"not mine: the data is {data_format}"
+        return say("not mine: too few separate windows")
+    return say("not mine: the data is {data_format}", data_format=data_format)
 
 
 def _outcome(findings: Iterator[Finding], stage: int) -> tuple[int, Finding | ValueError]:
@@ -175,7 +200,7 @@ def _outcome(findings: Iterator[Finding], stage: int) -> tuple[int, Finding | Va
 def _call_card(call: Mapping[str, Any], dtype: str) -> Figure:
     values = {name: list(v) if isinstance(v, tuple) else v for name, v in call.items()}
     lines = [f"{name:<17}{value}" for name, value in (values | {"dtype": dtype}).items()]
-    return draw.add_title(draw.paragraph("\n".join(lines), PANEL, 12, mono=True), "The call")
+    return draw.add_title(draw.paragraph("\n".join(lines), PANEL, 12, mono=True), say("The call"))
 
 
 def _stage_chain(reached: int, failed: bool) -> Figure:
@@ -200,8 +225,8 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
     else:
         # The prototype lists more dtypes than the definition, which is the file that refuses.
         marked = [path for path in marked if "proto" not in path]
-        point = f"Refused by the {name}: no later stage sees this call"
-        answer = draw.callout("✗ Refused", str(outcome), palette.BAD, PANEL)
+        point = say("Refused by the {name}: no later stage sees this call", name=name)
+        answer = draw.callout(say("✗ Refused"), str(outcome), palette.BAD, PANEL)
 
     listing = folder_listing(list(FILES), "file", marked, 246)
     panel = draw.column(_call_card(CALLS[call], dtype), draw.add_title(answer, question), gap=24)
@@ -214,7 +239,7 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
     notes: dict[Key, str] = {("stage", i): text for i, text in enumerate(STAGES.values())}
     notes |= {("file", i): job for i, (_, job) in enumerate(FILES.values())}
     links = [(("file", i), ("stage", own)) for i, (own, _) in enumerate(FILES.values())]
-    prompt = "Point at a file to see its job, or click it to go to its stage."
+    prompt = say("Point at a file to see its job, or click it to go to its stage.")
     return Picture(whole, point, links, notes, prompt=prompt)
 
 
@@ -227,11 +252,11 @@ def operator_journey() -> Explorer:
     return Explorer(
         journey_picture,
         {
-            "call": controls.choice("call", "our 75 images", list(CALLS)),
+            "call": controls.choice(say("call"), say("our 75 images"), list(CALLS)),
             "dtype": controls.choice("dtype", "float32", ["float16", "float32", "float64"]),
-            "chip": controls.choice("chip", CHIP, [CHIP, "ascend910b"]),
-            "known": controls.switch("shape known early", True),
-            "stage": controls.slider("stage", 3, 0, len(STAGES) - 1),
+            "chip": controls.choice(say("chip"), CHIP, [CHIP, "ascend910b"]),
+            "known": controls.switch(say("shape known early"), True),
+            "stage": controls.slider(say("stage"), 3, 0, len(STAGES) - 1),
         },
         play="stage",
         on_click=go_to,

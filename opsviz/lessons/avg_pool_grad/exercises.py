@@ -10,6 +10,7 @@ from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Miss
 from opsviz.ops import Windows
+from opsviz.words import say
 
 register(
     Exercise(
@@ -64,14 +65,20 @@ def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Miss | Non
     """Any pair with end <= first says "no window". A range, or floats from np.floor, will do."""
     first, end = (answer.start, answer.stop) if isinstance(answer, range) else answer
     if first % 1 or end % 1:
-        return Miss(f"`{shown(answer)}` must be two whole numbers. Round down with `//`.")
+        return Miss(
+            say("`{answer}` must be two whole numbers. Round down with `//`.", answer=shown(answer))
+        )
     first, end = int(first), int(end)
     right = windows.touching(range(low, high + 1))
     if range(first, end) == right:
         return None
     return Miss(
-        f"`{shown(answer)}` means the windows {shown(list(range(first, end)[:30]))}; "
-        f"the cells lie in {list(right)}."
+        say(
+            "`{answer}` means the windows {range}; the cells lie in {right}.",
+            answer=shown(answer),
+            range=shown(list(range(first, end)[:30])),
+            right=list(right),
+        )
     )
 
 

@@ -9,7 +9,7 @@ from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 MIXED = np.array([6.0, 12, 3, 9, 18, 6, 15, 3, 12])
 CELL = (50, 26)
@@ -27,12 +27,14 @@ def _part_bands(windows: Windows, parts: np.ndarray) -> Figure:
         bands.rect(bands.box(window, whole, 2), stroke=palette.Y, weight=1)
         labels += [(bands.middle(window, cell), text) for cell in cells]
         for cell in cells:
-            note = f"Window {window} gives {text} to dx[{cell}]."
+            note = say(
+                "Window {window} gives {text} to dx[{cell}].", window=window, text=text, cell=cell
+            )
             bands.spot(("part", window, cell), bands.box(window, cell, 2), note)
             bands.links += [(("part", window, cell), end) for end in (("dy", window), ("dx", cell))]
             bands.links.append((("dy", window), ("dx", cell)))
     bands.labels(labels)
-    return draw.add_title(bands, "each window's part, on each of its cells")
+    return draw.add_title(bands, say("each window's part, on each of its cells"))
 
 
 def terms_picture(length: int, size: int, stride: int, padding: str, values: str) -> Picture:
@@ -48,20 +50,26 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
     given = draw.grid(dy[:, None], title="dy", colour=palette.Y, cell=(40, CELL[1]), ticks=False)
     given.add_ticks(range(windows.count), None, ("window", ""))
     figure.place(given, left)
-    figure.text((left + 50, -12), "divisor", size=14, bold=True)
+    figure.text((left + 50, -12), say("divisor"), size=14, bold=True)
     notes: dict[Key, str] = {}
     for window, divisor in enumerate(divisors.tolist()):
         top = window * CELL[1]
         figure.rect((left + 50, top + 2, 48, CELL[1] - 4), palette.WEIGHT, 0.25)
         figure.text((left + 74, top + CELL[1] / 2), f"÷ {divisor}", "middle")
         part = draw.fraction(dy[window] / divisor)
-        note = f"dy[{window}] = {dy[window]:g} goes to {counted(divisor, 'cell')}: {part} each."
+        note = say(
+            "dy[{window}] = {dy:g} goes to {cells}: {part} each.",
+            window=window,
+            dy=dy[window],
+            cells=counted(divisor, "cell"),
+            part=part,
+        )
         figure.spot(("dy", window), (left, top, 98, CELL[1]), note)
 
     sums = draw.grid(dx, "dx", label=draw.fraction, cell=(CELL[0], 34), ticks=False)
     figure.line((-24, bottom + 6), (length * CELL[0], bottom + 6), colour=palette.INK, weight=1.5)
     figure.place(sums, 0, bottom + 12)
-    figure.text((-10, bottom + 29), "dx: add each column", "end", bold=True)
+    figure.text((-10, bottom + 29), say("dx: add each column"), "end", bold=True)
     numbers = draw.Grid(1, length, CELL[0], 0)
     numbers.add_ticks(None, range(length), ("", "cell"))
     figure.place(numbers, 0, bottom + 66)
@@ -71,12 +79,20 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
         terms = " + ".join(f"{dy[window]:g}/{divisors[window]}" for window in holders)
         steps = dict.fromkeys([f"dx[{cell}]", names, terms, draw.fraction(dx[cell])])
         notes["dx", cell] = (
-            " = ".join(steps) if holders else f"dx[{cell}] = 0: no window holds this cell."
+            " = ".join(steps)
+            if holders
+            else say("dx[{cell}] = 0: no window holds this cell.", cell=cell)
         )
 
     least, most = draw.fraction(dx.min()), draw.fraction(dx.max())
-    extent = f"is {most} everywhere" if least == most else f"runs from {least} to {most}"
-    point = f"dx {extent}. It adds up to {draw.number(dx.sum())}, and so does dy"
+    extent = (
+        say("is {most} everywhere", most=most)
+        if least == most
+        else say("runs from {least} to {most}", least=least, most=most)
+    )
+    point = say(
+        "dx {extent}. It adds up to {sum}, and so does dy", extent=extent, sum=draw.number(dx.sum())
+    )
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, notes=notes, pinned=("dx", 1))
 
@@ -86,10 +102,10 @@ def pool_grad_terms() -> Explorer:
     return Explorer(
         terms_picture,
         {
-            "length": controls.slider("length", 7, 4, 9),
-            "size": controls.slider("window", 3, 1, 4),
-            "stride": controls.slider("stride", 1, 1, 4),
-            "padding": controls.choice("padding", "SAME", PADDINGS),
+            "length": controls.slider(say("length"), 7, 4, 9),
+            "size": controls.slider(say("window"), 3, 1, 4),
+            "stride": controls.slider(say("stride"), 1, 1, 4),
+            "padding": controls.choice(say("padding"), "SAME", PADDINGS),
             "values": controls.choice("dy", "ones", ["ones", "mixed"]),
         },
     )
@@ -124,12 +140,17 @@ def weights_picture(height: int, width: int, size: int, stride: int, padding: st
             ticks=False,
         )
         for place, (r, c) in enumerate(np.ndindex(factors.shape)):
-            note = f"Pooling one axis alone gives {name} {place} the weight {texts[factors[r, c]]}."
+            note = say(
+                "Pooling one axis alone gives {name} {place} the weight {texts}.",
+                name=name,
+                place=place,
+                texts=texts[factors[r, c]],
+            )
             margin.spot((name, place), margin.box(r, c), note)
         figure.place(margin, x, y)
-    figure.text((width * cell[0] + 12, -10), "weight of the row", size=12, muted=True)
+    figure.text((width * cell[0] + 12, -10), say("weight of the row"), size=12, muted=True)
     at = (width * cell[0] / 2, (height + 1) * cell[1] + 24)
-    figure.text(at, "weight of the column", "middle", 12, muted=True)
+    figure.text(at, say("weight of the column"), "middle", 12, muted=True)
 
     for r, c in np.ndindex(height, width):
         figure.links += [(("dx", r, c), ("row", r)), (("dx", r, c), ("column", c))]
@@ -137,8 +158,12 @@ def weights_picture(height: int, width: int, size: int, stride: int, padding: st
         product = f"{texts[down[r]]} × {texts[across[c]]} {sign} {numbers[weights[r, c]]}"
         figure.notes["dx", r, c] = f"dx[{r}, {c}] = {product}"
     least, most = numbers[weights.min()], numbers[weights.max()]
-    extent = f"every cell gets {most}" if least == most else f"cells get from {least} to {most}"
-    point = f"When dy is all ones, {extent}"
+    extent = (
+        say("every cell gets {most}", most=most)
+        if least == most
+        else say("cells get from {least} to {most}", least=least, most=most)
+    )
+    point = say("When dy is all ones, {extent}", extent=extent)
     return Picture(draw.column(draw.headline(point), figure), point, pinned=("dx", 0, 1))
 
 
@@ -147,10 +172,10 @@ def pool_weight_map() -> Explorer:
     return Explorer(
         weights_picture,
         {
-            "height": controls.slider("height", 7, 5, 9),
-            "width": controls.slider("width", 8, 5, 12),
-            "size": controls.slider("window", 3, 1, 5),
-            "stride": controls.slider("stride", 1, 1, 4),
-            "padding": controls.choice("padding", "SAME", PADDINGS),
+            "height": controls.slider(say("height"), 7, 5, 9),
+            "width": controls.slider(say("width"), 8, 5, 12),
+            "size": controls.slider(say("window"), 3, 1, 5),
+            "stride": controls.slider(say("stride"), 1, 1, 4),
+            "padding": controls.choice(say("padding"), "SAME", PADDINGS),
         },
     )

@@ -15,14 +15,14 @@ from opsviz.tiling.splits import Cut, ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, spanned
+from opsviz.words import counted, say, spanned
 
 WIDTH = draw.PAGE_WIDTH - 30
 UB_SIZES = {"16": 16384, "64": 65536, "248": 253952}
 BATCHES = (1, 2, 4, 9, 63, 64, 65, 128, 129, 130, 192, 200)
 CORE_COUNTS = (4, 8, 16, 32, 64)
 APART, OVERLAPPING = (2, 2, "VALID"), (3, 1, "SAME")
-WINDOWS = {"2, stride 2": APART, "3, stride 1, SAME": OVERLAPPING}
+WINDOWS = {say("2, stride 2"): APART, say("3, stride 1, SAME"): OVERLAPPING}
 SQUARE, TILE_GAP, NUMBER_WIDTH = 14, 4, 24
 
 
@@ -43,7 +43,9 @@ def _chip_map(layout: TiledPool, cores: int) -> Figure:
     for core, (left, top, _, height) in enumerate(cards):
         own = tiles[core * each : (core + 1) * each]
         figure.text(
-            (left + 5, top + height / 2), f"{core}" if own else f"{core}: idle", muted=not own
+            (left + 5, top + height / 2),
+            f"{core}" if own else say("{core}: idle", core=core),
+            muted=not own,
         )
         x, y = left + NUMBER_WIDTH, top + 3
         for images in own:
@@ -51,33 +53,44 @@ def _chip_map(layout: TiledPool, cores: int) -> Figure:
             seams += [f"M{x + n * square:g} {y + 1:g}v{SQUARE - 2}" for n in range(1, len(images))]
             x += len(images) * square + TILE_GAP
         if own:
-            note = f"Core {core}: {spanned('image', range(own[0].start, own[-1].stop))}."
+            note = say(
+                "Core {core}: {images}.",
+                core=core,
+                images=spanned("image", range(own[0].start, own[-1].stop)),
+            )
             figure.spot(("share", core), cards[core], note)
             figure.links.append((("share", core), ("core", core)))
     for colour, rects in boxes.items():
         figure.path(outline(rects), colour, 0.75, palette.INK)
     figure.path("".join(seams), stroke=palette.PAPER, weight=1.5)
-    return draw.add_title(figure, "The cores: a square is an image of dx, and a frame is a tile")
+    return draw.add_title(
+        figure, say("The cores: a square is an image of dx, and a frame is a tile")
+    )
 
 
 def _image_map(layout: TiledPool, image: int, cell: float) -> Figure:
     problem, each = layout.problem, layout.tiles.count // layout.problem.images
-    name, numbers = f"image {image}", range(image * each, (image + 1) * each)
+    name, numbers = say("image {image}", image=image), range(image * each, (image + 1) * each)
     boxes = [(layout.tiles.box(number), layout.shares.owner(number)) for number in numbers]
     figure = draw.box_map(
         problem.shape[1:3],
         [(box[1], box[2], core) for box, core in boxes],
         name,
         title=f"dx, {name}",
-        subtitle="its tiles, and the core of each",
+        subtitle=say("its tiles, and the core of each"),
         cell=cell,
         axes=("H", "W"),
     )
     for place, (box, core) in enumerate(boxes):
         _, down, across, _ = dy_box(problem, box)
-        figure.notes[name, place] = (
-            f"Core {core} writes {len(box[1])}×{len(box[2])} cells of dx here, "
-            f"and reads {len(down)}×{len(across)} of dy."
+        figure.notes[name, place] = say(
+            "Core {core} writes {count}×{other_count} cells of dx here, and reads "
+            "{count_3}×{count_4} of dy.",
+            core=core,
+            count=len(box[1]),
+            other_count=len(box[2]),
+            count_3=len(down),
+            count_4=len(across),
         )
     return figure
 
@@ -90,7 +103,7 @@ def _image_maps(layout: TiledPool, reads: np.ndarray) -> Figure:
         counts = draw.grid(
             reads,
             title="dy",
-            subtitle="tiles that read each value",
+            subtitle=say("tiles that read each value"),
             colour=palette.WEIGHT,
             shade=reads / 9,
             cell=cell,
@@ -112,7 +125,7 @@ def _reads_along(windows: Windows, side: int) -> np.ndarray:
 def _load_bars(loads: np.ndarray, cores: int, unit: str, mean_load: int = 0) -> Figure:
     # With 16 bars or fewer, each carries its number, and a line would cross those.
     marked = cores > 16 and 0 < mean_load < loads.max()
-    reference = (f"mean load: {mean_load}", mean_load) if marked else None
+    reference = (say("mean load: {mean_load}", mean_load=mean_load), mean_load) if marked else None
     bars = draw.load_bars(
         loads, cores, unit=unit, size=(576, 72), mean_load=False, reference=reference
     )
@@ -139,16 +152,29 @@ def core_map_picture(images: int, side: int, window: str, cores: int, ub_bytes: 
         bars = _load_bars(loads, cores, "images", ceil_div(images, cores))
     else:
         owners, bars = _image_maps(layout, reads), _load_bars(loads, cores, "cells")
-    point = f"{plan.block_dim} of {cores} cores work, and the busiest has {busiest}"
-    times = "once" if reads.max() == 1 else f"{draw.number(reads.mean())} times on average"
-    detail = (
-        f"{counted(layout.tiles.count, 'tile')} of {tile}, {layout.shares.size} to a core. "
-        f"Each needs {problem.ub_bytes(tile) / ub_bytes:.0%} of UB. "
-        f"Each value of dy is read {times}."
+    point = say(
+        "{block_dim} of {cores} cores work, and the busiest has {busiest}",
+        block_dim=plan.block_dim,
+        cores=cores,
+        busiest=busiest,
+    )
+    times = (
+        "once"
+        if reads.max() == 1
+        else say("{mean} times on average", mean=draw.number(reads.mean()))
+    )
+    detail = say(
+        "{tiles} of {tile}, {size} to a core. Each needs {ratio:.0%} of UB. Each value of dy is "
+        "read {times}.",
+        tiles=counted(layout.tiles.count, "tile"),
+        tile=tile,
+        size=layout.shares.size,
+        ratio=problem.ub_bytes(tile) / ub_bytes,
+        times=times,
     )
     heading = draw.column(draw.headline(point), draw.paragraph(detail), gap=4)
     whole = draw.column(heading, owners, bars, gap=10)
-    prompt = "Point at a tile to find its core's bar, or at a bar to find its tiles."
+    prompt = say("Point at a tile to find its core's bar, or at a bar to find its tiles.")
     return Picture(whole, f"{point}. {detail}", prompt=prompt)
 
 
@@ -157,10 +183,10 @@ def pool_core_map() -> Explorer:
     return Explorer(
         core_map_picture,
         {
-            "images": controls.scale("images", 130, BATCHES),
-            "side": controls.scale("side", 8, (8, 12, 16)),
-            "cores": controls.scale("cores", 64, CORE_COUNTS),
-            "ub_bytes": controls.scale("UB in KiB", UB_SIZES["248"], UB_SIZES),
-            "window": controls.choice("window", "2, stride 2", list(WINDOWS)),
+            "images": controls.scale(say("images"), 130, BATCHES),
+            "side": controls.scale(say("side"), 8, (8, 12, 16)),
+            "cores": controls.scale(say("cores"), 64, CORE_COUNTS),
+            "ub_bytes": controls.scale(say("UB in KiB"), UB_SIZES["248"], UB_SIZES),
+            "window": controls.choice(say("window"), say("2, stride 2"), list(WINDOWS)),
         },
     )

@@ -8,14 +8,15 @@ from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 BITS = sum(KEY_FIELD_BITS.values())
 CELL = 40
 MEANINGS = {
     "kernel": tuple(TEMPLATE_PRIORITY),
     "layout": ("NCHW", "NHWC"),
-    "int32": ("64-bit indices", "32-bit indices"),
-    "range_check": ("no range check", "range check"),
+    "int32": (say("64-bit indices"), say("32-bit indices")),
+    "range_check": (say("no range check"), say("range check")),
 }
 
 
@@ -30,19 +31,23 @@ def objection(stored: dict[str, int]) -> str:
     """Why no call gives this key, or nothing if some call does."""
     for name, value in stored.items():
         if name not in MEANINGS and value:
-            return f"AvgPoolGrad never sets {name}"
+            return say("AvgPoolGrad never sets {name}", name=name)
         if name in MEANINGS and value >= len(MEANINGS[name]):
-            return f"no {name} is stored as {value}"
+            return say("no {name} is stored as {value}", name=name, value=value)
     kernel, layout = MEANINGS["kernel"][stored["kernel"]], MEANINGS["layout"][stored["layout"]]
     if kernel == "simt":
-        return "simt has no range check" if stored["range_check"] else ""
-    return "" if kernel == layout.lower() else f"the {kernel} template does not take {layout}"
+        return say("simt has no range check") if stored["range_check"] else ""
+    return (
+        ""
+        if kernel == layout.lower()
+        else say("the {kernel} template does not take {layout}", kernel=kernel, layout=layout)
+    )
 
 
 def _meaning(name: str, value: int) -> str:
     if name not in MEANINGS:
-        return "unused, must be 0"
-    return MEANINGS[name][value] if value < len(MEANINGS[name]) else "no such value"
+        return say("unused, must be 0")
+    return MEANINGS[name][value] if value < len(MEANINGS[name]) else say("no such value")
 
 
 def key_picture(key: int) -> Picture:
@@ -55,26 +60,42 @@ def key_picture(key: int) -> Picture:
             figure.rect(rect, palette.WEIGHT if used else palette.NEUTRAL, 0.55 if on else 0.14)
             figure.text((x + CELL / 2, CELL / 2), str(on), "middle", 16, bold=bool(on))
             figure.text((x + CELL / 2, -10), str(2**bit), "middle", 12, muted=True)
-            figure.spot(("bit", bit), rect, f"Bit {bit} is worth {2**bit}. Click to flip it.")
+            figure.spot(
+                ("bit", bit),
+                rect,
+                say("Bit {bit} is worth {other_bit}. Click to flip it.", bit=bit, other_bit=2**bit),
+            )
             figure.links.append((("bit", bit), ("switch", name)))
         middle, words = left + bits * CELL / 2, BITS * CELL + 12
         figure.line((left + 3, CELL + 5), (left + bits * CELL - 3, CELL + 5), weight=2)
         figure.line((middle, CELL + 5), (middle, y), (words - 8, y))
         sentence = f"{name} = {stored[name]}: {_meaning(name, stored[name])}"
         figure.text((words, y), sentence, muted=not used)
-        note = f"{name} adds {stored[name]} × {2**lowest} = {stored[name] << lowest} to the key."
+        note = say(
+            "{name} adds {stored} × {lowest} = {value} to the key.",
+            name=name,
+            stored=stored[name],
+            lowest=2**lowest,
+            value=stored[name] << lowest,
+        )
         figure.spot(("switch", name), (words - 4, y - 11, text_width(sentence) + 8, 22), note)
         lowest += bits
-    figure.text((BITS * CELL + 12, -10), "what the bit is worth", size=12, muted=True)
+    figure.text((BITS * CELL + 12, -10), say("what the bit is worth"), size=12, muted=True)
 
     if fault := objection(stored):
-        point = f"No call gives key {key}: {fault}"
+        point = say("No call gives key {key}: {fault}", key=key, fault=fault)
     else:
         parts = " + ".join(str(2**bit) for bit in reversed(range(BITS)) if key >> bit & 1)
         meanings = ", ".join(_meaning(name, stored[name]) for name in MEANINGS)
-        point = f"Key {key} = {parts}: {meanings}" if "+" in parts else f"Key {key}: {meanings}"
+        point = (
+            say("Key {key} = {parts}: {meanings}", key=key, parts=parts, meanings=meanings)
+            if "+" in parts
+            else say("Key {key}: {meanings}", key=key, meanings=meanings)
+        )
     whole = draw.column(draw.headline(point), figure)
-    return Picture(whole, point, prompt="Click a bit to flip it, or type a key beside the slider.")
+    return Picture(
+        whole, point, prompt=say("Click a bit to flip it, or type a key beside the slider.")
+    )
 
 
 @register
@@ -82,5 +103,5 @@ def pool_key_decoder() -> Explorer:
     def flip(selected: tuple[str, int], key: int) -> dict[str, int]:
         return {"key": key ^ (1 << selected[1])} if selected[0] == "bit" else {}
 
-    key = controls.slider("key", 1297, 0, 2**BITS - 1)
+    key = controls.slider(say("key"), 1297, 0, 2**BITS - 1)
     return Explorer(key_picture, {"key": key}, on_click=flip)

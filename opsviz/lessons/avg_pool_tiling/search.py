@@ -20,13 +20,13 @@ from opsviz.tiling.splits import Cut
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 SEARCHES = {
-    "130 small images": ((130, 8, 8, 1), APART),
-    "one image": ((1, 12, 12, 8), APART),
-    "one image, overlap": ((1, 12, 12, 8), OVERLAPPING),
-    "many channels": ((1, 4, 4, 512), APART),
+    say("130 small images"): ((130, 8, 8, 1), APART),
+    say("one image"): ((1, 12, 12, 8), APART),
+    say("one image, overlap"): ((1, 12, 12, 8), OVERLAPPING),
+    say("many channels"): ((1, 4, 4, 512), APART),
     "DenseNet": ((32, 56, 56, 128), APART),
     "Inception": ((32, 35, 35, 288), OVERLAPPING),
 }
@@ -49,8 +49,14 @@ def _cut_image(problem: PoolProblem, tile: Tile) -> Figure:
     figure.path(outline(bands + strips), stroke=palette.INK, weight=0.7)
     figure.add_ticks(range(height), range(width), ("H", "W"))
     figure.cover(-44, 0, 230)  # the same width at every trial, so that the table stands still
-    depth = f"{tile.channels} of {counted(problem.channels, 'channel')}"
-    return draw.add_title(figure, f"Tile {tile}", f"{counted(tile.images, 'image')}, {depth}")
+    depth = say(
+        "{channels} of {other_channels}",
+        channels=tile.channels,
+        other_channels=counted(problem.channels, "channel"),
+    )
+    return draw.add_title(
+        figure, say("Tile {tile}", tile=tile), f"{counted(tile.images, 'image')}, {depth}"
+    )
 
 
 def _gauge(title: str, amount: int, limit: int, label: str, passed: bool) -> Figure:
@@ -70,10 +76,10 @@ def _gauge(title: str, amount: int, limit: int, label: str, passed: bool) -> Fig
 def _verdict(problem: PoolProblem, tile: Tile, chip: Chip, last: bool) -> str:
     fits, enough = problem.fits(tile, chip), problem.tile_count(tile) >= chip.vector_cores
     if last:
-        return "✓ taken" if fits and enough else "✓ smallest allowed"
+        return say("✓ taken") if fits and enough else say("✓ smallest allowed")
     if fits:
-        return "✗ too few tiles"
-    return "✗ too big for UB" if enough else "✗ too big, too few"
+        return say("✗ too few tiles")
+    return say("✗ too big for UB") if enough else say("✗ too big, too few")
 
 
 def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
@@ -81,9 +87,11 @@ def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
     problem, trials = plan.layout.problem, plan.layout.trials
     trial, last = trials[step - 1], step == len(trials)
     skipped = set(range(1, trials[-1].rung)) - {each.rung for each in trials}
-    rungs = [f"{n} · {name}" + "\n(does not apply)" * (n in skipped) for n, name in RUNGS.items()]
+    rungs = [
+        f"{n} · {name}" + say("\n(does not apply)") * (n in skipped) for n, name in RUNGS.items()
+    ]
     table = draw.table(
-        ["rung", "tile", "tiles", "UB bytes", "verdict"],
+        ["rung", "tile", "tiles", say("UB bytes"), "verdict"],
         [
             (
                 rung,
@@ -96,13 +104,28 @@ def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
         ],
         tints={step - 1: palette.GOOD if last else palette.BAD},
     )
-    window = f"window {problem.rows.size}, stride {problem.rows.stride}, {problem.rows.padding}"
-    draw.add_title(table, f"Trial {step} of {len(trials)}", f"dx is {problem.shape}; {window}")
+    window = say(
+        "window {size}, stride {stride}, {padding}",
+        size=problem.rows.size,
+        stride=problem.rows.stride,
+        padding=problem.rows.padding,
+    )
+    draw.add_title(
+        table,
+        say("Trial {step} of {count}", step=step, count=len(trials)),
+        say("dx is {shape}; {window}", shape=problem.shape, window=window),
+    )
     tiles, need = problem.tile_count(trial.tile), problem.ub_bytes(trial.tile)
     gauges = draw.row(
-        _gauge(f"Enough tiles? {tiles:,}", tiles, cores, f"{cores} cores", tiles >= cores),
         _gauge(
-            f"Fits? {need:,} bytes",
+            say("Enough tiles? {tiles:,}", tiles=tiles),
+            tiles,
+            cores,
+            say("{cores} cores", cores=cores),
+            tiles >= cores,
+        ),
+        _gauge(
+            say("Fits? {need:,} bytes", need=need),
             need,
             ub_bytes,
             f"UB: {ub_bytes:,}",
@@ -128,10 +151,10 @@ def pool_tile_search() -> Explorer:
     return Explorer(
         search_picture,
         {
-            "case": controls.choice("dx", "one image", list(SEARCHES)),
-            "cores": controls.scale("cores", 16, CORE_COUNTS),
-            "ub_bytes": controls.scale("UB in KiB", UB_SIZES["16"], UB_SIZES),
-            "step": controls.slider("trial", 4, 1, 4),
+            "case": controls.choice("dx", say("one image"), list(SEARCHES)),
+            "cores": controls.scale(say("cores"), 16, CORE_COUNTS),
+            "ub_bytes": controls.scale(say("UB in KiB"), UB_SIZES["16"], UB_SIZES),
+            "step": controls.slider(say("trial"), 4, 1, 4),
         },
         limits={"step": steps},
         play="step",

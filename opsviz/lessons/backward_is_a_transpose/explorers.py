@@ -13,14 +13,14 @@ from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 X = np.array([6.0, 3, 9, 12, 3, 6, 15, 9, 3])
 DY = np.array([3.0, 12, 6, 9, 18, 6, 3, 12, 9])
 CELL = (48, 27)
 GAP = 56
 
-METHODS = ("plain", "atomic", "one owner")
+METHODS = ("plain", "atomic", say("one owner"))
 TERMS = (1, 4)
 STEPS = 6
 ORDERS = [[int(step not in own) for step in range(STEPS)] for own in combinations(range(STEPS), 3)]
@@ -30,7 +30,7 @@ SLOT, LANE, BOX = 100, 82, 42
 def _sum_note(name: str, weights: np.ndarray, values: np.ndarray) -> str:
     terms = [f"{draw.fraction(w)} × {v:g}" for w, v in zip(weights, values, strict=True) if w]
     if not terms:
-        return f"{name} = 0: no window reads this cell, so its column is empty."
+        return say("{name} = 0: no window reads this cell, so its column is empty.", name=name)
     return f"{name} = {' + '.join(terms)} = {draw.number(weights @ values)}"
 
 
@@ -41,7 +41,7 @@ def _matrix_figure(matrix: np.ndarray, x: np.ndarray, dy: np.ndarray) -> Figure:
         matrix, colour=palette.WEIGHT, label=texts.__getitem__, cell=CELL, ticks=False
     )
     for j, i in np.argwhere(matrix).tolist():
-        note = f"A[{j}, {i}] carries x[{i}] to y[{j}], and dy[{j}] to dx[{i}]."
+        note = say("A[{j}, {i}] carries x[{i}] to y[{j}], and dy[{j}] to dx[{i}].", j=j, i=i)
         centre.spot(("A", j, i), centre.box(j, i), note)
     width, height = centre.width, centre.height
     figure = Figure()
@@ -77,16 +77,31 @@ def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture
         links += combinations([("dy", j), ("A", j, i), ("dx", i)], 2)
     notes: dict[Key, str] = {}
     for j, row in enumerate(matrix):
-        notes["y", j] = f"Row {j}: " + _sum_note(f"y[{j}]", row, x)
-        cells = "one cell" if (count := len(windows.cells(j))) == 1 else f"each of {count} cells"
-        notes["dy", j] = (
-            f"Row {j}: dy[{j}] gives {draw.number(dy[j] * row.max())} to {cells} of dx."
+        notes["y", j] = say("Row {j}: ", j=j) + _sum_note(f"y[{j}]", row, x)
+        cells = (
+            say("one cell")
+            if (count := len(windows.cells(j))) == 1
+            else say("each of {count} cells", count=count)
+        )
+        notes["dy", j] = say(
+            "Row {j}: dy[{j}] gives {product} to {cells} of dx.",
+            j=j,
+            product=draw.number(dy[j] * row.max()),
+            cells=cells,
         )
     for i, column in enumerate(matrix.T):
-        notes["dx", i] = f"Column {i}: " + _sum_note(f"dx[{i}]", column, dy)
-        notes["x", i] = f"Column {i}: x[{i}] is read by {counted(int(sum(column > 0)), 'window')}."
-    carry = "weight carries" if len(entries) == 1 else f"{len(entries)} weights carry"
-    point = f"The same {carry} x to y, and dy back to dx"
+        notes["dx", i] = say("Column {i}: ", i=i) + _sum_note(f"dx[{i}]", column, dy)
+        notes["x", i] = say(
+            "Column {i}: x[{i}] is read by {windows}.",
+            i=i,
+            windows=counted(int(sum(column > 0)), "window"),
+        )
+    carry = (
+        say("weight carries")
+        if len(entries) == 1
+        else say("{count} weights carry", count=len(entries))
+    )
+    point = say("The same {carry} x to y, and dy back to dx", carry=carry)
     whole = draw.column(draw.headline(point), _matrix_figure(matrix, x, dy))
     return Picture(whole, point, links, notes, pinned=("dx", 2))
 
@@ -96,10 +111,10 @@ def matrix_both_ways() -> Explorer:
     return Explorer(
         matrix_picture,
         {
-            "length": controls.slider("length", 7, 4, len(X)),
-            "size": controls.slider("window", 3, 1, 4),
-            "stride": controls.slider("stride", 2, 1, 4),
-            "padding": controls.choice("padding", "VALID", PADDINGS[::-1]),
+            "length": controls.slider(say("length"), 7, 4, len(X)),
+            "size": controls.slider(say("window"), 3, 1, 4),
+            "stride": controls.slider(say("stride"), 2, 1, 4),
+            "padding": controls.choice(say("padding"), "VALID", PADDINGS[::-1]),
         },
     )
 
@@ -120,23 +135,23 @@ def race(method: str, order: list[int]) -> list[Event]:
     for step, core in enumerate(order):
         turn, access = order[:step].count(core), ""
         if method == "one owner" and core == 1:
-            events.append(Event(core, "other cells", "", "", cell))
+            events.append(Event(core, say("other cells"), "", "", cell))
             continue
         if turn == 2:
             atomic = method == "atomic"
             cell = cell + held[core] if atomic else held[core]
-            action, access = "atomic add" if atomic else "write dx[2]", "write"
+            action, access = say("atomic add") if atomic else say("write dx[2]"), "write"
         elif method == "one owner":
-            action, held[core] = f"add dy[{turn}] / 3", held[core] + TERMS[turn]
+            action, held[core] = say("add dy[{turn}] / 3", turn=turn), held[core] + TERMS[turn]
         elif method == "atomic" and turn == 0:
-            action, held[core] = f"read dy[{core}]", 3 * TERMS[core]
+            action, held[core] = say("read dy[{core}]", core=core), 3 * TERMS[core]
         elif method == "atomic":
-            action, held[core] = "divide by 3", TERMS[core]
+            action, held[core] = say("divide by 3"), TERMS[core]
         elif turn == 0:
-            action, access, held[core] = "read dx[2]", "read", cell
+            action, access, held[core] = say("read dx[2]"), "read", cell
         else:
-            action, held[core] = f"add {TERMS[core]}", held[core] + TERMS[core]
-        events.append(Event(core, action, f"holds {held[core]}", access, cell))
+            action, held[core] = say("add {terms}", terms=TERMS[core]), held[core] + TERMS[core]
+        events.append(Event(core, action, say("holds {held}", held=held[core]), access, cell))
     return events
 
 
@@ -147,12 +162,14 @@ def _lanes(events: list[Event], shown: int) -> Figure:
         figure.rect((0, top, STEPS * SLOT, BOX), palette.core_colour(core), 0.08, radius=6)
         draw.core_tag(figure, (-70, top + BOX / 2), core)
     figure.text((-70, LANE + 12), "dx[2]", size=14, bold=True)
-    figure.text((-70, LANE + 30), "in GM", size=SMALL_SIZE, muted=True)
+    figure.text((-70, LANE + 30), say("in GM"), size=SMALL_SIZE, muted=True)
     figure.rect((0, LANE, STEPS * SLOT, BOX), palette.X, 0.08, radius=6)
     for step, event in enumerate(events):
         left, top = step * SLOT, 2 * LANE * event.core
         middle, colour = left + SLOT / 2, palette.core_colour(event.core)
-        figure.text((middle, -12), f"step {step + 1}", "middle", SMALL_SIZE, muted=True)
+        figure.text(
+            (middle, -12), say("step {step}", step=step + 1), "middle", SMALL_SIZE, muted=True
+        )
         if step >= shown:
             figure.rect(
                 (left + 3, top, SLOT - 6, BOX), stroke=colour, weight=1, radius=6, dashed=True
@@ -170,7 +187,11 @@ def _lanes(events: list[Event], shown: int) -> Figure:
             figure.arrow((middle, start), (middle, stop), colour=colour, weight=2.5)
     if shown == STEPS:
         right = events[-1].cell == sum(TERMS)
-        verdict = "✓ right" if right else f"✗ lost {sum(TERMS) - events[-1].cell}"
+        verdict = (
+            say("✓ right")
+            if right
+            else say("✗ lost {difference}", difference=sum(TERMS) - events[-1].cell)
+        )
         colour = palette.GOOD if right else palette.BAD
         figure.rect((STEPS * SLOT + 8, LANE + 3, 84, BOX - 6), colour, 0.25, colour, radius=18)
         figure.text((STEPS * SLOT + 50, LANE + BOX / 2), verdict, "middle", bold=True)
@@ -192,19 +213,37 @@ def _outcomes(method: str, chosen: int, ended: bool) -> Figure:
         figure.labels([((middle, 13), str(result)), ((middle, 30), sign)])
         figure.text((middle, 53), str(number), "middle", SMALL_SIZE, muted=True)
         cores = " ".join(map(str, ORDERS[number]))
-        lead = f"Shown above is order {number}" if number == chosen else f"Click for order {number}"
-        figure.spot(("order", number), rect, f"{lead}, in which the cores take turns as {cores}.")
-    figure.text((-70, 21), "result", size=SMALL_SIZE, muted=True)
-    figure.text((-70, 53), "order", size=SMALL_SIZE, muted=True)
-    title = f"{right.sum()} of the {len(ORDERS)} possible orders are right"
-    return draw.add_title(figure, title if ended else "The last step shows every order's result")
+        lead = (
+            say("Shown above is order {number}", number=number)
+            if number == chosen
+            else say("Click for order {number}", number=number)
+        )
+        figure.spot(
+            ("order", number),
+            rect,
+            say("{lead}, in which the cores take turns as {cores}.", lead=lead, cores=cores),
+        )
+    figure.text((-70, 21), say("result"), size=SMALL_SIZE, muted=True)
+    figure.text((-70, 53), say("order"), size=SMALL_SIZE, muted=True)
+    title = say(
+        "{sum} of the {count} possible orders are right", sum=right.sum(), count=len(ORDERS)
+    )
+    return draw.add_title(
+        figure, title if ended else say("The last step shows every order's result")
+    )
 
 
 def race_picture(method: str, order: int, step: int) -> Picture:
     events = race(method, ORDERS[order])
-    when = "it ends as" if step == STEPS else f"after step {step} it is"
+    when = say("it ends as") if step == STEPS else say("after step {step} it is", step=step)
     expected = f"{TERMS[0]} + {TERMS[1]} = {sum(TERMS)}"
-    point = f"Order {order}: dx[2] should be {expected}; {when} {events[step - 1].cell}"
+    point = say(
+        "Order {order}: dx[2] should be {expected}; {when} {cell}",
+        order=order,
+        expected=expected,
+        when=when,
+        cell=events[step - 1].cell,
+    )
     outcomes = _outcomes(method, order, ended=step == STEPS)
     body = draw.column(_lanes(events, step), outcomes, gap=22, align="origin")
     return Picture(draw.column(draw.headline(point), body), point, pinned=("order", order))
@@ -215,9 +254,9 @@ def two_cores_racing() -> Explorer:
     return Explorer(
         race_picture,
         {
-            "method": controls.choice("method", "plain", METHODS),
-            "order": controls.slider("order", 5, 0, len(ORDERS) - 1),
-            "step": controls.slider("step", STEPS, 1, STEPS),
+            "method": controls.choice(say("method"), "plain", METHODS),
+            "order": controls.slider(say("order"), 5, 0, len(ORDERS) - 1),
+            "step": controls.slider(say("step"), STEPS, 1, STEPS),
         },
         play="step",
         picks={"order": "order"},

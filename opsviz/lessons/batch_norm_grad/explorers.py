@@ -10,10 +10,14 @@ from opsviz.ops.batch_norm import channel_view
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 X_HAT = (X - X.mean()) / X.std()
-PATTERNS = {"mixed": (2, 0, 5, 2, 6), "one value": (0, 5, 0, 0, 0), "all ones": (1, 1, 1, 1, 1)}
+PATTERNS = {
+    "mixed": (2, 0, 5, 2, 6),
+    say("one value"): (0, 5, 0, 0, 0),
+    say("all ones"): (1, 1, 1, 1, 1),
+}
 PLOT_WIDTH, PLOT_HEIGHT = 320, 205
 
 
@@ -39,7 +43,7 @@ def _stem_plot(name: str, values: np.ndarray, base: np.ndarray, ticks: range) ->
         figure.text((x, PLOT_HEIGHT + 12), draw.number(x_hat), "middle", SMALL_SIZE, muted=True)
         figure.spot((name, place), (x - 16, 0, 32, PLOT_HEIGHT))
     axis = (PLOT_WIDTH / 2, PLOT_HEIGHT + 29)
-    figure.text(axis, "normalised x", "middle", SMALL_SIZE, muted=True)
+    figure.text(axis, say("normalised x"), "middle", SMALL_SIZE, muted=True)
     figure.text((-38, PLOT_HEIGHT / 2), name, "middle", SMALL_SIZE, muted=True, upright=True)
     return figure
 
@@ -53,7 +57,7 @@ def _ledger(lines: list[tuple[str, np.ndarray, str]]) -> Figure:
         cells = draw.grid(values, colour=colour, shade=shade, cell=(cell, pitch), ticks=False)
         figure.place(cells, 0, y)
         figure.text((-10, y + pitch / 2), label, "end")
-        total = f"sum {draw.number(values.sum().round(9))}"
+        total = say("sum {value}", value=draw.number(values.sum().round(9)))
         figure.text((len(X) * cell + 12, y + pitch / 2), total, bold=place == len(lines) - 1)
     for place in range(len(X)):
         figure.spot(("terms", place), (place * cell, 0, cell, figure.bottom))
@@ -73,15 +77,19 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
     # Both axes span the same length, so that the eye can compare the stems.
     left = _stem_plot("dy", dy, line, range(-6, 13, 3) if training else range(-9, 19, 3))
     right = _stem_plot("dx", dx, 0 * dx, range(-9, 10, 3) if training else range(-9, 19, 3))
-    fit = f"line: height {draw.number(height)}, slope {draw.number(slope)}"
-    draw.add_title(left, f"dy and its {fit}" if training else "dy, with no line to take away")
-    draw.add_title(right, f"dx: the same stems × {scale}")
+    fit = say(
+        "line: height {height}, slope {slope}", height=draw.number(height), slope=draw.number(slope)
+    )
+    draw.add_title(
+        left, say("dy and its {fit}", fit=fit) if training else say("dy, with no line to take away")
+    )
+    draw.add_title(right, say("dx: the same stems × {scale}", scale=scale))
     ledger = _ledger(
         [
-            ("direct: dy", dy, palette.Y),
-            ("through the mean: − height", -through_mean, palette.WEIGHT),
-            ("through the variance: − slope × normalised x", -through_var, palette.WEIGHT),
-            (f"dx: the three added, × {scale}", dx, palette.X),
+            (say("direct: dy"), dy, palette.Y),
+            (say("through the mean: − height"), -through_mean, palette.WEIGHT),
+            (say("through the variance: − slope × normalised x"), -through_var, palette.WEIGHT),
+            (say("dx: the three added, × {scale}", scale=scale), dx, palette.X),
         ]
     )
     figure = draw.column(draw.row(left, right), ledger, gap=14)
@@ -89,16 +97,16 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
         spots = [(name, place) for name in ("dy", "dx", "terms")]
         figure.links += [(spots[one], spots[one - 1]) for one in range(3)]
         value, base, result = (draw.number(v[place].round(9)) for v in (dy, line, dx))
-        stem = f"({value} − the line's {base})" if training else value
+        stem = say("({value} − the line's {base})", value=value, base=base) if training else value
         note = f"dx[{place}] = {scale} × {stem} = {result}."
         figure.notes |= dict.fromkeys(spots, note)
     point = (
-        "Training: dx keeps only what the line misses, and sums to "
+        say("Training: dx keeps only what the line misses, and sums to ")
         if training
-        else f"Inference: dx is just dy × {scale}, and sums to "
+        else say("Inference: dx is just dy × {scale}, and sums to ", scale=scale)
     ) + draw.number(dx.sum().round(6))
     whole = draw.column(draw.headline(point), figure, gap=12)
-    return Picture(whole, point, prompt="Point at a stem or a column to follow one value.")
+    return Picture(whole, point, prompt=say("Point at a stem or a column to follow one value."))
 
 
 @register
@@ -107,10 +115,10 @@ def batch_norm_terms() -> Explorer:
         terms_picture,
         {
             "pattern": controls.choice("dy", "mixed", list(PATTERNS)),
-            "training": controls.choice("mode", True, {"training": True, "inference": False}),
-            "lift": controls.slider("lift dy", 0, -3, 3),
-            "tilt": controls.slider("tilt dy", 0, -2, 2),
-            "weight": controls.slider("weight", 3, 0, 3),
+            "training": controls.choice(say("mode"), True, {"training": True, "inference": False}),
+            "lift": controls.slider(say("lift dy"), 0, -3, 3),
+            "tilt": controls.slider(say("tilt dy"), 0, -2, 2),
+            "weight": controls.slider(say("weight"), 3, 0, 3),
         },
     )
 
@@ -124,7 +132,7 @@ def _layout_panel(sizes: dict[str, int], data_format: str, channel: int) -> tupl
     strip = draw.grid(addresses.ravel(), shade=chosen.ravel(), label=None, cell=12, ticks=False)
     for address in np.flatnonzero(chosen).tolist():
         strip.circle(strip.middle(0, address), 2)
-    strip.text((-8, 6), f"{data_format} memory", "end", SMALL_SIZE)
+    strip.text((-8, 6), say("{data_format} memory", data_format=data_format), "end", SMALL_SIZE)
 
     view = draw.grid(addresses, shade=chosen, cell=(28, 20), ticks=False)
     view.frame(range(rows), range(channel * run, (channel + 1) * run))
@@ -135,9 +143,17 @@ def _layout_panel(sizes: dict[str, int], data_format: str, channel: int) -> tupl
     for address, index in enumerate(np.ndindex(*shape)):
         n, c, h, w = (index[data_format.index(axis)] for axis in "NCHW")
         row, column = divmod(address, channels * run)
-        note = f"n={n}, c={c}, h={h}, w={w} is at [{row}, {c}, {column % run}] in this view."
+        note = say(
+            "n={n}, c={c}, h={h}, w={w} is at [{row}, {c}, {remainder}] in this view.",
+            n=n,
+            c=c,
+            h=h,
+            w=w,
+            row=row,
+            remainder=column % run,
+        )
         view.spot((data_format, n, c, h, w), view.box(row, column), note)
-    runs = f"{counted(rows, 'run')} of {run}"
+    runs = say("{runs} of {run}", runs=counted(rows, "run"), run=run)
     return strip, draw.add_title(view, f"{data_format}: ({rows}, {channels}, {run})", runs)
 
 
@@ -146,11 +162,15 @@ def view_picture(n: int, c: int, h: int, w: int, channel: int) -> Picture:
     strips, views = zip(*(_layout_panel(sizes, f, channel) for f in ("NCHW", "NHWC")), strict=True)
     links = [(("NCHW", *cell), ("NHWC", *cell)) for cell in np.ndindex(n, c, h, w)]
     values = counted(n * h * w, "value")
-    point = f"Channel {channel} has M = {values}: one rectangle in either (R1, A, R0) view"
+    point = say(
+        "Channel {channel} has M = {values}: one rectangle in either (R1, A, R0) view",
+        channel=channel,
+        values=values,
+    )
     whole = draw.column(
         draw.headline(point), draw.column(*strips, gap=6, align="origin"), draw.row(*views, gap=44)
     )
-    prompt = "A cell shows its position in memory. Point at it to find it in the other layout."
+    prompt = say("A cell shows its position in memory. Point at it to find it in the other layout.")
     return Picture(whole, point, links, prompt=prompt)
 
 
@@ -163,7 +183,7 @@ def batch_norm_view() -> Explorer:
             "c": controls.slider("C", 3, 1, 3),
             "h": controls.slider("H", 2, 1, 2),
             "w": controls.slider("W", 2, 1, 3),
-            "channel": controls.slider("channel", 1, 0, 2),
+            "channel": controls.slider(say("channel"), 1, 0, 2),
         },
         limits={"channel": lambda c: (0, c - 1)},
     )

@@ -5,6 +5,7 @@ import numpy as np
 from opsviz import draw, ops
 from opsviz.draw import Figure, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE
+from opsviz.words import say
 
 X = np.array([1.0, 3, 4, 5, 7])
 
@@ -16,12 +17,14 @@ def zero_sums_picture() -> Picture:
     for title, values, colour in (("dy", dy, palette.Y), ("dx", dx.round(9), palette.X)):
         table = draw.grid(values, colour=colour, cell=(52, 34), ticks=False)
         for test, line in enumerate(values):
-            total = f"sum {draw.number(line.sum().round(6))}"
+            total = say("sum {value}", value=draw.number(line.sum().round(6)))
             table.text((5 * 52 + 10, (test + 0.5) * 34), total, bold=title == "dx")
             if title == "dy":
-                table.text((-8, (test + 0.5) * 34), f"test {test + 1}", "end", muted=True)
+                table.text(
+                    (-8, (test + 0.5) * 34), say("test {test}", test=test + 1), "end", muted=True
+                )
         tables.append(draw.add_title(table, title))
-    point = "Three tests on one channel of five values: whatever dy is, dx sums to zero"
+    point = say("Three tests on one channel of five values: whatever dy is, dx sums to zero")
     return Picture(draw.column(draw.headline(point), draw.row(*tables, gap=40), gap=12), point)
 
 
@@ -55,8 +58,8 @@ def routes_picture() -> Picture:
             figure.arrow((x0 + dx, y0 + dy), (x1 - dx, y1 - dy))
             if "mean" not in (source, target):
                 label = ((x0 + x1) / 2 + 28 * down, (y0 + y1) / 2 - (6 if down else 10))
-                figure.text(label, f"step {step}", "middle", SMALL_SIZE)
-    figure.text((85, 30), "step 5", "middle", SMALL_SIZE)  # for both arrows of the mean
-    point = "x and centred are each used twice, so the gradient comes back to them twice."
-    key = "A box in the top line holds five values. A rounded box holds one number."
+                figure.text(label, say("step {step}", step=step), "middle", SMALL_SIZE)
+    figure.text((85, 30), say("step 5"), "middle", SMALL_SIZE)  # for both arrows of the mean
+    point = say("x and centred are each used twice, so the gradient comes back to them twice.")
+    key = say("A box in the top line holds five values. A rounded box holds one number.")
     return Picture(draw.column(figure, draw.paragraph(f"{key}\n{point}", muted=True)), point)

@@ -17,15 +17,15 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 # Neighbours that differ by one stand on either side of a rule's limit.
 IMAGES = (1, 8, 32, 63, 64, 65, 128, 512, 1024, 1025, 8192)
 CHANNELS = (1, 3, 16, 17, 64, 256, 1024, 2048)
 KINDS = {
-    "full": ("split A, full load", palette.WEIGHT),
-    "twice": ("split A, recompute", palette.NEUTRAL),
-    "split": ("R is split, and cores meet", palette.SCRATCH),
+    "full": (say("split A, full load"), palette.WEIGHT),
+    "twice": (say("split A, recompute"), palette.NEUTRAL),
+    "split": (say("R is split, and cores meet"), palette.SCRATCH),
 }
 TRIED = {each.__name__: n for order in CANDIDATES.values() for n, each in enumerate(order, 1)}
 
@@ -59,7 +59,7 @@ def _template_map(side: int, dtype: str, cores: int) -> Figure:
     figure.spots = {("shape", IMAGES[c], CHANNELS[r]): figure.box(r, c) for r, c in cells}
     figure.add_ticks(CHANNELS, IMAGES, ("channels (C)", "images (N)"))
     legend = draw.legend({f"{kind}: {name}": colour for kind, (name, colour) in KINDS.items()})
-    key = "The number is the cores in use. A faint cell uses half of the cores, or fewer."
+    key = say("The number is the cores in use. A faint cell uses half of the cores, or fewer.")
     caption = draw.paragraph(key, size=SMALL_SIZE, muted=True)
     return draw.column(figure, legend, caption, gap=6, align="origin")
 
@@ -67,7 +67,12 @@ def _template_map(side: int, dtype: str, cores: int) -> Figure:
 def map_picture(side: int, dtype: str, cores: int, selected: Key | None) -> Picture:
     spot = selected or ("shape", 63, 3)
     plan = _plan(int(spot[1]), int(spot[2]), side, dtype, cores)
-    point = f"{plan.args['shape']} gets {plan.template} on {plan.block_dim} of {cores} cores"
+    point = say(
+        "{shape} gets {plan.template} on {plan.block_dim} of {cores} cores",
+        shape=plan.args["shape"],
+        plan=plan,
+        cores=cores,
+    )
     verdicts = plan.why[1 : 1 + TRIED[plan.template]]  # the first line only restates the shape
     reasons = draw.paragraph("\n".join(verdicts), 750)
     reasons.cover(0, 0, 750, 92)
@@ -81,7 +86,7 @@ def batch_norm_templates() -> Explorer:
         map_picture,
         {
             "side": controls.scale("H = W", 32, (1, 2, 8, 32, 56, 224)),
-            "cores": controls.scale("cores", 64, (8, 16, 56, 64, 72)),
+            "cores": controls.scale(say("cores"), 64, (8, 16, 56, 64, 72)),
             "dtype": controls.choice("dtype", "float32", ("float32", "float16")),
         },
     )
@@ -154,7 +159,7 @@ def _lanes(plan: Plan, meeting: Meeting, step: int) -> Figure:
         jobs = [(0, pace, "sums", colour), (start, start + pace, "dx", colour)]
         combine = (meeting.combine_start, meeting.combine_start + 1, "total", palette.NEUTRAL)
         lanes[f"core {core} · {counted(len(rows), 'row')}"] = jobs + [combine] * (core == 0)
-    axis = "step (an order of events, not a measured time)"
+    axis = say("step (an order of events, not a measured time)")
     figure = draw.timeline(lanes, axis=axis, end=STEPS, width=STEPS * STEP_WIDTH)
     figure.spots = {}
     now = step * STEP_WIDTH
@@ -164,7 +169,12 @@ def _lanes(plan: Plan, meeting: Meeting, step: int) -> Figure:
             x = at * STEP_WIDTH
             figure.line((x, -18), (x, height), colour=palette.INK, weight=2.5)
             side = (x - 5, -11) if number == 1 else (x + 5, -11)
-            figure.text(side, f"barrier {number}", "end" if number == 1 else "start", SMALL_SIZE)
+            figure.text(
+                side,
+                say("barrier {number}", number=number),
+                "end" if number == 1 else "start",
+                SMALL_SIZE,
+            )
     figure.path(f"M{now} {height - 7}l6 10h-12z", palette.FOCUS, 1, palette.INK)
     return figure
 
@@ -181,7 +191,7 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
         cell=(44, PITCH),
         ticks=False,
     )
-    figure.add_ticks(None, ["ch0", "ch1"] * 2, ("", "workspace: a row for each core"))
+    figure.add_ticks(None, ["ch0", "ch1"] * 2, ("", say("workspace: a row for each core")))
     for place, name in enumerate(("dbias", "dweight")):
         figure.text((44 + 88 * place, -25), name, "middle", SMALL_SIZE, bold=True)
     if step > meeting.combine_start:
@@ -191,10 +201,14 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
             right = meeting.reads_totals(core)
             box = (table.shape[1] * 44 + 12, core * PITCH + 5, 104, PITCH - 10)
             figure.rect(box, palette.GOOD if right else palette.BAD, 0.35, radius=12)
-            wrong = "✗ nonsense" if np.isnan(meeting.found(core)).any() else "✗ partial sums"
-            verdict = "✓ totals" if right else wrong
+            wrong = (
+                say("✗ nonsense") if np.isnan(meeting.found(core)).any() else say("✗ partial sums")
+            )
+            verdict = say("✓ totals") if right else wrong
             figure.text((box[0] + 52, (core + 0.5) * PITCH), verdict, "middle", SMALL_SIZE)
-    figure.text((table.shape[1] * 44 + 64, -9), "found in row 0", "middle", SMALL_SIZE, bold=True)
+    figure.text(
+        (table.shape[1] * 44 + 64, -9), say("found in row 0"), "middle", SMALL_SIZE, bold=True
+    )
     figure.cover(table.shape[1] * 44 + 116, 0)
     return figure
 
@@ -202,15 +216,23 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
 def _news(meeting: Meeting, step: int) -> str:
     cores, written = len(meeting.pace), int((meeting.pace <= step).sum())
     if step <= meeting.combine_start:
-        return f"Stage 0: {written} of {cores} cores have written their partial sums"
+        return say(
+            "Stage 0: {written} of {cores} cores have written their partial sums",
+            written=written,
+            cores=cores,
+        )
     if step <= meeting.dx_starts[0]:
         ready = (meeting.pace <= meeting.combine_start).sum()
-        return f"Stage 1: core 0 has put the total of {cores} rows in row 0" + (
-            f", but only {ready} were written when it began" if ready < cores else ""
+        return say("Stage 1: core 0 has put the total of {cores} rows in row 0", cores=cores) + (
+            say(", but only {ready} were written when it began", ready=ready)
+            if ready < cores
+            else ""
         )
     right = sum(map(meeting.reads_totals, range(cores)))
-    verb = "is" if (meeting.dx_starts + meeting.pace).max() <= step else "will be"
-    return f"Stage 2: dx {verb} right on {right} of {cores} cores"
+    verb = "is" if (meeting.dx_starts + meeting.pace).max() <= step else say("will be")
+    return say(
+        "Stage 2: dx {verb} right on {right} of {cores} cores", verb=verb, right=right, cores=cores
+    )
 
 
 def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture:
@@ -222,16 +244,26 @@ def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture
     left, width = both.left - 4, both.width + 8
     for core, sums in enumerate(partial_sums):
         rows = plan.layout.shares.piece(core)
-        owned = f"rows {rows[0]} to {rows[-1]}" if len(rows) > 1 else f"row {rows[0]}"
-        note = (
-            f"Core {core} owns {owned} of the tensor. Its partial sums are "
-            f"{', '.join(map(draw.number, sums))}."
+        owned = (
+            say("rows {first} to {last}", first=rows[0], last=rows[-1])
+            if len(rows) > 1
+            else say("row {first}", first=rows[0])
+        )
+        note = say(
+            "Core {core} owns {owned} of the tensor. Its partial sums are {listed}.",
+            core=core,
+            owned=owned,
+            listed=", ".join(map(draw.number, sums)),
         )
         both.spot(("core", core), (left, core * PITCH - 2, width, PITCH), note)
     point = _news(meeting, step)
-    view = f"{template}: (R1, A, R0) = {tuple(plan.layout.problem.shape)}, on a chip of 8 cores"
+    view = say(
+        "{template}: (R1, A, R0) = {shape}, on a chip of 8 cores",
+        template=template,
+        shape=tuple(plan.layout.problem.shape),
+    )
     whole = draw.column(draw.headline(point), draw.paragraph(view, muted=True), both, gap=8)
-    return Picture(whole, point, prompt="Point at a core to see what it owns.")
+    return Picture(whole, point, prompt=say("Point at a core to see what it owns."))
 
 
 @register
@@ -239,10 +271,12 @@ def batch_norm_stages() -> Explorer:
     return Explorer(
         stages_picture,
         {
-            "template": controls.choice("template", "rar_split_core_r1", list(TOY_SHAPES)),
-            "missing": controls.choice("barriers", 0, {"both": 0, "no first": 1, "no second": 2}),
-            "slow": controls.slider("slow core", 2, 0, 6),
-            "step": controls.slider("step", STEPS, 0, STEPS),
+            "template": controls.choice(say("template"), "rar_split_core_r1", list(TOY_SHAPES)),
+            "missing": controls.choice(
+                say("barriers"), 0, {"both": 0, say("no first"): 1, say("no second"): 2}
+            ),
+            "slow": controls.slider(say("slow core"), 2, 0, 6),
+            "step": controls.slider(say("step"), STEPS, 0, STEPS),
         },
         limits={"slow": lambda template: (0, toy_plan(template)[0].block_dim - 1)},
         play="step",

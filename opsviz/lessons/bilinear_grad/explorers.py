@@ -9,12 +9,12 @@ from opsviz.ops.bilinear import BilinearAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 SAMPLE = np.array([0, 12, 4, 8, 16, 0, 8, 4])
 RULER = 30
 ROW = 19
-MODES = {False: "edges meet", True: "corners aligned"}
+MODES = {False: say("edges meet"), True: say("corners aligned")}
 
 
 def _weight(value: float) -> str:
@@ -30,7 +30,7 @@ def _weighted_sum(weights: np.ndarray, values: np.ndarray) -> str:
     """The sum written out. It ends in ≈ if the rounded numbers shown do not give the total."""
     shown = [(_weight(weights[i]), number(round(values[i], 9))) for i in _used(weights)]
     if not shown:
-        return "0, because no output reads it"
+        return say("0, because no output reads it")
     total = number(round(weights @ values, 9))
     exact = abs(sum(float(w) * float(v) for w, v in shown) - float(total)) < 1e-9
     return f"{' + '.join(map(' × '.join, shown))} {'=' if exact else '≈'} {total}"
@@ -63,8 +63,8 @@ def weights_picture(inputs: int, outputs: int, align_corners: bool) -> Picture:
     matrix = draw.grid(a, colour=palette.WEIGHT, shade=a, label=_weight, cell=(pitch, 24))
     matrix.text((-26, outputs * 12), "A", "end", bold=True)
     right, bottom = inputs * pitch, outputs * 24
-    matrix.text((right + 12, -9), "position", size=SMALL_SIZE, muted=True)
-    matrix.text((-10, bottom + 13), "sum", "end", SMALL_SIZE, muted=True)
+    matrix.text((right + 12, -9), say("position"), size=SMALL_SIZE, muted=True)
+    matrix.text((-10, bottom + 13), say("sum"), "end", SMALL_SIZE, muted=True)
     links: list[tuple[Key, Key]] = []
     notes: dict[Key, str] = {}
     for j, position in enumerate(positions):
@@ -72,19 +72,28 @@ def weights_picture(inputs: int, outputs: int, align_corners: bool) -> Picture:
         matrix.spot(("row", j), matrix.box(j, range(inputs)))
         links += [(("y", j), ("row", j))]
         links += [((name, j), ("x", i)) for name in ("y", "row") for i in _used(a[j])]
-        beyond = ", past the last centre" if position > inputs - 1 + 1e-9 else ""
-        notes["y", j] = notes["row", j] = (
-            f"y[{j}] samples at position {number(position)}{beyond}: {_weighted_sum(a[j], x)}"
+        beyond = say(", past the last centre") if position > inputs - 1 + 1e-9 else ""
+        notes["y", j] = notes["row", j] = say(
+            "y[{j}] samples at position {position}{beyond}: {weighted_sum}",
+            j=j,
+            position=number(position),
+            beyond=beyond,
+            weighted_sum=_weighted_sum(a[j], x),
         )
     for i, total in enumerate(a.sum(0).tolist()):
         matrix.text(((i + 0.5) * pitch, bottom + 13), _weight(total) or "0", "middle")
-        notes["x", i] = (
-            f"x[{i}] is read by {counted(len(_used(a[:, i])), 'output')}. "
-            f"Its column of A adds up to {_weight(total) or 0}."
+        notes["x", i] = say(
+            "x[{i}] is read by {outputs}. Its column of A adds up to {value}.",
+            i=i,
+            outputs=counted(len(_used(a[:, i])), "output"),
+            value=_weight(total) or 0,
         )
-    point = (
-        f"{counted(inputs, 'pixel')} to {outputs}, {MODES[align_corners]}: "
-        f"the step is {draw.fraction(axis.step)}"
+    point = say(
+        "{pixels} to {outputs}, {modes}: the step is {step}",
+        pixels=counted(inputs, "pixel"),
+        outputs=outputs,
+        modes=MODES[align_corners],
+        step=draw.fraction(axis.step),
     )
     figure = draw.column(_rulers(axis, pitch), matrix, gap=10, align="origin")
     whole = draw.column(draw.headline(point), figure)
@@ -96,8 +105,8 @@ def bilinear_weights() -> Explorer:
     return Explorer(
         weights_picture,
         {
-            "inputs": controls.slider("pixels of x", 3, 2, len(SAMPLE)),
-            "outputs": controls.slider("pixels of y", 6, 1, 9),
+            "inputs": controls.slider(say("pixels of x"), 3, 2, len(SAMPLE)),
+            "outputs": controls.slider(say("pixels of y"), 6, 1, 9),
             "align_corners": controls.switch("align_corners"),
         },
     )
@@ -140,11 +149,15 @@ def passes_picture(
         figure.place(draw.add_title(_operand(values, name, colour), title), x, y)
     right = max(width * 44, 110) + 20
     for y, name, axis, before, after in (
-        (0, "1. width pass", "row", dy_width, width),
-        (low, "2. height pass", "column", dy_height, height),
+        (0, say("1. width pass"), "row", dy_width, width),
+        (low, say("2. height pass"), "column", dy_height, height),
     ):
         figure.text((right, y + 8), name, bold=True)
-        figure.text((right, y + 26), f"each {axis}: {before} → {after}", muted=True)
+        figure.text(
+            (right, y + 26),
+            say("each {axis}: {before} → {after}", axis=axis, before=before, after=after),
+            muted=True,
+        )
 
     links: list[tuple[Key, Key]] = []
     notes: dict[Key, str] = {}
@@ -161,10 +174,17 @@ def passes_picture(
             notes["dx", h, w] = f"dx[{h}, {w}] = {_weighted_sum(a_h[:, h], middle[:, w])}"
     for p, q in np.ndindex(dy.shape):
         reached = counted(len(_used(a_h[p])) * len(_used(a_w[q])), "pixel")
-        notes["dy", p, q] = f"dy[{p}, {q}] reaches {reached} of dx, through row {p} of M."
-    point = (
-        f"dy is {dy_height}×{dy_width}, M is {dy_height}×{width}, dx is {height}×{width}; "
-        f"each adds up to {number(dy.sum())}"
+        notes["dy", p, q] = say(
+            "dy[{p}, {q}] reaches {reached} of dx, through row {p} of M.", p=p, q=q, reached=reached
+        )
+    point = say(
+        "dy is {dy_height}×{dy_width}, M is {dy_height}×{width}, dx is {height}×{width}; each "
+        "adds up to {sum}",
+        dy_height=dy_height,
+        dy_width=dy_width,
+        width=width,
+        height=height,
+        sum=number(dy.sum()),
     )
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, links, notes, pinned=("dx", 0, 1))
@@ -175,10 +195,10 @@ def bilinear_passes() -> Explorer:
     return Explorer(
         passes_picture,
         {
-            "height": controls.slider("dx height", 2, 2, 4),
-            "width": controls.slider("dx width", 3, 2, 4),
-            "dy_height": controls.slider("dy height", 4, 2, 6),
-            "dy_width": controls.slider("dy width", 6, 2, 7),
+            "height": controls.slider(say("dx height"), 2, 2, 4),
+            "width": controls.slider(say("dx width"), 3, 2, 4),
+            "dy_height": controls.slider(say("dy height"), 4, 2, 6),
+            "dy_width": controls.slider(say("dy width"), 6, 2, 7),
             "align_corners": controls.switch("align_corners"),
         },
     )

@@ -15,6 +15,7 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 ONE_OF_THREE = (236, 236)
 ONE_OF_FOUR = (176, 176)
@@ -29,8 +30,8 @@ def _picture(point: str, images: list[Figure]) -> Picture:
 def _values(dx: np.ndarray) -> str:
     found = [f"{value:g}" for value in sorted(set(dx.round(2).ravel().tolist()))]
     if len(found) > 3:
-        return f"values from {found[0]} to {found[-1]}"
-    return f"every value is {arguments.either(found)}"
+        return say("values from {first} to {last}", first=found[0], last=found[-1])
+    return say("every value is {choices}", choices=arguments.either(found))
 
 
 def _backward(matrices: dict[str, np.ndarray]) -> Picture:
@@ -38,15 +39,22 @@ def _backward(matrices: dict[str, np.ndarray]) -> Picture:
     outputs, inputs = next(iter(matrices.values())).shape
     dxs = {mode: np.outer(a.sum(0), a.sum(0)) for mode, a in matrices.items()}
     most = max(dx.max() for dx in dxs.values())
-    ones = f"{outputs}×{outputs} ones"
+    ones = say("{outputs}×{outputs} ones", outputs=outputs)
     images = [raster([[0.6]], ONE_OF_THREE, title="dy", subtitle=ones, colour=palette.Y)]
     for mode, dx in dxs.items():
         unread = int((dx < 1e-9).sum())
-        title, subtitle = f"dx, {mode}", _values(dx) + f"; {unread:,} get none" * bool(unread)
+        title, subtitle = (
+            f"dx, {mode}",
+            _values(dx) + say("; {unread:,} get none", unread=unread) * bool(unread),
+        )
         tints = dx / most * 0.9
         images.append(raster(tints, ONE_OF_THREE, title=title, subtitle=subtitle, colour=palette.X))
-    point = f"A total gradient of {outputs**2:,} goes back to {inputs**2:,} pixels"
-    return _picture(f"{point}. Stronger blue is more", images)
+    point = say(
+        "A total gradient of {outputs:,} goes back to {inputs:,} pixels",
+        outputs=outputs**2,
+        inputs=inputs**2,
+    )
+    return _picture(say("{point}. Stronger blue is more", point=point), images)
 
 
 def drift(axis: NearestAxis) -> float:
@@ -68,18 +76,38 @@ def nearest_picture(inputs: int, outputs: int, direction: str) -> Picture:
     if direction == "backward":
         return _backward({mode: axis.matrix() for mode, axis in axes.items()})
     x = _boat(inputs, inputs)
-    images = [_with_guides(x, "x", "dashed: the true mast and deck")]
+    images = [_with_guides(x, "x", say("dashed: the true mast and deck"))]
     for mode, axis in axes.items():
         moved = round(drift(axis), 2)
-        way = "right and down" if moved > 0 else "left and up"
-        subtitle = f"moved {way}: {abs(moved):g} pixels of x" if moved else "not moved"
+        way = say("right and down") if moved > 0 else say("left and up")
+        subtitle = (
+            say("moved {way}: {moved:g} pixels of x", way=way, moved=abs(moved))
+            if moved
+            else say("not moved")
+        )
         images.append(_with_guides(x[axis.sources()][:, axis.sources()], f"y, {mode}", subtitle))
     point = (
-        f"y reads only {outputs**2:,} of the {inputs**2:,} pixels of x"
+        say(
+            "y reads only {outputs:,} of the {inputs:,} pixels of x",
+            outputs=outputs**2,
+            inputs=inputs**2,
+        )
         if outputs < inputs
-        else f"the {outputs**2:,} pixels of y are copies of the {inputs**2:,} in x"
+        else say(
+            "the {outputs:,} pixels of y are copies of the {inputs:,} in x",
+            outputs=outputs**2,
+            inputs=inputs**2,
+        )
     )
-    return _picture(f"{inputs}×{inputs} to {outputs}×{outputs}: {point}", images)
+    return _picture(
+        say(
+            "{inputs}×{inputs} to {outputs}×{outputs}: {point}",
+            inputs=inputs,
+            outputs=outputs,
+            point=point,
+        ),
+        images,
+    )
 
 
 def bilinear_picture(inputs: int, outputs: int, direction: str) -> Picture:
@@ -92,25 +120,35 @@ def bilinear_picture(inputs: int, outputs: int, direction: str) -> Picture:
     x = _boat(inputs, inputs)
     ys = [a @ x @ a.T for a in matrices.values()]
     gap = np.abs(ys[0] - ys[1])
-    panels = [(x, "x", "black is 0, white is 1", "")]
+    panels = [(x, "x", say("black is 0, white is 1"), "")]
     for y, (on, mode) in zip(ys, bilinear.MODES.items(), strict=True):
         panels.append((y, f"y, {mode}", f"align_corners={on}", ""))
-    panels.append((gap / max(gap.max(), 0.01), "their difference", "stronger is more", palette.Y))
+    panels.append(
+        (gap / max(gap.max(), 0.01), say("their difference"), say("stronger is more"), palette.Y)
+    )
     images = [
         raster(values, ONE_OF_FOUR, title=title, subtitle=subtitle, colour=colour)
         for values, title, subtitle, colour in panels
     ]
-    point = f"differ by up to {number(gap.max())}" if gap.max() > 1e-9 else "agree"
-    return _picture(f"{inputs}×{inputs} to {outputs}×{outputs}: the two modes {point}", images)
+    point = say("differ by up to {max}", max=number(gap.max())) if gap.max() > 1e-9 else "agree"
+    return _picture(
+        say(
+            "{inputs}×{inputs} to {outputs}×{outputs}: the two modes {point}",
+            inputs=inputs,
+            outputs=outputs,
+            point=point,
+        ),
+        images,
+    )
 
 
 def _explorer(view: Callable[[int, int, str], Picture], outputs: int) -> Explorer:
     return Explorer(
         view,
         {
-            "inputs": controls.slider("side of x", 16, 4, 64),
-            "outputs": controls.slider("side of y", outputs, 4, 64),
-            "direction": controls.choice("direction", "forward", ["forward", "backward"]),
+            "inputs": controls.slider(say("side of x"), 16, 4, 64),
+            "outputs": controls.slider(say("side of y"), outputs, 4, 64),
+            "direction": controls.choice(say("direction"), "forward", ["forward", "backward"]),
         },
     )
 

@@ -11,6 +11,7 @@ from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import edited
 from opsviz.ops import BilinearAxis
+from opsviz.words import say
 
 
 def strip_window(samples: np.ndarray, start: int, stop: int) -> list[int]:
@@ -33,23 +34,39 @@ def _strips(rng: np.random.Generator) -> Iterator[Case]:
 def _judge_reach(reach: list[int], samples: np.ndarray, start: int, stop: int) -> Miss | None:
     """A sample exactly on `start - 1` gives the strip a weight of 0. Upstream keeps it."""
     if not isinstance(reach, list | tuple | range | np.ndarray):
-        return Miss(f"`{shown(reach)}` is not a list of columns.")
+        return Miss(say("`{reach}` is not a list of columns.", reach=shown(reach)))
     if np.asarray(reach).dtype == bool:
-        return Miss("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
+        return Miss(
+            say("That is a mask of True and False. `np.flatnonzero` turns it into columns.")
+        )
     if np.ndim(reach) > 1:
-        return Miss(f"`{shown(reach)}` is nested. `np.flatnonzero` gives a flat list of columns.")
+        return Miss(
+            say(
+                "`{reach}` is nested. `np.flatnonzero` gives a flat list of columns.",
+                reach=shown(reach),
+            )
+        )
     needed = set(strip_window(samples, start, stop))
     allowed = needed | set(np.flatnonzero(samples == start - 1).tolist())
     if missing := needed - set(reach):
         j = min(missing)
         pixel = min(max(int(samples[j]), start), stop - 1)
         return Miss(
-            f"Column {j} is missing. It samples at {samples[j]:.4g}, "
-            f"less than 1 away from the strip's pixel {pixel}."
+            say(
+                "Column {j} is missing. It samples at {samples:.4g}, less than 1 away from the "
+                "strip's pixel {pixel}.",
+                j=j,
+                samples=samples[j],
+                pixel=pixel,
+            )
         )
     if extra := set(reach) - allowed:
-        return Miss(f"`{shown(min(extra))}` is not a column that gives this strip any gradient.")
-    return Miss("A column is listed twice.") if len(set(reach)) < len(reach) else None
+        return Miss(
+            say(
+                "`{min}` is not a column that gives this strip any gradient.", min=shown(min(extra))
+            )
+        )
+    return Miss(say("A column is listed twice.")) if len(set(reach)) < len(reach) else None
 
 
 def _between(before: int, after: int) -> Callable[..., np.ndarray]:
@@ -124,7 +141,7 @@ def owner(strip: int, row: int, strips: int, rows: int, cores: int) -> int:
     return group * math.ceil(rows / share) + row // share
 
 
-IN_TURN = "strip // each", "strip % cores"
+IN_TURN = say("strip // each"), say("strip % cores")
 AS_OFFERED = "math.ceil(rows / share)", "offered"
 
 

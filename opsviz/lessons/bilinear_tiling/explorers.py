@@ -13,14 +13,14 @@ from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, spanned
+from opsviz.words import counted, say, spanned
 
 BAND_SIZE = (520, 300)
 MAP_HEIGHT = 190
 MAP_WIDTHS = {"width": 375, "height": 240}
 BARRIER_X = 425
 LABEL_HEIGHT = 14
-DOUBLED = {"both axes": (2, 2), "width": (1, 2), "height": (2, 1), "neither": (1, 1)}
+DOUBLED = {say("both axes"): (2, 2), "width": (1, 2), "height": (2, 1), "neither": (1, 1)}
 
 
 def _enlarged(weights: np.ndarray, depth: int) -> Figure:
@@ -48,27 +48,44 @@ def band_picture(inputs: int, outputs: int, slot: bool, selected: Key | None) ->
     for strip, (pixels, reach) in enumerate(zip(strips, reaches, strict=True)):
         rect = whole.box(reach, pixels)
         whole.line((rect[0], 0), (rect[0], BAND_SIZE[1]), dashed=True)
-        what = f"Strip {strip} is {spanned('column', pixels)} of M."
-        reads = f"It reads only {spanned('column', reach)} of dy." if reach else "It reads nothing."
+        what = say(
+            "Strip {strip} is {columns} of M.", strip=strip, columns=spanned("column", pixels)
+        )
+        reads = (
+            say("It reads only {columns} of dy.", columns=spanned("column", reach))
+            if reach
+            else say("It reads nothing.")
+        )
         whole.spot(("strip", strip), rect, f"{what} {reads}")
     whole.path(outline(map(whole.box, reaches, strips)), stroke=palette.INK, weight=1.5)
-    whole.add_ticks(range(outputs), range(inputs), ("column of dy", "column of M"))
-    draw.add_title(whole, f"A_w: {outputs}×{inputs}", "each strip's reach is framed")
+    whole.add_ticks(range(outputs), range(inputs), (say("column of dy"), say("column of M")))
+    draw.add_title(whole, f"A_w: {outputs}×{inputs}", say("each strip's reach is framed"))
 
     pixels, reach = strips[chosen], reaches[chosen]
     enlarged = _enlarged(a[reach.start : reach.stop, pixels.start : pixels.stop], one.depth * slot)
     size = f"{len(reach)}×{len(pixels)}"
-    subtitle = f"{size} in a slot of {one.depth}×{STRIP}" if slot else f"{size} weights"
-    draw.add_title(enlarged, f"strip {chosen}, enlarged", subtitle)
+    subtitle = (
+        say("{size} in a slot of {depth}×{strip}", size=size, depth=one.depth, strip=STRIP)
+        if slot
+        else say("{size} weights", size=size)
+    )
+    draw.add_title(enlarged, say("strip {chosen}, enlarged", chosen=chosen), subtitle)
 
     kept = sum(len(reach) * len(pixels) for reach, pixels in zip(reaches, strips, strict=True))
-    point = (
-        f"With {counted(len(strips), 'strip')}, the products use {kept:,} of the matrix's "
-        f"{a.size:,} entries ({kept / a.size:.0%})"
+    point = say(
+        "With {strips}, the products use {kept:,} of the matrix's {size:,} entries ({ratio:.0%})",
+        strips=counted(len(strips), "strip"),
+        kept=kept,
+        size=a.size,
+        ratio=kept / a.size,
     )
     if slot:
         longest = counted(max(map(len, reaches)), "column")
-        point = f"The longest reach is {longest} of dy; the tiler reserves K = {one.depth}"
+        point = say(
+            "The longest reach is {longest} of dy; the tiler reserves K = {depth}",
+            longest=longest,
+            depth=one.depth,
+        )
     figure = draw.column(draw.headline(point), draw.row(whole, enlarged))
     return Picture(figure, point, pinned=("strip", chosen))
 
@@ -78,9 +95,9 @@ def bilinear_band() -> Explorer:
     return Explorer(
         band_picture,
         {
-            "inputs": controls.slider("dx width", 96, 16, 128),
-            "outputs": controls.slider("dy width", 192, 8, 256, 8),
-            "slot": controls.switch("show the slot"),
+            "inputs": controls.slider(say("dx width"), 96, 16, 128),
+            "outputs": controls.slider(say("dy width"), 192, 8, 256, 8),
+            "slot": controls.switch(say("show the slot")),
         },
     )
 
@@ -89,14 +106,29 @@ def _reason(one: Pass, strip: int) -> str:
     """Who has one strip, and why."""
     core, units = one.owner(strip * STRIP), counted(one.units, one.unit)
     if strip < one.whole_each * one.cores:
-        return f"Strip {strip} is whole: each core takes {one.whole_each} in order."
-    offer = f"Strip {strip} is a leftover, and is offered {counted(one.cores_on_offer, 'core')}"
+        return say(
+            "Strip {strip} is whole: each core takes {whole_each} in order.",
+            strip=strip,
+            whole_each=one.whole_each,
+        )
+    offer = say(
+        "Strip {strip} is a leftover, and is offered {cores}",
+        strip=strip,
+        cores=counted(one.cores_on_offer, "core"),
+    )
     if one.group.count == 1:
-        return f"{offer}. Core {core} does its {units} alone."
-    least = " (the least allowed)" * (one.group.size == one.least_units)
-    return (
-        f"{offer}. Cores {core} to {core + one.group.count - 1} divide its {units}, "
-        f"up to {one.group.size:,} each{least}."
+        return say(
+            "{offer}. Core {core} does its {units} alone.", offer=offer, core=core, units=units
+        )
+    least = say(" (the least allowed)") * (one.group.size == one.least_units)
+    return say(
+        "{offer}. Cores {core} to {total} divide its {units}, up to {size:,} each{least}.",
+        offer=offer,
+        core=core,
+        total=core + one.group.count - 1,
+        units=units,
+        size=one.group.size,
+        least=least,
     )
 
 
@@ -128,7 +160,9 @@ def _pass_map(one: Pass, result: str) -> Figure:
     rows, columns = (1, len(strips)) if across else (len(strips), one.units)
     figure = Grid(rows, columns, width / columns, MAP_HEIGHT / rows)
     if across:
-        figure.add_ticks(None, strips, (f"{one.units:,} rows of all planes", "strip"))
+        figure.add_ticks(
+            None, strips, (say("{units:,} rows of all planes", units=one.units), "strip")
+        )
     else:
         figure.add_ticks(strips, range(one.units), ("strip", "plane"))
     jobs = [(*job, core) for core in range(one.cores) for job in one.jobs(core)]
@@ -137,23 +171,40 @@ def _pass_map(one: Pass, result: str) -> Figure:
         mine = outline(box for box, owner in boxes if owner == core)
         figure.path(mine, palette.core_colour(core), BOX_OPACITY, palette.INK, 0.8)
     for place, ((pixels, units, core), (box, _)) in enumerate(zip(jobs, boxes, strict=True)):
-        note = (
-            f"Core {core}: {spanned('column' if across else 'row', pixels)}, "
-            f"{spanned(one.unit, units)}.\n{_reason(one, pixels.start // STRIP)}"
+        note = say(
+            "Core {core}: {spanned}, {other_spanned}.\n{reason}",
+            core=core,
+            spanned=spanned("column" if across else "row", pixels),
+            other_spanned=spanned(one.unit, units),
+            reason=_reason(one, pixels.start // STRIP),
         )
         _number(figure, box, core)
         figure.spot((one.name, place), box, note)
-        figure.links.append(((one.name, place), (f"{one.name} core", core)))
-    dealt = f"{counted(len(strips), 'strip')}: {one.whole_each} a core, {one.leftovers} left over"
-    copies = " (a copy)" * one.step_is_one
-    return draw.add_title(figure, f"{one.name} pass: who writes {result}{copies}", dealt)
+        figure.links.append(((one.name, place), (say("{name} core", name=one.name), core)))
+    dealt = say(
+        "{strips}: {one.whole_each} a core, {one.leftovers} left over",
+        strips=counted(len(strips), "strip"),
+        one=one,
+    )
+    copies = say(" (a copy)") * one.step_is_one
+    return draw.add_title(
+        figure,
+        say(
+            "{name} pass: who writes {result}{copies}", name=one.name, result=result, copies=copies
+        ),
+        dealt,
+    )
 
 
 def _skipped(one: Pass) -> Figure:
     figure = Figure()
     figure.hatch([(0, 0, MAP_WIDTHS[one.name], MAP_HEIGHT)], step=14)
     figure.cover(0, -16)  # in place of tick labels, to keep the two titles level
-    return draw.add_title(figure, f"{one.name} pass: skipped", f"the {one.name} has a step of 1")
+    return draw.add_title(
+        figure,
+        say("{name} pass: skipped", name=one.name),
+        say("the {name} has a step of 1", name=one.name),
+    )
 
 
 def strips_picture(height: int, width: int, planes: int, cores: int, doubled: str) -> Picture:
@@ -171,21 +222,35 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
             continue
         loads = one.loads() * (1 if one is layout.width else width)
         bars = draw.load_bars(
-            loads, cores, f"{one.name} core", size=(MAP_WIDTHS[one.name], 60), mean_load=False
+            loads,
+            cores,
+            say("{name} core", name=one.name),
+            size=(MAP_WIDTHS[one.name], 60),
+            mean_load=False,
         )
         figure.place(_pass_map(one, "dx" if one is layout.passes[-1] else "M"), x)
         figure.place(bars, x, MAP_HEIGHT + 30)
-        uses.append(f"{loads.sum() / cores / loads.max():.0%} in the {one.name} pass")
+        uses.append(
+            say(
+                "{ratio:.0%} in the {name} pass",
+                ratio=loads.sum() / cores / loads.max(),
+                name=one.name,
+            )
+        )
     if len(layout.passes) == 2:
         x = BARRIER_X
         figure.line((x, -56), (x, 62), colour=palette.INK, weight=2)
-        figure.text((x, 90), "barrier", "middle", SMALL_SIZE, bold=True, upright=True)
+        figure.text((x, 90), say("barrier"), "middle", SMALL_SIZE, bold=True, upright=True)
         figure.line((x, 118), (x, MAP_HEIGHT), colour=palette.INK, weight=2)
 
-    point = f"Use of {counted(cores, 'cube core')}: {', '.join(uses)}"
+    point = say(
+        "Use of {cores}: {listed}", cores=counted(cores, "cube core"), listed=", ".join(uses)
+    )
     parts = [draw.headline(point), figure]
     if plan.defects:
-        remark = "The plan lists an upstream defect at this size. Lesson 17 makes a puzzle of it."
+        remark = say(
+            "The plan lists an upstream defect at this size. Lesson 17 makes a puzzle of it."
+        )
         parts.append(draw.paragraph(f"⚠ {remark}", bold=True))
     first = layout.passes[0]
     # Core 0's last job: its part of a leftover strip, if there is one.
@@ -198,10 +263,10 @@ def bilinear_strips() -> Explorer:
     return Explorer(
         strips_picture,
         {
-            "height": controls.slider("dx height", 80, 8, 208, 2),
-            "width": controls.slider("dx width", 96, 8, 464, 8),
-            "planes": controls.slider("planes", 3, 1, 12),
-            "cores": controls.slider("cube cores", 4, 1, 24),
-            "doubled": controls.choice("doubled", "both axes", list(DOUBLED)),
+            "height": controls.slider(say("dx height"), 80, 8, 208, 2),
+            "width": controls.slider(say("dx width"), 96, 8, 464, 8),
+            "planes": controls.slider(say("planes"), 3, 1, 12),
+            "cores": controls.slider(say("cube cores"), 4, 1, 24),
+            "doubled": controls.choice(say("doubled"), say("both axes"), list(DOUBLED)),
         },
     )

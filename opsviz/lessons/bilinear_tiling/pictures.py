@@ -6,15 +6,21 @@ from opsviz.draw.charts import two_curves
 from opsviz.ops import BilinearAxis
 from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.tiling.splits import big_and_small, ceil_div
+from opsviz.words import say
 
 ROWS = 480
 
 
 def whole_strips_only(strips: int, cores: int) -> Picture:
     loads = big_and_small(strips, cores).loads() * STRIP * ROWS
-    bars = draw.load_bars(loads, title="Whole strips only")
+    bars = draw.load_bars(loads, title=say("Whole strips only"))
     return Picture(
-        bars, f"The busiest core has {loads.max():,} elements, the idlest {loads.min():,}."
+        bars,
+        say(
+            "The busiest core has {max:,} elements, the idlest {min:,}.",
+            max=loads.max(),
+            min=loads.min(),
+        ),
     )
 
 
@@ -22,12 +28,18 @@ def use_of_cores(cores: int) -> Picture:
     counts = range(1, 3 * cores + 1)
     passes = (Pass("width", BilinearAxis(n * STRIP, 1), ROWS, cores) for n in counts)
     return two_curves(
-        f"Groups help with up to {cores // 2} leftovers on {cores} cores",
+        say(
+            "Groups help with up to {cores} leftovers on {other_cores} cores",
+            cores=cores // 2,
+            other_cores=cores,
+        ),
         counts,
         {
-            "with groups": [100 * one.loads().sum() / cores / one.loads().max() for one in passes],
-            "whole strips only": [100 * n / cores / ceil_div(n, cores) for n in counts],
+            say("with groups"): [
+                100 * one.loads().sum() / cores / one.loads().max() for one in passes
+            ],
+            say("whole strips only"): [100 * n / cores / ceil_div(n, cores) for n in counts],
         },
-        (f"strips of {ROWS} rows", range(0, counts.stop, cores // 2)),
-        ("use of the cores (%)", range(0, 101, 25)),
+        (say("strips of {rows} rows", rows=ROWS), range(0, counts.stop, cores // 2)),
+        (say("use of the cores (%)"), range(0, 101, 25)),
     )

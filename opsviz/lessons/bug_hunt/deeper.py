@@ -14,6 +14,7 @@ from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.result import Miss
 from opsviz.lessons.bug_hunt.puzzle import Repair, differs, parts, several
 from opsviz.tiling.splits import largest, round_up
+from opsviz.words import say
 
 Sizes = tuple[int, ...]
 Calls = list[tuple[int, int]]
@@ -44,7 +45,7 @@ def _remembering(choose: Callable[[list[int]], int]) -> Callable[[Calls], list[i
 
 def _read_calls(answer: Any) -> tuple[Calls]:
     if not isinstance(answer, list | tuple) or not answer:
-        raise ValueError("give a list of calls, each (lines, chip_cores)")
+        raise ValueError(say("give a list of calls, each (lines, chip_cores)"))
     calls = [parts(call, "lines", "chip_cores") for call in answer]
     return (
         [
@@ -195,20 +196,36 @@ def _judge_overflow(answer: Any) -> Miss | None:
     values = arguments.whole("values", values, 8, MOST_VALUES)
     slots = arguments.whole("slots", slots, 1, MOST_SLOTS)
     if values % 8:
-        raise ValueError(f"values must be whole blocks, so a multiple of 8, got {values:,}")
+        raise ValueError(
+            say("values must be whole blocks, so a multiple of 8, got {values:,}", values=values)
+        )
     need = kernel_bytes(values, slots, _faulty_channels(values, slots, UB_BYTES))
-    return None if need > UB_BYTES else Miss(f"That fits, with {UB_BYTES - need:,} bytes to spare.")
+    return (
+        None
+        if need > UB_BYTES
+        else Miss(say("That fits, with {difference:,} bytes to spare.", difference=UB_BYTES - need))
+    )
 
 
 def _judge_channels(answer: Any, values: int, slots: int, ub_bytes: int) -> Miss | None:
     channels = arguments.whole("channels", answer, 0, MOST_CHANNELS)
     if (need := kernel_bytes(values, slots, channels)) > ub_bytes:
         return Miss(
-            f"With {channels} in a chunk, the kernel takes {need - ub_bytes:,} bytes too many."
+            say(
+                "With {channels} in a chunk, the kernel takes {difference:,} bytes too many.",
+                channels=channels,
+                difference=need - ub_bytes,
+            )
         )
     spare = ub_bytes - kernel_bytes(values, slots, channels + 1)
     if channels < MOST_CHANNELS and spare > SPARE_BYTES:
-        return Miss(f"{channels} is too few: one more would still leave {spare:,} bytes free.")
+        return Miss(
+            say(
+                "{channels} is too few: one more would still leave {spare:,} bytes free.",
+                channels=channels,
+                spare=spare,
+            )
+        )
     return None
 
 

@@ -13,6 +13,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.result import Miss
 from opsviz.lessons.bug_hunt.puzzle import Repair, differs, parts, several
+from opsviz.words import say
 
 Sizes = tuple[int, ...]
 
@@ -32,7 +33,7 @@ def share_strips(width: int, cores: int) -> list[list[int]]:
 
 def _faulty_strips(width: int, cores: int) -> list[list[int]]:
     if -(-width // 16) % cores == 0:
-        raise ZeroDivisionError("no strip is left over")
+        raise ZeroDivisionError(say("no strip is left over"))
     return share_strips(width, cores)
 
 
@@ -40,16 +41,27 @@ def _judge_strips(jobs: Any, width: int, cores: int) -> Miss | None:
     strips = -(-width // 16)
     each, left = divmod(strips, cores)
     if len(jobs) != cores:
-        return Miss(f"There are {len(jobs)} lists for {cores} cores.")
+        return Miss(say("There are {count} lists for {cores} cores.", count=len(jobs), cores=cores))
     takers = Counter(strip for job in jobs for strip in job)
     if strays := takers.keys() - set(range(strips)):
-        return Miss(f"There is no strip {min(strays)}: the last is {strips - 1}.")
+        return Miss(
+            say(
+                "There is no strip {min}: the last is {strips}.", min=min(strays), strips=strips - 1
+            )
+        )
     for strip in range(strips):
         wanted = 1 if strip < strips - left else cores // left
         if takers[strip] != wanted:
-            return Miss(f"Cores on strip {strip}: {takers[strip]}. It should have {wanted}.")
+            return Miss(
+                say(
+                    "Cores on strip {strip}: {takers}. It should have {wanted}.",
+                    strip=strip,
+                    takers=takers[strip],
+                    wanted=wanted,
+                )
+            )
     if (most := max(map(len, jobs))) > each + (left > 0):
-        return Miss(f"One core has {most} strips, which is more than its share.")
+        return Miss(say("One core has {most} strips, which is more than its share.", most=most))
     return None
 
 
@@ -126,7 +138,7 @@ def _read_scatter(answer: Any) -> tuple[Sizes, Sizes, int]:
     dim = arguments.whole("dim", dim, 0, len(index) - 1)
     leading = (src[:kept] + (1,) * (len(index) - kept) for kept in range(dim + 1, len(index) + 1))
     if len(index) > len(src) or index not in leading:
-        raise ValueError("index must match the first axes of src, and may end in 1s after dim")
+        raise ValueError(say("index must match the first axes of src, and may end in 1s after dim"))
     return src, index, dim
 
 

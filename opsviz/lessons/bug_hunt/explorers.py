@@ -17,7 +17,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Sweep:
 
 
 # Label -> ksize, for channels last.
-KSIZES = {"one: 3": [3], "two: 3×3": [3, 3], "two: 2×3": [2, 3]}
-KSIZES |= {f"four: {h}×{w}": [1, h, w, 1] for h, w in [(1, 1), (3, 3), (2, 3)]}
+KSIZES = {say("one: 3"): [3], say("two: 3×3"): [3, 3], say("two: 2×3"): [2, 3]}
+KSIZES |= {say("four: {h}×{w}", h=h, w=w): [1, h, w, 1] for h, w in [(1, 1), (3, 3), (2, 3)]}
 
 
 def _pooling(axes: str, form: str) -> Plan:
@@ -58,38 +58,38 @@ def _scatter(index: str, columns: int) -> Plan:
 
 
 SWEEPS = {
-    "Practice (spoils nothing)": Sweep(
-        "Bilinear upsampling of one row",
-        ("width of x", "width of y"),
+    say("Practice (spoils nothing)"): Sweep(
+        say("Bilinear upsampling of one row"),
+        (say("width of x"), say("width of y")),
         range(1, 9),
         range(64, 1537, 64),
         lambda inputs, outputs: tiling.upsample_bilinear2d_grad((1, 1, 1, inputs), (1, outputs)),
     ),
-    "Answer to puzzle 1": Sweep(
-        "Bilinear upsampling by 2",
-        ("cores", "width of x"),
+    say("Answer to puzzle 1"): Sweep(
+        say("Bilinear upsampling by 2"),
+        ("cores", say("width of x")),
         (8, 12, 16, 20, 24),
         range(16, 721, 16),
         lambda cores, width: tiling.upsample_bilinear2d_grad(
             (1, 1, 4, width), (8, 2 * width), chip=Chip(2 * cores, cores, 196352)
         ),
     ),
-    "Answer to puzzle 2": Sweep(
-        "ScatterMean of src (4, n, 2) along dim 0",
+    say("Answer to puzzle 2"): Sweep(
+        say("ScatterMean of src (4, n, 2) along dim 0"),
         ("index", "n"),
         ("(4,)", "(4, 1)", "(4, n)"),
         range(1, 13),
         _scatter,
     ),
-    "Answer to puzzle 4": Sweep(
-        "Average pooling",
-        ("axes of x", "numbers in ksize: the window meant"),
+    say("Answer to puzzle 4"): Sweep(
+        say("Average pooling"),
+        (say("axes of x"), say("numbers in ksize: the window meant")),
         ("NHWC", "NCHW", "HWC", "CHW"),
         list(KSIZES),
         _pooling,
     ),
-    "Answer to puzzle 7": Sweep(
-        "Batch norm of x (N, 2, 72, W)",
+    say("Answer to puzzle 7"): Sweep(
+        say("Batch norm of x (N, 2, 72, W)"),
         ("N", "W"),
         range(896, 1345, 64),
         range(72, 104),
@@ -119,14 +119,22 @@ def sweep_picture(sweep: str, tests: int) -> Picture:
 
     found = sum(cell in failures for cell in tried)
     missed = math.comb(total - len(failures), tests) / math.comb(total, tests)
-    point = f"{chosen.about}: {len(failures)} of {total} inputs fail (×)"
-    chance = "under 1%" if 0 < missed < 0.01 else f"{missed:.0%}"
-    odds = (
-        f"Rings: {counted(tests, 'random test')}, with {counted(found, 'hit')}. "
-        f"The chance of no hit in {counted(tests, 'test')} is {chance}."
+    point = say(
+        "{about}: {count} of {total} inputs fail (×)",
+        about=chosen.about,
+        count=len(failures),
+        total=total,
+    )
+    chance = say("under 1%") if 0 < missed < 0.01 else f"{missed:.0%}"
+    odds = say(
+        "Rings: {tests}, with {hits}. The chance of no hit in {other_tests} is {chance}.",
+        tests=counted(tests, "random test"),
+        hits=counted(found, "hit"),
+        other_tests=counted(tests, "test"),
+        chance=chance,
     )
     whole = draw.column(draw.headline(point), grid, draw.paragraph(odds), gap=14)
-    return Picture(whole, point, prompt="Point at a failing input to see what goes wrong.")
+    return Picture(whole, point, prompt=say("Point at a failing input to see what goes wrong."))
 
 
 @register
@@ -141,8 +149,8 @@ def defect_sweep() -> Explorer:
     return Explorer(
         sweep_picture,
         {
-            "sweep": controls.choice("sweep", next(iter(SWEEPS)), list(SWEEPS)),
-            "tests": controls.slider("random tests", 6, 1, 60),
+            "sweep": controls.choice(say("sweep"), next(iter(SWEEPS)), list(SWEEPS)),
+            "tests": controls.slider(say("random tests"), 6, 1, 60),
         },
         limits={"tests": most_tests},
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from opsviz import draw
 from opsviz.draw import Figure, Picture, palette
+from opsviz.words import say
 
 STRIP_WIDTH, STRIP_HEIGHT = 96, 72
 
@@ -23,11 +24,11 @@ def show_strips(jobs: Sequence[Sequence[int]]) -> Picture:
             figure.rect(box, palette.core_colour(core), 0.5)
             if height >= 14:
                 figure.text((middle, (row + 0.5) * height), f"{'core ' * wide}{core}", "middle")
-    point = "Whole strips first; groups of cores split the rows of the rest"
+    point = say("Whole strips first; groups of cores split the rows of the rest")
     return Picture(draw.column(draw.headline(point), figure, gap=10), point)
 
 
 def show_shrinking(shapes: Sequence[Sequence[int]], dim: int) -> Picture:
     labels = ["×".join(map(str, shape)) for shape in shapes]
-    point = f"All of these fail with dim {dim}; the last cannot shrink further"
+    point = say("All of these fail with dim {dim}; the last cannot shrink further", dim=dim)
     return Picture(draw.column(draw.headline(point), draw.chain(labels), gap=10), point)

@@ -11,6 +11,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.lessons.bug_hunt.puzzle import Repair, differs, parts, several
 from opsviz.ops.pooling_arguments import DATA_FORMATS, height_axis, pools_images_or_channels
+from opsviz.words import say
 
 Sizes = tuple[int, ...]
 
@@ -34,7 +35,7 @@ def _accepting(paddings: Callable[[str], bool]) -> Callable[..., bool]:
 def _read_call(answer: Any) -> tuple[str, str, Sizes]:
     dy_format, padding, ksize = parts(answer, "dy_format", "padding", "ksize")
     if not isinstance(dy_format, str) or not isinstance(padding, str):
-        raise ValueError("dy_format and padding must be text, in quotes")
+        raise ValueError(say("dy_format and padding must be text, in quotes"))
     return dy_format, padding, arguments.wholes("ksize", several("ksize", ksize))
 
 
@@ -110,7 +111,12 @@ def _read_pooling(answer: Any) -> tuple[Sizes, Sizes, str]:
     data_format = arguments.exactly("data_format", data_format, DATA_FORMATS)
     ksize = arguments.wholes("ksize", several("ksize", ksize), lengths=(1, 2, 4), least=1)
     if pools_images_or_channels(ksize, data_format):
-        raise ValueError(f"a ksize of four numbers must be 1 at N and C of {data_format}")
+        raise ValueError(
+            say(
+                "a ksize of four numbers must be 1 at N and C of {data_format}",
+                data_format=data_format,
+            )
+        )
     return arguments.shape("shape", shape, ranks=(3, 4)), ksize, data_format
 
 

@@ -9,6 +9,7 @@ from opsviz import arguments
 from opsviz.exercises.checker import Exercise
 from opsviz.exercises.compare import shown
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 Repair = partial(Exercise, secret=True)
 
@@ -26,7 +27,9 @@ def differs(
             return None
         if got != mended(*inputs):
             return None
-        return Miss(f"The model as handed out gets this one right. It gives `{shown(got)}`.")
+        return Miss(
+            say("The model as handed out gets this one right. It gives `{got}`.", got=shown(got))
+        )
 
     return judge
 
@@ -34,7 +37,13 @@ def differs(
 def several(name: str, value: Any) -> Any:
     """The models call `len` on a shape or a `ksize`, so a bare number will not do."""
     if isinstance(value, Real):
-        raise ValueError(f"{name} must be a tuple, such as ({arguments.brief(value)},)")
+        raise ValueError(
+            say(
+                "{name} must be a tuple, such as ({value},)",
+                name=name,
+                value=arguments.brief(value),
+            )
+        )
     return value
 
 

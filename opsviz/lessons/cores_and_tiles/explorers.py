@@ -8,11 +8,11 @@ from opsviz.tiling import splits
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 PANEL, BRICK = 224, 24
 BLOCK_WIDTH, BLOCK_HEIGHT, BLOCKS_A_ROW = 176, 28, 4
-UNITS = {"copy in": palette.X, "compute": palette.SCRATCH, "copy out": palette.Y}
+UNITS = {say("copy in"): palette.X, "compute": palette.SCRATCH, say("copy out"): palette.Y}
 
 Split = splits.Cut | splits.BigAndSmall | splits.GridStride
 
@@ -37,18 +37,20 @@ def _stacks(name: str, split: Split, cores: int, tallest: int) -> Figure:
             labels.append(((middle, floor - 15), "idle"))
         labels.append(((middle, floor + 12), str(core)))
     figure.line((0, floor), (PANEL, floor))
-    figure.text((PANEL / 2, floor + 28), "core", "middle", SMALL_SIZE, muted=True)
+    figure.text((PANEL / 2, floor + 28), say("core"), "middle", SMALL_SIZE, muted=True)
     figure.labels(labels, SMALL_SIZE)
     busiest = int(split.loads().max())
     pace = floor - busiest * BRICK - 3
     figure.line((0, pace), (PANEL, pace), colour=palette.INK, dashed=True)
-    figure.text((PANEL, pace - 10), f"largest load: {busiest}", "end", SMALL_SIZE)
+    figure.text(
+        (PANEL, pace - 10), say("largest load: {busiest}", busiest=busiest), "end", SMALL_SIZE
+    )
     figure.cover(0, -22)
     strip = draw.box_map(
         (1, split.items),
         draw.owner_boxes(owners),
         title=name,
-        subtitle="item numbers, and the core of each",
+        subtitle=say("item numbers, and the core of each"),
         cell=(PANEL, 22),
         fit=(PANEL, 22),
     )
@@ -57,9 +59,9 @@ def _stacks(name: str, split: Split, cores: int, tallest: int) -> Figure:
 
 def splits_picture(items: int, cores: int, threads: int) -> Picture:
     ways: dict[str, Split] = {
-        "Equal shares": splits.equal_shares(items, cores),
-        "Big and small cores": splits.big_and_small(items, cores),
-        "Grid stride": splits.grid_stride(items, cores, threads),
+        say("Equal shares"): splits.equal_shares(items, cores),
+        say("Big and small cores"): splits.big_and_small(items, cores),
+        say("Grid stride"): splits.grid_stride(items, cores, threads),
     }
     busiest = [int(split.loads().max()) for split in ways.values()]
     panels = [_stacks(name, split, cores, max(busiest)) for name, split in ways.items()]
@@ -69,16 +71,36 @@ def splits_picture(items: int, cores: int, threads: int) -> Picture:
         spots: list[Key] = [(name, item) for name in ways]
         links += zip(spots, [*spots[1:], spots[0]], strict=True)
         equal, big, dealt = (split.owner(item) for split in ways.values())
-        turn = f"thread {item % threads}, round {item // (cores * threads)}"
+        turn = say(
+            "thread {remainder}, round {quotient}",
+            remainder=item % threads,
+            quotient=item // (cores * threads),
+        )
         notes |= dict.fromkeys(
             spots,
-            f"Item {item} goes to core {equal} (equal shares), core {big} (big and small) "
-            f"or core {dealt} (grid stride: {turn}).",
+            say(
+                "Item {item} goes to core {equal} (equal shares), core {big} (big and small) or "
+                "core {dealt} (grid stride: {turn}).",
+                item=item,
+                equal=equal,
+                big=big,
+                dealt=dealt,
+                turn=turn,
+            ),
         )
-    point = f"{counted(items, 'item')} on {cores} cores: the busiest core takes {busiest[0]}"
-    point += " in all three" if len(set(busiest)) == 1 else f", or {busiest[2]} with a grid stride"
+    point = say(
+        "{items} on {cores} cores: the busiest core takes {first}",
+        items=counted(items, "item"),
+        cores=cores,
+        first=busiest[0],
+    )
+    point += (
+        say(" in all three")
+        if len(set(busiest)) == 1
+        else say(", or {busiest} with a grid stride", busiest=busiest[2])
+    )
     whole = draw.column(draw.headline(point), draw.row(*panels, gap=40))
-    prompt = "Point at an item in a pile to find it in all three."
+    prompt = say("Point at an item in a pile to find it in all three.")
     return Picture(whole, point, links, notes, prompt=prompt)
 
 
@@ -87,9 +109,9 @@ def three_splits() -> Explorer:
     return Explorer(
         splits_picture,
         {
-            "items": controls.slider("items", 19, 1, 40),
-            "cores": controls.slider("cores", 6, 2, 8),
-            "threads": controls.slider("threads", 2, 1, 4),
+            "items": controls.slider(say("items"), 19, 1, 40),
+            "cores": controls.slider(say("cores"), 6, 2, 8),
+            "threads": controls.slider(say("threads"), 2, 1, 4),
         },
         limits={"items": lambda cores: (1, min(40, 8 * cores))},
     )
@@ -117,15 +139,27 @@ def _ub_blocks(filled: int, blocks: int, element_bytes: int, capacity: int) -> F
             figure.path(outline(cells), colour, 0.5)
             figure.labels([((left + w / 2, y + height / 2), name) for left, _, w, _ in cells[:1]])
             figure.hatch([(x + used * slot, y, width - used * slot, height)] * (used < per_block))
-            note = f"Block {block}, in the {name} buffer, holds {used} of {per_block} elements."
-            figure.spot(("block", block), rect, note + " It is outside UB." * (block >= capacity))
+            note = say(
+                "Block {block}, in the {name} buffer, holds {used} of {per_block} elements.",
+                block=block,
+                name=name,
+                used=used,
+                per_block=per_block,
+            )
+            figure.spot(
+                ("block", block), rect, note + say(" It is outside UB.") * (block >= capacity)
+            )
         else:
-            figure.text((x + width / 2, y + height / 2), "free", "middle", SMALL_SIZE, muted=True)
+            figure.text(
+                (x + width / 2, y + height / 2), say("free"), "middle", SMALL_SIZE, muted=True
+            )
         if block < capacity:
             figure.rect(rect, stroke=palette.NEUTRAL, weight=1.2, radius=2)
         else:
             figure.rect(rect, stroke=palette.BAD, weight=2.5, radius=2, dashed=True)
-    figure.text((-44, figure.height / 2), "byte", "middle", SMALL_SIZE, muted=True, upright=True)
+    figure.text(
+        (-44, figure.height / 2), say("byte"), "middle", SMALL_SIZE, muted=True, upright=True
+    )
     figure.cover(0, -4)
     return figure
 
@@ -139,8 +173,19 @@ def _share_strip(tiles: splits.Cut, step: int) -> Figure:
         figure.rect(rect, palette.X, 0.5 if here else 0.18, palette.INK if here else "none", 2)
         if rect[2] >= 16:
             figure.text((rect[0] + rect[2] / 2, 15), str(len(piece)), "middle", bold=here)
-        figure.spot(("tile", number), rect, f"Tile {number}: elements {piece[0]} to {piece[-1]}.")
-    return draw.add_title(figure, "In GM: this core's share of x", "the elements in each tile")
+        figure.spot(
+            ("tile", number),
+            rect,
+            say(
+                "Tile {number}: elements {first} to {last}.",
+                number=number,
+                first=piece[0],
+                last=piece[-1],
+            ),
+        )
+    return draw.add_title(
+        figure, say("In GM: this core's share of x"), say("the elements in each tile")
+    )
 
 
 def ub_picture(tile: int, share: int, ub_bytes: int, element_bytes: int, step: int) -> Picture:
@@ -150,19 +195,37 @@ def ub_picture(tile: int, share: int, ub_bytes: int, element_bytes: int, step: i
     memory = _ub_blocks(filled, blocks, element_bytes, ub_bytes // BLOCK_BYTES)
     draw.add_title(
         memory,
-        f"In UB: tile {step}",
-        f"{tile} × {element_bytes} = {tile * element_bytes} bytes, so each buffer takes "
-        f"{counted(blocks, 'block')} = {blocks * BLOCK_BYTES} bytes",
+        say("In UB: tile {step}", step=step),
+        say(
+            "{tile} × {element_bytes} = {product} bytes, so each buffer takes {blocks} = "
+            "{other_product} bytes",
+            tile=tile,
+            element_bytes=element_bytes,
+            product=tile * element_bytes,
+            blocks=counted(blocks, "block"),
+            other_product=blocks * BLOCK_BYTES,
+        ),
     )
-    point = f"Tiles of {tile} need {needed} of {ub_bytes} bytes"
+    point = say(
+        "Tiles of {tile} need {needed} of {ub_bytes} bytes",
+        tile=tile,
+        needed=needed,
+        ub_bytes=ub_bytes,
+    )
     if needed > ub_bytes:
-        point += f": {needed - ub_bytes} too many (dashed)"
+        point += say(": {difference} too many (dashed)", difference=needed - ub_bytes)
     else:
-        point += f"; {share} elements take {counted(tiles.count, 'trip')} through UB"
-    legend = draw.legend({"x buffer": palette.X, "y buffer": palette.Y, "unused": draw.HATCH})
+        point += say(
+            "; {share} elements take {trips} through UB",
+            share=share,
+            trips=counted(tiles.count, "trip"),
+        )
+    legend = draw.legend(
+        {say("x buffer"): palette.X, say("y buffer"): palette.Y, say("unused"): draw.HATCH}
+    )
     body = draw.column(_share_strip(tiles, step), memory, legend, align="origin")
     links: list[tuple[Key, Key]] = [(("tile", step), ("block", b)) for b in range(2 * blocks)]
-    prompt = "Point at a block to see what it holds. Click a tile to bring it into UB."
+    prompt = say("Point at a block to see what it holds. Click a tile to bring it into UB.")
     return Picture(draw.column(draw.headline(point), body), point, links, prompt=prompt)
 
 
@@ -171,11 +234,11 @@ def filling_ub() -> Explorer:
     return Explorer(
         ub_picture,
         {
-            "tile": controls.slider("tile", 27, 8, 96),
-            "share": controls.slider("share", 100, 96, 160),
-            "ub_bytes": controls.slider("UB bytes", 352, 128, 512, BLOCK_BYTES),
+            "tile": controls.slider(say("tile"), 27, 8, 96),
+            "share": controls.slider(say("share"), 100, 96, 160),
+            "ub_bytes": controls.slider(say("UB bytes"), 352, 128, 512, BLOCK_BYTES),
             "element_bytes": controls.choice("dtype", 4, {"float32": 4, "float16": 2}),
-            "step": controls.slider("step", 0, 0, 3),
+            "step": controls.slider(say("step"), 0, 0, 3),
         },
         limits={"step": lambda share, tile: (0, splits.Cut(share, tile).count - 1)},
         play="step",
@@ -197,7 +260,7 @@ def schedule(tiles: int, ticks: list[int], copies: int) -> list[list[int]]:
 
 def timeline_picture(tiles: int, copy_in: int, compute: int, copy_out: int) -> Picture:
     figures, totals = [], []
-    for copies, title in ((1, "Single buffers"), (2, "Double buffers")):
+    for copies, title in ((1, say("Single buffers")), (2, say("Double buffers"))):
         ticks = [whole // copies for whole in (copy_in, compute, copy_out)]
         ends = schedule(tiles * copies, ticks, copies)
         totals.append(ends[-1][-1])
@@ -206,20 +269,30 @@ def timeline_picture(tiles: int, copy_in: int, compute: int, copy_out: int) -> P
             for u, (unit, colour) in enumerate(UNITS.items())
         }
         count = counted(len(ends), "tile" if copies == 1 else "half-size tile")
-        figure = draw.timeline(lanes, axis="ticks", title=f"{title}: {count}", end=totals[0])
+        figure = draw.timeline(lanes, axis=say("ticks"), title=f"{title}: {count}", end=totals[0])
         jobs, figure.spots = figure.spots, {}
         for (unit, tile), rect in jobs.items():
             start, stop, _, _ = lanes[str(unit)][int(tile)]
-            note = f"Tile {tile}: {unit} from tick {start} to {stop}."
+            note = say(
+                "Tile {tile}: {unit} from tick {start} to {stop}.",
+                tile=tile,
+                unit=unit,
+                start=start,
+                stop=stop,
+            )
             figure.spot((title, unit, tile), rect, note)
             figure.links += [
                 ((title, unit, tile), (title, u, tile)) for u in UNITS if u < str(unit)
             ]
         figures.append(figure)
-    point = f"The same work takes {totals[0]} ticks with single buffers and {totals[1]} with double"
+    point = say(
+        "The same work takes {first} ticks with single buffers and {totals} with double",
+        first=totals[0],
+        totals=totals[1],
+    )
     whole = draw.column(draw.headline(point), draw.column(*figures, align="origin"))
     return Picture(
-        whole, point, prompt="Numbers are tiles. Ticks are invented units, not measured times."
+        whole, point, prompt=say("Numbers are tiles. Ticks are invented units, not measured times.")
     )
 
 
@@ -228,9 +301,9 @@ def double_buffering() -> Explorer:
     return Explorer(
         timeline_picture,
         {
-            "tiles": controls.slider("tiles", 3, 1, 4),
-            "copy_in": controls.slider("copy in", 4, 2, 10, 2),
-            "compute": controls.slider("compute", 6, 2, 10, 2),
-            "copy_out": controls.slider("copy out", 2, 2, 10, 2),
+            "tiles": controls.slider(say("tiles"), 3, 1, 4),
+            "copy_in": controls.slider(say("copy in"), 4, 2, 10, 2),
+            "compute": controls.slider(say("compute"), 6, 2, 10, 2),
+            "copy_out": controls.slider(say("copy out"), 2, 2, 10, 2),
         },
     )

@@ -18,6 +18,7 @@ from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.make_it_fast import solutions
 from opsviz.lessons.make_it_fast.puzzle import SpeedPuzzle
+from opsviz.words import say
 
 Rng = np.random.Generator
 _VECTOR_CALLS = "    asc.sub(x_ub, x_ub, w_ub, n)\n    asc.mul(x_ub, x_ub, x_ub, n)\n"
@@ -47,22 +48,32 @@ def _keeps_to_a_batch(trace: Trace, width: int) -> Miss | None:
     for step in trace.steps():
         if step.pipe != "V" and step.work > 32 * 4 * width:
             return Miss(
-                f"The result is right, but {step.place} copies more than 32 rows at once. "
-                "Work in batches, since a large `x` would not fit in UB."
+                say(
+                    "The result is right, but {place} copies more than 32 rows at once. Work in "
+                    "batches, since a large `x` would not fit in UB.",
+                    place=step.place,
+                )
             )
     return None
 
 
 def _near_the_best(cores: Any, alone: float) -> Miss | None:
     if not (isinstance(cores, Real) and cores in range(1, 49)):
-        return Miss(f"Give a whole number of cores from 1 to 48, not `{shown(cores)}`.")
+        return Miss(
+            say("Give a whole number of cores from 1 to 48, not `{cores}`.", cores=shown(cores))
+        )
     times = [count * LAUNCH_MICROSECONDS_A_CORE + alone / count for count in range(1, 49)]
     own, goal = times[round(float(cores)) - 1], 1.07 * min(times)
     if own <= goal:
         return None
     return Miss(
-        f"With `cores = {cores}`, the estimate is {microseconds(own)}, and the goal is "
-        f"{microseconds(goal)}."
+        say(
+            "With `cores = {cores}`, the estimate is {microseconds}, and the goal is "
+            "{other_microseconds}.",
+            cores=cores,
+            microseconds=microseconds(own),
+            other_microseconds=microseconds(goal),
+        )
     )
 
 
@@ -94,7 +105,7 @@ register(
         mistakes=Slips(
             solutions.squared_error,
             {
-                "That is the error itself. Square it too.": (
+                say("That is the error itself. Square it too."): (
                     "    asc.mul(x_ub, x_ub, x_ub, n)\n",
                     "",
                 )
@@ -140,11 +151,11 @@ register(
         mistakes=Slips(
             solutions.rms_queued,
             {
-                "`x_ub` must go back to its queue once the row is normalised.": (
+                say("`x_ub` must go back to its queue once the row is normalised."): (
                     "        x_queue.free_tensor(x_ub)\n",
                     "",
                 ),
-                "`init_buffer` counts bytes, and a float32 has four.": (
+                say("`init_buffer` counts bytes, and a float32 has four."): (
                     *("x_queue, 2, 4 * width", "x_queue, 2, width"),
                     *("y_queue, 2, 4 * width", "y_queue, 2, width"),
                 ),
@@ -170,8 +181,14 @@ register(
         mistakes=Slips(
             solutions.rms_ahead,
             {
-                "The last row has no next row to fetch.": ("row + 1 < rows", "row < rows"),
-                "Inside the loop, fetch the next row and not this one.": ("(row + 1) *", "row *"),
+                say("The last row has no next row to fetch."): (
+                    "row + 1 < rows",
+                    say("row < rows"),
+                ),
+                say("Inside the loop, fetch the next row and not this one."): (
+                    say("(row + 1) *"),
+                    say("row *"),
+                ),
             },
         ),
     )
@@ -194,8 +211,8 @@ register(
         mistakes=Slips(
             solutions.rms_batched,
             {
-                "The last batch may have fewer rows.": (
-                    " if rows - first > batch else rows - first",
+                say("The last batch may have fewer rows."): (
+                    say(" if rows - first > batch else rows - first"),
                     "",
                 )
             },
@@ -219,7 +236,12 @@ register(
         ),
         mistakes=Slips(
             solutions.rms_together,
-            {"Add `EPS` before the root.": ("        asc.adds(roots, roots, EPS, count)\n", "")},
+            {
+                say("Add `EPS` before the root."): (
+                    "        asc.adds(roots, roots, EPS, count)\n",
+                    "",
+                )
+            },
         ),
     )
 )

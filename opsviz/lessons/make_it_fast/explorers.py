@@ -10,6 +10,7 @@ from opsviz.lessons.make_it_fast.ladder import run
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 TILE, TURNS = 4096, 6
 
@@ -26,12 +27,19 @@ def buffers_picture(cores: int, adds: int) -> Picture:
     one, two = traced(cores, adds, 1), traced(cores, adds, 2)
     before, after = one.estimate.work, two.estimate.work
     saved = max(1 - after / before, 0)
-    point = f"By our estimate, a second buffer saves {saved:.0%} of the time after the launch"
+    point = say(
+        "By our estimate, a second buffer saves {saved:.0%} of the time after the launch",
+        saved=saved,
+    )
     busy = [trace.estimate.gm_busy for trace in (one, two)]
-    note = f"GM is busy {busy[0]:.0%} of the time with one buffer, and {busy[1]:.0%} with two."
+    note = say(
+        "GM is busy {first:.0%} of the time with one buffer, and {busy:.0%} with two.",
+        first=busy[0],
+        busy=busy[1],
+    )
     traces = {
-        f"One buffer, {microseconds(before)}": one,
-        f"Two buffers, {microseconds(after)}": two,
+        say("One buffer, {microseconds}", microseconds=microseconds(before)): one,
+        say("Two buffers, {microseconds}", microseconds=microseconds(after)): two,
     }
     timelines = slowest_cores(traces)
     return Picture(draw.column(draw.headline(point), draw.paragraph(note), timelines, gap=8), point)
@@ -42,7 +50,9 @@ def second_buffer() -> Explorer:
     return Explorer(
         buffers_picture,
         {
-            "cores": controls.scale("cores", 1, (1, 8, 16, 24, 32, 40, 48)),
-            "adds": controls.scale("V's work", 1, {f"× {n}": n for n in (1, 5, 10, 20, 40, 80)}),
+            "cores": controls.scale(say("cores"), 1, (1, 8, 16, 24, 32, 40, 48)),
+            "adds": controls.scale(
+                say("V's work"), 1, {f"× {n}": n for n in (1, 5, 10, 20, 40, 80)}
+            ),
         },
     )

@@ -10,6 +10,7 @@ from opsviz.draw import Figure, Picture
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.palette import NEUTRAL, WEIGHT
 from opsviz.lessons.make_it_fast.ladder import ELEMENTS, MEASURED, estimated
+from opsviz.words import say
 
 DECADE, PITCH, BAR = 125, 40, 15
 
@@ -24,63 +25,86 @@ def ladder_picture() -> Picture:
             (top + BAR + 1, estimated().get(rung), WEIGHT),
         ):
             if time is None:
-                figure.text((0, y + BAR / 2), "not in our model", size=SMALL_SIZE, muted=True)
+                figure.text((0, y + BAR / 2), say("not in our model"), size=SMALL_SIZE, muted=True)
                 continue
             length = DECADE * math.log10(time / 100)
             figure.rect((0, y, length, BAR), colour, 0.6, radius=0)
             figure.text((length + 6, y + BAR / 2), microseconds(time), size=SMALL_SIZE)
     marks = [(DECADE * power, f"{100 * 10**power:,}") for power in range(5)]
-    ticks(figure, marks, 4.3 * DECADE, len(MEASURED) * PITCH, "µs: each mark is ten times the last")
+    ticks(
+        figure,
+        marks,
+        4.3 * DECADE,
+        len(MEASURED) * PITCH,
+        say("µs: each mark is ten times the last"),
+    )
     key = draw.legend(
         {
-            "Huawei's measurement, on an Atlas A2": NEUTRAL,
-            "our estimate: we ran nothing on an NPU": WEIGHT,
+            say("Huawei's measurement, on an Atlas A2"): NEUTRAL,
+            say("our estimate: we ran nothing on an NPU"): WEIGHT,
         }
     )
-    point = "One add, made faster in six steps: from 1.24 seconds to 185 µs"
+    point = say("One add, made faster in six steps: from 1.24 seconds to 185 µs")
     body = draw.column(key, figure, gap=12, align="origin")
     return Picture(draw.column(draw.headline(point), body, gap=8), point)
 
 
 def bytes_alone() -> str:
     time, whole = 6 * ELEMENTS / estimate.SHARED_BYTES_A_MICROSECOND, MEASURED["larger tiles"]
-    return f"An estimated {time:.0f} µs, which is {time / whole:.0%} of the time with one buffer."
+    return say(
+        "An estimated {time:.0f} µs, which is {ratio:.0%} of the time with one buffer.",
+        time=time,
+        ratio=time / whole,
+    )
 
 
 def constants() -> Picture:
     rows = [
         (
-            "starting a core",
+            say("starting a core"),
             f"{estimate.LAUNCH_MICROSECONDS_A_CORE:.2f} µs",
-            "Huawei's 20 µs for all cores, shared equally",
-        ),
-        ("any call", f"{estimate.CALL_MICROSECONDS} µs", "chosen to fit Huawei's measurements"),
-        (
-            "V: 256 bytes of an add",
-            f"1 cycle, of {estimate.CYCLES_A_MICROSECOND:,} in a µs",
-            "Huawei's tables; other calls take more",
+            say("Huawei's 20 µs for all cores, shared equally"),
         ),
         (
-            "one pipe's copies",
-            f"{estimate.CORE_BYTES_A_MICROSECOND:,} bytes a µs",
-            "chosen to fit Huawei's measurements",
+            say("any call"),
+            f"{estimate.CALL_MICROSECONDS} µs",
+            say("chosen to fit Huawei's measurements"),
         ),
         (
-            "all cores' copies together",
-            f"{estimate.SHARED_BYTES_A_MICROSECOND:,} bytes a µs",
-            "chosen to fit Huawei's measurements",
+            say("V: 256 bytes of an add"),
+            say(
+                "1 cycle, of {cycles_a_microsecond:,} in a µs",
+                cycles_a_microsecond=estimate.CYCLES_A_MICROSECOND,
+            ),
+            say("Huawei's tables; other calls take more"),
         ),
         (
-            "a copy's smallest piece",
-            f"{estimate.LEAST_ROW_BYTES} bytes",
-            "chosen to fit Huawei's measurements",
+            say("one pipe's copies"),
+            say(
+                "{core_bytes_a_microsecond:,} bytes a µs",
+                core_bytes_a_microsecond=estimate.CORE_BYTES_A_MICROSECOND,
+            ),
+            say("chosen to fit Huawei's measurements"),
         ),
         (
-            "the delay after a copy",
+            say("all cores' copies together"),
+            say(
+                "{shared_bytes_a_microsecond:,} bytes a µs",
+                shared_bytes_a_microsecond=estimate.SHARED_BYTES_A_MICROSECOND,
+            ),
+            say("chosen to fit Huawei's measurements"),
+        ),
+        (
+            say("a copy's smallest piece"),
+            say("{least_row_bytes} bytes", least_row_bytes=estimate.LEAST_ROW_BYTES),
+            say("chosen to fit Huawei's measurements"),
+        ),
+        (
+            say("the delay after a copy"),
             f"{estimate.COPY_DELAY_MICROSECONDS} µs",
-            "chosen to fit Huawei's measurements",
+            say("chosen to fit Huawei's measurements"),
         ),
     ]
-    point = "The seven constants of our estimate, for the 910B family"
-    table = draw.table(("What", "Its cost or rate", "Where it comes from"), rows)
+    point = say("The seven constants of our estimate, for the 910B family")
+    table = draw.table(("What", say("Its cost or rate"), say("Where it comes from")), rows)
     return Picture(draw.column(draw.headline(point), table, gap=8), point)

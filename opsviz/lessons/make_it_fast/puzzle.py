@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from opsviz.asc.pictures.timeline import microseconds
 from opsviz.exercises.checker import Outcomes, Overall
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
+from opsviz.words import say
 
 SLACK = 1.15
 
@@ -23,8 +24,16 @@ class SpeedPuzzle(KernelPuzzle):
         trace = timed.value.trace
         own, goal = microseconds(trace.microseconds), microseconds(self.goal)
         if passed := trace.microseconds <= self.goal:
-            sentence = f"It is right, and its estimate of {own} meets the goal of {goal}."
+            sentence = say(
+                "It is right, and its estimate of {own} meets the goal of {goal}.",
+                own=own,
+                goal=goal,
+            )
             sentence = f"{sentence} {self.explanation}"
         else:
-            sentence = f"It is right, but its estimate is {own}, and the goal is {goal}."
+            sentence = say(
+                "It is right, but its estimate is {own}, and the goal is {goal}.",
+                own=own,
+                goal=goal,
+            )
         return Overall(passed, sentence, trace.show_time(), timed.printed)

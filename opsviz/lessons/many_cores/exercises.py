@@ -13,12 +13,13 @@ from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.many_cores import solutions
 from opsviz.tiling.splits import ceil_div
+from opsviz.words import say
 
 Rng = np.random.Generator
 # cores, rows, width: even, one core, more cores than rows, the widest row, and a tail.
 SHAPES = ((2, 4, 8), (1, 3, 5), (4, 2, 8), (4, 5, 3), (2, 3, 256), (4, 10, 13))
-_BEFORE = "add_rows(total, x_gm", "copy_out(sums_gm"
-_AFTER = "add_rows(total, sums_gm", "divide_rows("
+_BEFORE = say("add_rows(total, x_gm"), "copy_out(sums_gm"
+_AFTER = say("add_rows(total, sums_gm"), "divide_rows("
 
 
 def _a_row_each(rng: Rng, one_value: bool = False) -> Iterator[Case]:
@@ -47,20 +48,27 @@ def _zeroed_sums(rng: Rng) -> Iterator[Case]:
 
 def _only_with_rows(*calls: str) -> tuple[str, ...]:
     """The edits that make a core with no rows skip these calls."""
-    return tuple(text for call in calls for text in (call, f"if core < rows: {call}"))
+    return tuple(
+        text for call in calls for text in (call, say("if core < rows: {call}", call=call))
+    )
 
 
 def _shared_rows(trace: Trace) -> Miss | None:
     if not (share := _share_exceeded(trace, 0)):
         return None
-    sentence = f"The result is right, but one core reads more rows than its share of {share}."
+    sentence = say(
+        "The result is right, but one core reads more rows than its share of {share}.", share=share
+    )
     return Miss(sentence, trace.show_cells())
 
 
 def _shared_columns(trace: Trace) -> Miss | None:
     if not (share := _share_exceeded(trace, 1)):
         return None
-    sentence = f"The result is right, but one core reads more columns than its share of {share}."
+    sentence = say(
+        "The result is right, but one core reads more columns than its share of {share}.",
+        share=share,
+    )
     return Miss(sentence, trace.show_cells())
 
 
@@ -79,21 +87,25 @@ def _no_scalars(trace: Trace) -> Miss | None:
     if not _uses(trace, "get_value", "set_value"):
         return None
     return Miss(
-        "The result is right, but `get_value` and `set_value` take a step for each element. "
-        "Use calls that copy or compute many elements at once."
+        say(
+            "The result is right, but `get_value` and `set_value` take a step for each element. "
+            "Use calls that copy or compute many elements at once."
+        )
     )
 
 
 def _atomics(trace: Trace) -> Miss | None:
     if _uses(trace, "set_atomic_add"):
         return None
-    return Miss("The result is right, but this puzzle asks for `asc.set_atomic_add`.")
+    return Miss(say("The result is right, but this puzzle asks for `asc.set_atomic_add`."))
 
 
 def _no_atomics(trace: Trace) -> Miss | None:
     if not _uses(trace, "set_atomic_add"):
         return None
-    return Miss("The result is right, but atomic adds come in any order. Do without them here.")
+    return Miss(
+        say("The result is right, but atomic adds come in any order. Do without them here.")
+    )
 
 
 register(
@@ -115,11 +127,14 @@ register(
         mistakes=Slips(
             solutions.my_row,
             {
-                "That is the row's number. The row starts `width` times further on.": (
+                say("That is the row's number. The row starts `width` times further on."): (
                     " * width",
                     "",
                 ),
-                "An offset in a slice counts elements, not bytes.": (" * width", " * width * 4"),
+                say("An offset in a slice counts elements, not bytes."): (
+                    " * width",
+                    " * width * 4",
+                ),
             },
         ),
     )
@@ -143,15 +158,15 @@ register(
         mistakes=Slips(
             solutions.in_shares,
             {
-                "Rounding the share down leaves the last rows to nobody.": (
+                say("Rounding the share down leaves the last rows to nobody."): (
                     "asc.ceildiv(rows, cores)",
-                    "rows // cores",
+                    say("rows // cores"),
                 ),
-                "The last cores run past the end: `stop` may not exceed `rows`.": (
-                    " if first + share < rows else rows",
+                say("The last cores run past the end: `stop` may not exceed `rows`."): (
+                    say(" if first + share < rows else rows"),
                     "",
                 ),
-                "The shares overlap: each earlier core has taken `share` rows, not one.": (
+                say("The shares overlap: each earlier core has taken `share` rows, not one."): (
                     "core * share",
                     "core",
                 ),
@@ -184,8 +199,13 @@ register(
         mistakes=Slips(
             solutions.row_change,
             {
-                "Every core writes the first cell. Copy to `y_gm[core:]`.": ("y_gm[core:]", "y_gm"),
-                "The copy starts at element 0 of this core's own UB, so put the value there.": (
+                say("Every core writes the first cell. Copy to `y_gm[core:]`."): (
+                    "y_gm[core:]",
+                    "y_gm",
+                ),
+                say(
+                    "The copy starts at element 0 of this core's own UB, so put the value there."
+                ): (
                     "set_value(0",
                     "set_value(core",
                 ),
@@ -219,7 +239,10 @@ register(
         mistakes=Slips(
             solutions.atomic_sum,
             {
-                "`set_atomic_add` adds nothing itself. It changes the copies that come after it.": (
+                say(
+                    "`set_atomic_add` adds nothing itself. It changes the copies that come after "
+                    "it."
+                ): (
                     *("        asc.set_atomic_add(asc.float32)\n", ""),
                     *("set_atomic_none()", "set_atomic_add(asc.float32)"),
                 ),
@@ -249,15 +272,20 @@ register(
         mistakes=Slips(
             solutions.workspace_sum,
             {
-                "Each core needs its own row. Core 0 may read them only after `asc.sync_all()`.": (
+                say(
+                    "Each core needs its own row. Core 0 may read them only after `asc.sync_all()`."
+                ): (
                     "    asc.sync_all()\n",
                     "",
                 ),
-                "Only core 0 reaches the barrier. It belongs before the `if`.": (
-                    "    asc.sync_all()\n    if core == 0:\n",
+                say("Only core 0 reaches the barrier. It belongs before the `if`."): (
+                    say("    asc.sync_all()\n    if core == 0:\n"),
                     "    if core == 0:\n        asc.sync_all()\n",
                 ),
-                "The workspace has `cores` rows, not `rows`.": ("0, cores, 1", "0, rows, 1"),
+                say("The workspace has `cores` rows, not `rows`."): (
+                    say("0, cores, 1"),
+                    say("0, rows, 1"),
+                ),
             },
         ),
     )
@@ -286,10 +314,12 @@ register(
         mistakes=Slips(
             solutions.normalise,
             {
-                "All reach the barrier now. But an idle core's row of the workspace is empty.": (
-                    _only_with_rows(*_BEFORE, *_AFTER)
-                ),
-                "The barrier is needed: without it, a core reads sums that are not written yet.": (
+                say(
+                    "All reach the barrier now. But an idle core's row of the workspace is empty."
+                ): (_only_with_rows(*_BEFORE, *_AFTER)),
+                say(
+                    "The barrier is needed: without it, a core reads sums that are not written yet."
+                ): (
                     "    asc.sync_all()\n",
                     "",
                 ),
@@ -317,15 +347,15 @@ register(
         mistakes=Slips(
             solutions.owner_sum,
             {
-                "Every core reads the first columns. Add `first` to the place in `x`.": (
+                say("Every core reads the first columns. Add `first` to the place in `x`."): (
                     "width + first",
                     "width",
                 ),
-                "A row of `x` is still `width` long, although this core takes less.": (
+                say("A row of `x` is still `width` long, although this core takes less."): (
                     "row * width",
                     "row * count",
                 ),
-                "The last core's columns are a tail.": (" if left > share else left", ""),
+                say("The last core's columns are a tail."): (say(" if left > share else left"), ""),
             },
         ),
     )
@@ -353,12 +383,14 @@ register(
         mistakes=Slips(
             solutions.running_sum,
             {
-                "Start from the earlier cores' sums only, not from all.": (
-                    "0, core, 1",
+                say("Start from the earlier cores' sums only, not from all."): (
+                    say("0, core, 1"),
                     "0, asc.get_block_num(), 1",
                 ),
-                "This core's own rows are counted twice. Stop before its row of the workspace.": (
-                    "0, core, 1",
+                say(
+                    "This core's own rows are counted twice. Stop before its row of the workspace."
+                ): (
+                    say("0, core, 1"),
                     "0, core + 1, 1",
                 ),
             },

@@ -5,9 +5,15 @@ from itertools import permutations
 
 import numpy as np
 
+from opsviz.words import say
+
 
 def after_atomic_adds(*values: float) -> str:
     """What one float32 cell holds, for every order in which the values may arrive."""
     ends = Counter(np.cumsum(order, dtype=np.float32)[-1] for order in permutations(values))
-    counts = ", and ".join(f"{count} give `{end:g}`" for end, count in sorted(ends.items()))
-    return f"The cores can arrive in {ends.total()} orders: {counts}."
+    counts = ", and ".join(
+        say("{count} give `{end:g}`", count=count, end=end) for end, count in sorted(ends.items())
+    )
+    return say(
+        "The cores can arrive in {total} orders: {counts}.", total=ends.total(), counts=counts
+    )

@@ -5,6 +5,7 @@ import numpy as np
 from opsviz import kernels
 from opsviz.draw import Picture, column, headline
 from opsviz.lessons.many_cores.solutions import atomic_sum, in_shares
+from opsviz.words import say
 
 ROWS, WIDTH, CORES = 6, 13, 3
 
@@ -15,12 +16,15 @@ def two_kernels() -> Picture:
     summed = kernels.trace(atomic_sum, x, np.zeros(WIDTH, np.float32), ROWS, WIDTH, cores=CORES)
     panels = (
         column(
-            headline("Doubling a table on three cores: each cell of y has one writer"),
+            headline(say("Doubling a table on three cores: each cell of y has one writer")),
             doubled.show_cells().figure,
         ),
         column(
-            headline("Adding up its rows: all three write each cell"), summed.show_cells().figure
+            headline(say("Adding up its rows: all three write each cell")),
+            summed.show_cells().figure,
         ),
     )
-    alt = "Three cores double a table with one writer a cell, but all write the sum of its rows."
+    alt = say(
+        "Three cores double a table with one writer a cell, but all write the sum of its rows."
+    )
     return Picture(column(*panels, gap=20), alt)

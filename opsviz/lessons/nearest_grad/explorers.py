@@ -11,6 +11,7 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 MODES = {"plain": False, "exact": True}
 RULER_WIDTH = 672
@@ -40,8 +41,10 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
         ticks=False,
     )
     for i, run in enumerate(runs):
-        copies = ", ".join(f"y[{j}]" for j in run) or "no output"
-        x.notes[x_name, i] = f"In {mode} mode, x[{i}] is copied by {copies}."
+        copies = ", ".join(f"y[{j}]" for j in run) or say("no output")
+        x.notes[x_name, i] = say(
+            "In {mode} mode, x[{i}] is copied by {copies}.", mode=mode, i=i, copies=copies
+        )
         if not run:
             x.frame(0, i, palette.BAD, dashed=True)
     figure = Figure()
@@ -54,24 +57,34 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
         figure.circle((across, 30), 3.5)
         figure.text((y.middle(0, j)[0], -9), str(j), "middle", SMALL_SIZE, muted=True)
         figure.links.append(((y_name, j), (x_name, source)))
-        figure.notes[y_name, j] = (
-            f"In {mode} mode, y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = "
-            f"{draw.number(sample * axis.inputs / axis.outputs)}, which lies in x[{source}]."
+        figure.notes[y_name, j] = say(
+            "In {mode} mode, y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = {ratio}, "
+            "which lies in x[{source}].",
+            mode=mode,
+            j=j,
+            sample=sample,
+            axis=axis,
+            ratio=draw.number(sample * axis.inputs / axis.outputs),
+            source=source,
         )
     for label, down in (("y", 15), ("x", x_top + 15)):
         figure.text((-14, down), label, "end", bold=True)
-    where = "centre" if axis.exact else "left edge"
-    return draw.add_title(figure, f"{mode}: each output looks down from its {where}")
+    where = "centre" if axis.exact else say("left edge")
+    return draw.add_title(
+        figure, say("{mode}: each output looks down from its {where}", mode=mode, where=where)
+    )
 
 
 def rulers_picture(inputs: int, outputs: int) -> Picture:
     axes = {mode: NearestAxis(inputs, outputs, exact=exact) for mode, exact in MODES.items()}
     plain, exact = (" ".join(str(len(run)) for run in _runs(axis)) for axis in axes.values())
-    point = f"{inputs} → {outputs}. Copies of each pixel: " + (
-        f"{plain} in both modes" if plain == exact else f"plain {plain}; exact {exact}"
+    point = say("{inputs} → {outputs}. Copies of each pixel: ", inputs=inputs, outputs=outputs) + (
+        say("{plain} in both modes", plain=plain)
+        if plain == exact
+        else say("plain {plain}; exact {exact}", plain=plain, exact=exact)
     )
     rulers = (_ruler(axis, mode) for mode, axis in axes.items())
-    return Picture(draw.column(draw.headline(point), *rulers), point, pinned=("plain x", 0))
+    return Picture(draw.column(draw.headline(point), *rulers), point, pinned=(say("plain x"), 0))
 
 
 @register
@@ -79,8 +92,8 @@ def nearest_rulers() -> Explorer:
     return Explorer(
         rulers_picture,
         {
-            "inputs": controls.slider("pixels of x", 3, 1, 12),
-            "outputs": controls.slider("pixels of y", 7, 1, 12),
+            "inputs": controls.slider(say("pixels of x"), 3, 1, 12),
+            "outputs": controls.slider(say("pixels of y"), 7, 1, 12),
         },
     )
 
@@ -92,19 +105,31 @@ def _boxes(dy: np.ndarray, shape: tuple[int, int], mode: str) -> Figure:
     dx = ops.upsample_nearest2d_grad(dy[None, None], (1, 1, *shape), exact=MODES[mode])[0, 0]
     chequers = np.indices(shape).sum(axis=0) % 2 * 0.5 + 0.2
     shade = chequers.repeat([*map(len, rows)], 0).repeat([*map(len, columns)], 1)
-    top = draw.grid(dy, title=f"{mode}: dy, cut into boxes", colour=palette.Y, shade=shade, cell=27)
+    top = draw.grid(
+        dy,
+        title=say("{mode}: dy, cut into boxes", mode=mode),
+        colour=palette.Y,
+        shade=shade,
+        cell=27,
+    )
     bottom = draw.grid(
-        dx, f"{mode} dx", title="dx, the sum of each box", shade=chequers * (dx > 0), cell=(42, 27)
+        dx,
+        f"{mode} dx",
+        title=say("dx, the sum of each box"),
+        shade=chequers * (dx > 0),
+        cell=(42, 27),
     )
     frames = []
     for h, w in np.ndindex(shape):
         down, across, key = rows[h], columns[w], (f"{mode} dx", h, w)
         note = f"dx[{h}, {w}] = dy[{down.start}:{down.stop}, {across.start}:{across.stop}].sum()"
-        bottom.notes[key] = f"{note} = {dx[h, w]:g}" + ("" if dx[h, w] else ": its box is empty.")
+        bottom.notes[key] = f"{note} = {dx[h, w]:g}" + (
+            "" if dx[h, w] else say(": its box is empty.")
+        )
         if down and across:
             frames.append(top.box(down, across))
-            top.spot((f"{mode} box", h, w), frames[-1], bottom.notes[key])
-            top.links.append(((f"{mode} box", h, w), key))
+            top.spot((say("{mode} box", mode=mode), h, w), frames[-1], bottom.notes[key])
+            top.links.append(((say("{mode} box", mode=mode), h, w), key))
     top.path(outline(frames), stroke=palette.INK, weight=1.5)
     panel = Figure(320)
     panel.place(draw.column(top, bottom, gap=12, align="origin"))
@@ -115,11 +140,11 @@ def boxes_picture(height: int, width: int, dy_height: int, dy_width: int) -> Pic
     dy = np.fromfunction(lambda h, w: (3 * h + w + w // 3) % 5 + 1, (dy_height, dy_width))
     boxes = height * width
     empty = boxes - min(height, dy_height) * min(width, dy_width)
-    point = f"dy and dx both add up to {dy.sum():g}, in either mode"
+    point = say("dy and dx both add up to {sum:g}, in either mode", sum=dy.sum())
     if empty:
-        point += f". Empty boxes: {empty} of {boxes}"
+        point += say(". Empty boxes: {empty} of {boxes}", empty=empty, boxes=boxes)
     panels = draw.row(*(_boxes(dy, (height, width), mode) for mode in MODES))
-    return Picture(draw.column(draw.headline(point), panels), point, pinned=("plain dx", 0, 0))
+    return Picture(draw.column(draw.headline(point), panels), point, pinned=(say("plain dx"), 0, 0))
 
 
 @register
@@ -127,9 +152,9 @@ def nearest_boxes() -> Explorer:
     return Explorer(
         boxes_picture,
         {
-            "height": controls.slider("dx height", 3, 1, 5),
-            "width": controls.slider("dx width", 3, 1, 6),
-            "dy_height": controls.slider("dy height", 4, 1, 7),
-            "dy_width": controls.slider("dy width", 7, 1, 10),
+            "height": controls.slider(say("dx height"), 3, 1, 5),
+            "width": controls.slider(say("dx width"), 3, 1, 6),
+            "dy_height": controls.slider(say("dy height"), 4, 1, 7),
+            "dy_width": controls.slider(say("dy width"), 7, 1, 10),
         },
     )

@@ -13,6 +13,7 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 CELL = 6
 SIDE = LARGEST * CELL
@@ -36,18 +37,22 @@ def _map(exact: bool) -> Figure:
     figure = Figure(SIDE, SIDE)
     figure.rect((0, 0, SIDE, SIDE), palette.NEUTRAL, 0.1, radius=0)
     figure.line((0, SIDE), (SIDE, 0), dashed=True)
-    figure.text((10, SIDE - 130), "enlarging", size=SMALL_SIZE, muted=True)
-    figure.text((70, SIDE - 14), "shrinking", size=SMALL_SIZE, muted=True)
+    figure.text((10, SIDE - 130), say("enlarging"), size=SMALL_SIZE, muted=True)
+    figure.text((70, SIDE - 14), say("shrinking"), size=SMALL_SIZE, muted=True)
     for size in (1, *range(8, LARGEST + 1, 8)):
         at = (size - 0.5) * CELL
         figure.text((at, SIDE + 11), str(size), "middle", SMALL_SIZE, muted=True)
         figure.text((-6, SIDE - at), str(size), "end", SMALL_SIZE, muted=True)
-    figure.text((SIDE / 2, SIDE + 28), "pixels of x", "middle", SMALL_SIZE, muted=True)
-    figure.text((-32, SIDE / 2), "pixels of y", "middle", SMALL_SIZE, muted=True, upright=True)
+    figure.text((SIDE / 2, SIDE + 28), say("pixels of x"), "middle", SMALL_SIZE, muted=True)
+    figure.text((-32, SIDE / 2), say("pixels of y"), "middle", SMALL_SIZE, muted=True, upright=True)
     for backward, left in ((True, 0), (False, 195)):
         pairs = [p for p, s in slips(exact).items() if (s.copied == s.unrounded) == backward]
         _mark(figure, [(left, -17, CELL, CELL), *(_cell(*pair) for pair in pairs)], backward)
-        label = f"the {'backward' if backward else 'forward'} pass slips ({len(pairs)})"
+        label = say(
+            "the {value} pass slips ({count})",
+            value="backward" if backward else "forward",
+            count=len(pairs),
+        )
         figure.text((left + 13, -14), label, size=SMALL_SIZE)
     for pair in slips(exact):
         figure.spot(("pair", *pair), _cell(*pair, margin=3))
@@ -61,15 +66,24 @@ def _working(axis: NearestAxis, slip: Slip) -> Figure:
     forward = f"{j + half:g} × {axis.step:.9g} = {position:.9g}"
     backward = f"{edge} × {axis.factor:.9g}{' − 0.5' * axis.exact} = {start:.9g}"
     steps = [
-        ("Without rounding", f"y[{j}] looks exactly at the start of x[{edge}].", palette.NEUTRAL),
         (
-            f"Forward: y[{j}] copies x[{slip.copied}]",
-            f"{forward}\nRound down: {slip.copied}.",
+            say("Without rounding"),
+            say("y[{j}] looks exactly at the start of x[{edge}].", j=j, edge=edge),
+            palette.NEUTRAL,
+        ),
+        (
+            say("Forward: y[{j}] copies x[{copied}]", j=j, copied=slip.copied),
+            say("{forward}\nRound down: {copied}.", forward=forward, copied=slip.copied),
             palette.GOOD if slip.copied == edge else palette.BAD,
         ),
         (
-            f"Backward: dy[{j}] goes to dx[{slip.credited}]",
-            f"{backward}\nRound up: the run of x[{edge}] starts at {axis.ceiling_edges(edge)}.",
+            say("Backward: dy[{j}] goes to dx[{credited}]", j=j, credited=slip.credited),
+            say(
+                "{backward}\nRound up: the run of x[{edge}] starts at {ceiling_edges}.",
+                backward=backward,
+                edge=edge,
+                ceiling_edges=axis.ceiling_edges(edge),
+            ),
             palette.GOOD if slip.credited == edge else palette.BAD,
         ),
     ]
@@ -86,11 +100,21 @@ def map_picture(inputs: int, outputs: int, exact: bool) -> Picture:
     if slip := slips(exact).get((inputs, outputs)):
         panel = _working(NearestAxis(inputs, outputs, exact=exact), slip)
     else:
-        agreed = "Every gradient goes back to the pixel that was copied."
-        panel = draw.callout("✓ The two directions agree", agreed, palette.GOOD, PANEL_WIDTH)
-    figure.place(draw.add_title(panel, f"{inputs} → {outputs} (circled)"), SIDE + 28, 0)
-    figure.text((SIDE + 28, SIDE - 6), "Click a mark to see its arithmetic.", muted=True)
-    point = f"In float32, {len(slips(exact))} of {LARGEST**2:,} size pairs misplace a gradient"
+        agreed = say("Every gradient goes back to the pixel that was copied.")
+        panel = draw.callout(say("✓ The two directions agree"), agreed, palette.GOOD, PANEL_WIDTH)
+    figure.place(
+        draw.add_title(
+            panel, say("{inputs} → {outputs} (circled)", inputs=inputs, outputs=outputs)
+        ),
+        SIDE + 28,
+        0,
+    )
+    figure.text((SIDE + 28, SIDE - 6), say("Click a mark to see its arithmetic."), muted=True)
+    point = say(
+        "In float32, {count} of {largest:,} size pairs misplace a gradient",
+        count=len(slips(exact)),
+        largest=LARGEST**2,
+    )
     whole = draw.column(draw.headline(point), figure, gap=12)
     return Picture(whole, point, pinned=("pair", inputs, outputs) if slip else None)
 
@@ -100,9 +124,9 @@ def nearest_rounding_map() -> Explorer:
     return Explorer(
         map_picture,
         {
-            "inputs": controls.slider("pixels of x", 28, 1, LARGEST),
-            "outputs": controls.slider("pixels of y", 4, 1, LARGEST),
-            "exact": controls.choice("mode", False, MODES),
+            "inputs": controls.slider(say("pixels of x"), 28, 1, LARGEST),
+            "outputs": controls.slider(say("pixels of y"), 4, 1, LARGEST),
+            "exact": controls.choice(say("mode"), False, MODES),
         },
         picks={"pair": ("inputs", "outputs")},
     )

@@ -15,7 +15,7 @@ from opsviz.tiling.splits import Cut, GridStride, grid_stride
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 TOY_DX = (2, 3, 4)
 TOY_DY = (4, 7)
@@ -38,10 +38,19 @@ def _channel(channel: int, deal: GridStride, now: int, images: int) -> Figure:
         item = (channel * height + h) * width + w
         core, thread, turn = deal.owner(item), item % deal.threads, item // deal.stride
         down, across = range(*rows[h : h + 2]), range(*columns[w : w + 2])
-        note = (
-            f"Item {item} is (c, h, w) = ({channel}, {h}, {w}). In round {turn}, thread {thread} "
-            f"of core {core} sums dy[n, {channel}, {down.start}:{down.stop}, "
-            f"{across.start}:{across.stop}] for each image n."
+        note = say(
+            "Item {item} is (c, h, w) = ({channel}, {h}, {w}). In round {turn}, thread {thread} "
+            "of core {core} sums dy[n, {channel}, {down.start}:{down.stop}, "
+            "{across.start}:{across.stop}] for each image n.",
+            item=item,
+            channel=channel,
+            h=h,
+            w=w,
+            turn=turn,
+            thread=thread,
+            core=core,
+            down=down,
+            across=across,
         )
         places = [(dx, "dx", dx.box(h, w, 1))]
         places += [(dy, f"dy {n}", dy.box(down, across, 1)) for n, dy in enumerate(dys)]
@@ -60,9 +69,9 @@ def _channel(channel: int, deal: GridStride, now: int, images: int) -> Figure:
             dx.links += combinations([*related, ("thread", core, thread)], 2)
     for (plane, done), rects in resting.items():
         plane.path(outline(rects), palette.NEUTRAL, 0.25 * done, palette.NEUTRAL, 0.6)
-    draw.add_title(dx, f"dx, channel {channel}")
+    draw.add_title(dx, say("dx, channel {channel}", channel=channel))
     for n, dy in enumerate(dys):
-        draw.add_title(dy, f"its boxes in dy, image {n}")
+        draw.add_title(dy, say("its boxes in dy, image {n}", n=n))
     return draw.column(dx, *dys, gap=12)
 
 
@@ -79,16 +88,20 @@ def _threads(deal: GridStride, cores: int, now: int) -> Figure:
                 figure.spot(key, rect)
             else:
                 figure.hatch([rect])
-                figure.spot(key, rect, f"Item {item} does not exist, so this thread has finished.")
+                figure.spot(
+                    key,
+                    rect,
+                    say("Item {item} does not exist, so this thread has finished.", item=item),
+                )
     for core in range(deal.count, cores):
         draw.core_tag(figure, (-58, core * 34 + 14), core)
-        figure.text((1, core * 34 + 14), "not started: no items are left for it", muted=True)
+        figure.text((1, core * 34 + 14), say("not started: no items are left for it"), muted=True)
     for thread in range(deal.threads):
         figure.text((thread * 36 + 18, -9), str(thread), "middle", SMALL_SIZE, muted=True)
-    figure.text((-10, -9), "thread", "end", SMALL_SIZE, muted=True)
-    key_colours = {"done in an earlier round": palette.NEUTRAL, "idle thread": draw.HATCH}
+    figure.text((-10, -9), say("thread"), "end", SMALL_SIZE, muted=True)
+    key_colours = {say("done in an earlier round"): palette.NEUTRAL, say("idle thread"): draw.HATCH}
     figure.place(draw.legend(key_colours, 200), -58, cores * 34 + 14)
-    return draw.add_title(figure, "Each thread's item")
+    return draw.add_title(figure, say("Each thread's item"))
 
 
 def threads_picture(cores: int, threads: int, images: int, now: int) -> Picture:
@@ -98,9 +111,12 @@ def threads_picture(cores: int, threads: int, images: int, now: int) -> Picture:
     figure = draw.row(*channels, _threads(deal, cores, now))
     for item in busy:
         figure.notes["thread", deal.owner(item), item % threads] = figure.notes["dx", item]
-    point = (
-        f"Round {now}: {len(busy)} of {deal.stride} threads work. "
-        f"Each sums one box in {counted(images, 'image')}"
+    point = say(
+        "Round {now}: {count} of {stride} threads work. Each sums one box in {images}",
+        now=now,
+        count=len(busy),
+        stride=deal.stride,
+        images=counted(images, "image"),
     )
     return Picture(draw.column(draw.headline(point), figure), point, pinned=("dx", busy[0]))
 
@@ -110,10 +126,10 @@ def nearest_threads() -> Explorer:
     return Explorer(
         threads_picture,
         {
-            "cores": controls.slider("cores", 2, 1, 4),
-            "threads": controls.slider("threads", 5, 2, 8),
-            "images": controls.slider("images", 2, 1, 3),
-            "now": controls.slider("round", 1, 0, 2),
+            "cores": controls.slider(say("cores"), 2, 1, 4),
+            "threads": controls.slider(say("threads"), 5, 2, 8),
+            "images": controls.slider(say("images"), 2, 1, 3),
+            "now": controls.slider(say("round"), 1, 0, 2),
         },
         limits={
             "now": lambda cores, threads: (0, grid_stride(TOY_ITEMS, cores, threads).rounds - 1)
@@ -133,11 +149,23 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
     deal = plan.layout.items
     shares, busiest = Cut(deal.items, plan.layout.share), int(deal.loads().max())
     strips = [
-        _strip(shares, deal.count, f"The tiler: {deal.items:,} items in shares of {shares.size:,}"),
+        _strip(
+            shares,
+            deal.count,
+            say(
+                "The tiler: {items:,} items in shares of {size:,}",
+                items=deal.items,
+                size=shares.size,
+            ),
+        ),
         _strip(
             Cut(deal.items, deal.threads),
             deal.count,
-            f"The kernel: dealt {deal.threads:,} at a time, in {counted(deal.rounds, 'round')}",
+            say(
+                "The kernel: dealt {threads:,} at a time, in {rounds}",
+                threads=deal.threads,
+                rounds=counted(deal.rounds, "round"),
+            ),
         ),
     ]
     bars = [
@@ -151,19 +179,26 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
             top=max(busiest, int(shares.loads().max())),
             mean_load=False,
         )
-        for name, split in (("The tiler's share", shares), ("The real load", deal))
+        for name, split in ((say("The tiler's share"), shares), (say("The real load"), deal))
     ]
-    point = (
-        f"{deal.count} of {counted(cores, 'core')}. The share is {shares.size:,} items; "
-        f"the busiest core gets {busiest:,}"
+    point = say(
+        "{count} of {cores}. The share is {size:,} items; the busiest core gets {busiest:,}",
+        count=deal.count,
+        cores=counted(cores, "core"),
+        size=shares.size,
+        busiest=busiest,
     )
-    batch = f"With {counted(images, 'image')}, that core writes {images * busiest:,} values of dx."
+    batch = say(
+        "With {images}, that core writes {product:,} values of dx.",
+        images=counted(images, "image"),
+        product=images * busiest,
+    )
     heading = draw.column(draw.headline(point), draw.paragraph(batch), gap=4)
     return Picture(
         draw.column(heading, *strips, draw.row(*bars), gap=14),
         point,
-        [(("The tiler's share", core), ("The real load", core)) for core in range(cores)],
-        prompt="Each piece has its core's colour. Point at a bar to read it.",
+        [((say("The tiler's share"), core), (say("The real load"), core)) for core in range(cores)],
+        prompt=say("Each piece has its core's colour. Point at a bar to read it."),
     )
 
 
@@ -172,10 +207,10 @@ def nearest_share_and_load() -> Explorer:
     return Explorer(
         loads_picture,
         {
-            "images": controls.scale("images", 1, [1, 2, 8, 64, 1024]),
-            "channels": controls.slider("channels", 5, 1, 72),
-            "side": controls.slider("H and W", 32, 4, 40),
-            "cores": controls.scale("cores", 4, [1, 2, 3, 4, 8, 16, 64]),
+            "images": controls.scale(say("images"), 1, [1, 2, 8, 64, 1024]),
+            "channels": controls.slider(say("channels"), 5, 1, 72),
+            "side": controls.slider(say("H and W"), 32, 4, 40),
+            "cores": controls.scale(say("cores"), 4, [1, 2, 3, 4, 8, 16, 64]),
         },
     )
 
@@ -200,7 +235,7 @@ def _staircase(divisor: MagicDivisor, number: int) -> Figure:
 
     figure = Figure(width, height)
     figure.path(outline([(0, 0, width / 2, height)]), palette.GOOD, 0.1)
-    figure.text((8, 12), "always safe: top bit is 0", size=SMALL_SIZE, muted=True)
+    figure.text((8, 12), say("always safe: top bit is 0"), size=SMALL_SIZE, muted=True)
     figure.line((0, 0), (0, height), (width, height))
     wrong = first_wrong(divisor) or len(numbers)
     figure.path(steps(found, 0, wrong), stroke=palette.WEIGHT, weight=2.5)
@@ -213,7 +248,7 @@ def _staircase(divisor: MagicDivisor, number: int) -> Figure:
     for quotient in (0, true[-1]):
         figure.text((-8, height - quotient * up), str(quotient), "end", SMALL_SIZE, muted=True)
     figure.text((width / 2, height + 30), "z", "middle", SMALL_SIZE, muted=True)
-    figure.text((-36, height / 2), "result", "middle", SMALL_SIZE, muted=True, upright=True)
+    figure.text((-36, height / 2), say("result"), "middle", SMALL_SIZE, muted=True, upright=True)
     return figure
 
 
@@ -223,23 +258,35 @@ def magic_picture(divisor: int, number: int) -> Picture:
     total, right = number + high, found == number // divisor
     steps = [
         ("z", number),
-        (f"high half of z × {prepared.magic}", high),
-        ("add z" if total < word else f"add z: {total} wraps", total % word),
-        (f"shift right by {prepared.shift}", found),
+        (say("high half of z × {magic}", magic=prepared.magic), high),
+        (say("add z") if total < word else say("add z: {total} wraps", total=total), total % word),
+        (say("shift right by {shift}", shift=prepared.shift), found),
     ]
     table = draw.table(
         ["step", "bits", "value"],
         [(step, f"{value:0{WORD_BITS}b}", value) for step, value in steps],
         tints={} if right else {2: palette.BAD},
     )
-    truth = f"{number} // {divisor} is {number // divisor}."
-    verdict = f"✓ {truth}" if right else f"✗ We get {found}, but {truth}"
-    lines = {"right": palette.WEIGHT, "wrong (dashed: the true result)": palette.BAD}
+    truth = say(
+        "{number} // {divisor} is {quotient}.",
+        number=number,
+        divisor=divisor,
+        quotient=number // divisor,
+    )
+    verdict = (
+        f"✓ {truth}" if right else say("✗ We get {found}, but {truth}", found=found, truth=truth)
+    )
+    lines = {"right": palette.WEIGHT, say("wrong (dashed: the true result)"): palette.BAD}
     wrong = first_wrong(prepared)
     key = [draw.legend(lines, 250)] if wrong else []
     working = draw.column(table, draw.paragraph(verdict, bold=True), *key, gap=10)
-    reach = f"below z = {wrong}" if wrong else "for every z"
-    point = f"Dividing by {divisor} in {WORD_BITS} bits is right {reach}"
+    reach = say("below z = {wrong}", wrong=wrong) if wrong else say("for every z")
+    point = say(
+        "Dividing by {divisor} in {word_bits} bits is right {reach}",
+        divisor=divisor,
+        word_bits=WORD_BITS,
+        reach=reach,
+    )
     return Picture(
         draw.column(draw.headline(point), draw.row(_staircase(prepared, number), working, gap=20)),
         point,
@@ -251,7 +298,7 @@ def magic_division() -> Explorer:
     return Explorer(
         magic_picture,
         {
-            "divisor": controls.slider("divisor", 7, 1, 2 ** (WORD_BITS - 1) - 1),
+            "divisor": controls.slider(say("divisor"), 7, 1, 2 ** (WORD_BITS - 1) - 1),
             "number": controls.slider("z", 100, 0, 2**WORD_BITS - 1),
         },
     )

@@ -13,9 +13,10 @@ from opsviz.exercises.slips import Slips
 from opsviz.lessons.operators_as_kernels import cases, following, solutions
 from opsviz.lessons.operators_as_kernels.cases import toy
 from opsviz.lessons.operators_as_kernels.following import departure, whole_buffers
+from opsviz.words import say
 
-MY_LINES = "for line in range(first, first + mine)"
-EQUAL_SHARES = "The cores before this one are not all big: only `big_cores` of them are."
+MY_LINES = say("for line in range(first, first + mine)")
+EQUAL_SHARES = say("The cores before this one are not all big: only `big_cores` of them are.")
 
 
 def divide_cases(rng: np.random.Generator) -> Iterator[Case]:
@@ -29,25 +30,31 @@ register(
         "kernel_divide_lines",
         solutions.divide_lines,
         [
-            "Every core before yours has at least `big - 1` lines. How many have one more?",
-            "`smaller(core, big_cores)` of them. You have `big` lines if `core < big_cores`.",
-            "Under `if count > 0.0:` copy the line in, `asc.muls` it by `1.0 / count`, and copy "
-            "it out to the same place. It starts at `line * width`.",
+            say("Every core before yours has at least `big - 1` lines. How many have one more?"),
+            say("`smaller(core, big_cores)` of them. You have `big` lines if `core < big_cores`."),
+            say(
+                "Under `if count > 0.0:` copy the line in, `asc.muls` it by `1.0 / count`, and "
+                "copy it out to the same place. It starts at `line * width`."
+            ),
         ],
-        "No core is told where its share starts: it works that out from two numbers and its "
-        "index. An empty bucket is skipped, which avoids 0 / 0 and saves two copies.",
+        say(
+            "No core is told where its share starts: it works that out from two numbers and its "
+            "index. An empty bucket is skipped, which avoids 0 / 0 and saves two copies."
+        ),
         Slips(
             solutions.divide_lines,
             {
                 EQUAL_SHARES: ("core * (big - 1) + smaller(core, big_cores)", "core * big"),
-                "An empty bucket has the count 0, and 0 / 0 is NaN. Skip its line.": (
-                    "count > 0.0",
+                say("An empty bucket has the count 0, and 0 / 0 is NaN. Skip its line."): (
+                    say("count > 0.0"),
                     "count >= 0.0",
                 ),
-                "The lines are dealt in turns. The plan gives each core one run of them.": (
+                say("The lines are dealt in turns. The plan gives each core one run of them."): (
                     MY_LINES,
-                    "for line in range(core, (big - 1) * asc.get_block_num() + "
-                    "smaller(big_cores, asc.get_block_num()), asc.get_block_num())",
+                    say(
+                        "for line in range(core, (big - 1) * asc.get_block_num() + "
+                        "smaller(big_cores, asc.get_block_num()), asc.get_block_num())"
+                    ),
                 ),
             },
         ),
@@ -87,24 +94,41 @@ register(
         "kernel_scatter_lines",
         solutions.scatter_lines,
         [
-            "Line number `line` is in head `line // inputs`, and each earlier head has `buckets` "
-            "lines of `sums`.",
-            "With atomic adds on, `copy_out` adds. So never read `sums`: copy the line in, and "
-            "copy it out to `target * width`.",
-            "The count is one more copy: a single element of `one_ub`, to `counts` at `target`.",
+            say(
+                "Line number `line` is in head `line // inputs`, and each earlier head has "
+                "`buckets` lines of `sums`."
+            ),
+            say(
+                "With atomic adds on, `copy_out` adds. So never read `sums`: copy the line in, "
+                "and copy it out to `target * width`."
+            ),
+            say(
+                "The count is one more copy: a single element of `one_ub`, to `counts` at `target`."
+            ),
         ],
-        "The vector pipe adds nothing here. The scalar unit reads the index, and the copies do "
-        "the arithmetic. Cores add to the same buckets, but atomically, so it is no race.",
+        say(
+            "The vector pipe adds nothing here. The scalar unit reads the index, and the copies "
+            "do the arithmetic. Cores add to the same buckets, but atomically, so it is no race."
+        ),
         Slips(
             solutions.scatter_lines,
             {
-                "Every head adds to the buckets of head 0.": ("line // inputs * buckets + ", ""),
-                "A head of `sums` has `buckets` lines, not `inputs`.": ("* buckets", "* inputs"),
-                "`target` counts lines, and an offset counts elements.": (
-                    "target * width :",
-                    "target :",
+                say("Every head adds to the buckets of head 0."): (
+                    say("line // inputs * buckets + "),
+                    "",
                 ),
-                "A bucket has one count, whatever the width.": ("one_ub, 1)", "one_ub, width)"),
+                say("A head of `sums` has `buckets` lines, not `inputs`."): (
+                    "* buckets",
+                    "* inputs",
+                ),
+                say("`target` counts lines, and an offset counts elements."): (
+                    say("target * width :"),
+                    say("target :"),
+                ),
+                say("A bucket has one count, whatever the width."): (
+                    "one_ub, 1)",
+                    say("one_ub, width)"),
+                ),
             },
         ),
         scatter_cases,
@@ -140,32 +164,40 @@ register(
         "kernel_norm_sums",
         solutions.norm_sums,
         [
-            "`dy_ub[row:]` is one row with all its channels, so each call serves every channel. "
-            "Add it to `dbias_ub`.",
-            "For `dweight_ub`, work in `x_ub[row:]`: subtract the mean, multiply by `dy`, then "
-            "add. The stub multiplies by `rstd` afterwards, once.",
-            "Your row of each table starts at `core * channels`. After both copies, every core "
-            "calls `asc.sync_all()`.",
+            say(
+                "`dy_ub[row:]` is one row with all its channels, so each call serves every "
+                "channel. Add it to `dbias_ub`."
+            ),
+            say(
+                "For `dweight_ub`, work in `x_ub[row:]`: subtract the mean, multiply by `dy`, "
+                "then add. The stub multiplies by `rstd` afterwards, once."
+            ),
+            say(
+                "Your row of each table starts at `core * channels`. After both copies, every "
+                "core calls `asc.sync_all()`."
+            ),
         ],
-        "With channels side by side, a sum over rows is plain `add`, with no `reduce_sum`. The "
-        "barrier stands outside the `if`, because every core must reach it. Upstream adds its "
-        "rows pairwise (lesson 13), so its last bits differ from ours.",
+        say(
+            "With channels side by side, a sum over rows is plain `add`, with no `reduce_sum`. "
+            "The barrier stands outside the `if`, because every core must reach it. Upstream adds "
+            "its rows pairwise (lesson 13), so its last bits differ from ours."
+        ),
         Slips(
             solutions.norm_sums,
             {
-                "Core 0 may add up the tables before the others have written them.": (
+                say("Core 0 may add up the tables before the others have written them."): (
                     "    asc.sync_all()\n",
                     "",
                 ),
-                "Only core 0 reaches the barrier.": (
-                    "asc.sync_all()\n    if core == 0:",
+                say("Only core 0 reaches the barrier."): (
+                    say("asc.sync_all()\n    if core == 0:"),
                     "if core == 0:\n        asc.sync_all()",
                 ),
-                "The mean is not subtracted.": (
+                say("The mean is not subtracted."): (
                     "asc.sub(x_ub[row:], x_ub[row:], mean_ub, channels)",
                     "pass",
                 ),
-                "In GM a row of the table has `channels` values. `pitch` holds only in UB.": (
+                say("In GM a row of the table has `channels` values. `pitch` holds only in UB."): (
                     "dbias_table[core * channels :]",
                     "dbias_table[core * pitch :]",
                     "dweight_table[core * channels :]",
@@ -202,27 +234,27 @@ def pool_cases(rng: np.random.Generator) -> Iterator[Case]:
 
 
 MY_TILES = "range(core * share, smaller((core + 1) * share, tiles))"
-IN_TURNS = "The tiles are dealt in turns. The plan gives each core one run of `share` tiles."
+IN_TURNS = say("The tiles are dealt in turns. The plan gives each core one run of `share` tiles.")
 POOL_SLIPS = Slips(
     solutions.pool_grad,
     {
         IN_TURNS: (MY_TILES, "range(core, tiles, asc.get_block_num())"),
-        "The last core's share may be shorter: stop at `tiles`.": (
+        say("The last core's share may be shorter: stop at `tiles`."): (
             "smaller((core + 1) * share, tiles)",
             "(core + 1) * share",
         ),
-        "The divisor counts only the cells in this tile. It must count the window's.": (
+        say("The divisor counts only the cells in this tile. It must count the window's."): (
             "(down - up) * (far - near)",
             "(smaller(down, bottom) - larger(up, top)) * "
             "(smaller(far, right) - larger(near, left))",
         ),
-        "A window in the halo has cells outside the tile. Leave those out.": (
+        say("A window in the halo has cells outside the tile. Leave those out."): (
             "larger(up, top), smaller(down, bottom)",
-            "up, down",
+            say("up, down"),
             "larger(near, left), smaller(far, right)",
-            "near, far",
+            say("near, far"),
         ),
-        "The buffer starts at the tile's corner, not at the image's.": (
+        say("The buffer starts at the tile's corner, not at the image's."): (
             "(h - top) * (right - left) + w - left",
             "h * (right - left) + w",
         ),
@@ -234,15 +266,25 @@ register(
         "kernel_pool_grad",
         solutions.pool_grad,
         [
-            "Shares are equal here, so yours starts at `core * share`. The last stops at `tiles`.",
-            "The divisor counts all real cells of the window. But add only to those in the tile: "
-            "rows from `larger(up, top)` to `smaller(down, bottom)`, and columns likewise.",
-            "In `dx_ub`, cell `(top, left)` is at 0, a row has `right - left` cells, and a cell "
-            "takes `pitch` elements.",
+            say(
+                "Shares are equal here, so yours starts at `core * share`. The last stops at "
+                "`tiles`."
+            ),
+            say(
+                "The divisor counts all real cells of the window. But add only to those in the "
+                "tile: rows from `larger(up, top)` to `smaller(down, bottom)`, and columns "
+                "likewise."
+            ),
+            say(
+                "In `dx_ub`, cell `(top, left)` is at 0, a row has `right - left` cells, and a "
+                "cell takes `pitch` elements."
+            ),
         ],
-        "A window on a cut is handled by the tiles on both sides. Each divides by the whole "
-        "window and adds only to its own cells, so nothing is atomic. That clipping is what "
-        "upstream calls its range check.",
+        say(
+            "A window on a cut is handled by the tiles on both sides. Each divides by the whole "
+            "window and adds only to its own cells, so nothing is atomic. That clipping is what "
+            "upstream calls its range check."
+        ),
         POOL_SLIPS,
         pool_cases,
         expected=lambda dy, dx, table: {
@@ -275,22 +317,32 @@ register(
         "kernel_nearest_grad",
         solutions.nearest_grad,
         [
-            "Row `j` of the boxes starts `j * width * across` after `corner`. For `count` boxes, "
-            "copy `count * across` values of it.",
-            "With the base 0, `gather` picks the first value of every box. With the base 4, it "
-            "picks the second. Add each pick to `sum_ub`.",
+            say(
+                "Row `j` of the boxes starts `j * width * across` after `corner`. For `count` "
+                "boxes, copy `count * across` values of it."
+            ),
+            say(
+                "With the base 0, `gather` picks the first value of every box. With the base 4, "
+                "it picks the second. Add each pick to `sum_ub`."
+            ),
         ],
-        "A thread walks through one box. The vector pipe takes the same place in `count` boxes at "
-        "once. The owners and the bytes are the same; only the loops have changed places.",
+        say(
+            "A thread walks through one box. The vector pipe takes the same place in `count` "
+            "boxes at once. The owners and the bytes are the same; only the loops have changed "
+            "places."
+        ),
         Slips(
             solutions.nearest_grad,
             {
-                "The base of `gather` counts bytes, not elements.": ("4 * column", "column"),
-                "A row of `dy` is `across` times as long as one of `dx`.": (
+                say("The base of `gather` counts bytes, not elements."): ("4 * column", "column"),
+                say("A row of `dy` is `across` times as long as one of `dx`."): (
                     "j * width * across",
                     "j * width",
                 ),
-                "`count` boxes are `count * across` values wide.": ("count * across)", "count)"),
+                say("`count` boxes are `count * across` values wide."): (
+                    say("count * across)"),
+                    "count)",
+                ),
             },
         ),
         nearest_cases,
@@ -322,25 +374,33 @@ register(
         "kernel_bilinear_rows",
         solutions.bilinear_rows,
         [
-            "Row `j` of `dy` matters if row `i` or row `i + 1` is in the strip. Copy it in only "
-            "then. It starts at `(plane * outputs + j) * width`.",
-            "Row `i` gets `1.0 - fraction` of it, and row `i + 1` gets `fraction`. Each needs an "
-            "`if`, since it may belong to the next strip or the one before.",
-            "Row `i` starts at `(i - top) * pitch` in `dx_ub`.",
+            say(
+                "Row `j` of `dy` matters if row `i` or row `i + 1` is in the strip. Copy it in "
+                "only then. It starts at `(plane * outputs + j) * width`."
+            ),
+            say(
+                "Row `i` gets `1.0 - fraction` of it, and row `i + 1` gets `fraction`. Each needs "
+                "an `if`, since it may belong to the next strip or the one before."
+            ),
+            say("Row `i` starts at `(i - top) * pitch` in `dx_ub`."),
         ],
-        "Each row of the matrix A has two weights, so its product is two calls of `axpy`. The "
-        "rows that pass the first `if` are the strip's reach.",
+        say(
+            "Each row of the matrix A has two weights, so its product is two calls of `axpy`. The "
+            "rows that pass the first `if` are the strip's reach."
+        ),
         Slips(
             solutions.bilinear_rows,
             {
-                "The halo is missing: an output that samples just above the strip counts too.": (
-                    "i + 1 >= top and",
-                    "i >= top and",
+                say(
+                    "The halo is missing: an output that samples just above the strip counts too."
+                ): (
+                    say("i + 1 >= top and"),
+                    say("i >= top and"),
                 ),
-                "The weights are exchanged. The nearer row gets more.": (
+                say("The weights are exchanged. The nearer row gets more."): (
                     "dy_ub, fraction,",
                     "dy_ub, 1 - fraction,",
-                    "1.0 - fraction",
+                    say("1.0 - fraction"),
                     "fraction",
                 ),
             },

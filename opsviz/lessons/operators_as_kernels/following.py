@@ -11,6 +11,7 @@ from opsviz.draw import Figure, Picture
 from opsviz.draw.grid import runs
 from opsviz.exercises.result import Miss
 from opsviz.tiling.plan import Plan
+from opsviz.words import say
 
 
 class Touch(NamedTuple):
@@ -57,8 +58,12 @@ class Touch(NamedTuple):
 
     def picture(self, trace: Trace) -> Picture:
         name = self.name(trace)
-        title = f"Which core reads {name}" if self.side == "reads" else f"Which core writes {name}"
-        traffic = draw.traffic_per_core({"Bytes to and from GM": trace}, width=380)
+        title = (
+            say("Which core reads {name}", name=name)
+            if self.side == "reads"
+            else say("Which core writes {name}", name=name)
+        )
+        traffic = draw.traffic_per_core({say("Bytes to and from GM"): trace}, width=380)
         return Picture(draw.row(self.map(self.traced(trace), title, 230), traffic, gap=24), title)
 
 
@@ -79,23 +84,39 @@ def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Miss | None:
             cell = f"{name}{element}"
             sentence = _departed(touch.side, bool(len(strays)), core, cell)
             titles = {
-                "reads": f"The plan: which core reads {name}",
-                "writes": f"The plan: which core writes {name}",
+                "reads": say("The plan: which core reads {name}", name=name),
+                "writes": say("The plan: which core writes {name}", name=name),
             }
             plan_map = touch.map(planned, titles[touch.side])
-            maps = draw.row(plan_map, touch.map(traced, "Your kernel"), gap=24)
+            maps = draw.row(plan_map, touch.map(traced, say("Your kernel")), gap=24)
             return Miss(sentence, Picture(maps, sentence))
     return None
 
 
 def _departed(side: str, strayed: bool, core: int, cell: str) -> str:
     if side == "reads" and strayed:
-        return f"The values are right, but core {core} reads `{cell}`, against the plan."
+        return say(
+            "The values are right, but core {core} reads `{cell}`, against the plan.",
+            core=core,
+            cell=cell,
+        )
     if side == "reads":
-        return f"The values are right, but core {core} never reads `{cell}`, against the plan."
+        return say(
+            "The values are right, but core {core} never reads `{cell}`, against the plan.",
+            core=core,
+            cell=cell,
+        )
     if strayed:
-        return f"The values are right, but core {core} writes `{cell}`, against the plan."
-    return f"The values are right, but core {core} never writes `{cell}`, against the plan."
+        return say(
+            "The values are right, but core {core} writes `{cell}`, against the plan.",
+            core=core,
+            cell=cell,
+        )
+    return say(
+        "The values are right, but core {core} never writes `{cell}`, against the plan.",
+        core=core,
+        cell=cell,
+    )
 
 
 def whole_buffers(trace: Trace) -> Miss | None:
@@ -108,8 +129,11 @@ def whole_buffers(trace: Trace) -> Miss | None:
     if singles <= max(math.prod(next(iter(trace.arrays.values())).shape) // 2, 64):
         return None
     return Miss(
-        f"The values are right, but `get_value` and `set_value` move {singles:,} of them one at a "
-        "time. Copy whole runs, and compute on them with vector calls."
+        say(
+            "The values are right, but `get_value` and `set_value` move {singles:,} of them one "
+            "at a time. Copy whole runs, and compute on them with vector calls.",
+            singles=singles,
+        )
     )
 
 
@@ -119,9 +143,9 @@ BUCKET_SUMS = Touch(2, "sums", "writes", ("bucket", "value"), exact=False)
 BUCKET_COUNTS = Touch(3, "counts", "writes", ("head", "bucket"), exact=False)
 SUMMED = Touch(0, "dy", "reads", ("row", "channel"))
 NORM_WRITES = [
-    Touch(4, "workspace", "writes", ("row of both tables", "channel")),
+    Touch(4, "workspace", "writes", (say("row of both tables"), "channel")),
     Touch(5, "dbias", "writes", ("", "channel")),
     Touch(6, "dweight", "writes", ("", "channel")),
 ]
-POOLED = Touch(1, "dx", "writes", ("row", "column × channel"), column_axes=2)
-RESIZED = Touch(1, "dx", "writes", ("row, plane after plane", "column"))
+POOLED = Touch(1, "dx", "writes", ("row", say("column × channel")), column_axes=2)
+RESIZED = Touch(1, "dx", "writes", (say("row, plane after plane"), "column"))

@@ -18,6 +18,7 @@ from opsviz.lessons.operators_as_kernels.cases import toy
 from opsviz.lessons.operators_as_kernels.exercises import IN_TURNS, POOL_SLIPS
 from opsviz.lessons.operators_as_kernels.following import POOLED
 from opsviz.tiling.plan import Plan
+from opsviz.words import say
 
 
 def listing(helper: Kernel) -> Markdown:
@@ -31,14 +32,14 @@ def plan_and_traces_picture() -> Picture:
     shape = 1, 6, 9, 1
     plan = tiling.avg_pool_grad(shape, 2, 1, "SAME", chip=toy(4, 4992))
     case = cases.pool_case(plan, np.random.default_rng(0))
-    touch = POOLED._replace(axes=("row of dx", "column"))
+    touch = POOLED._replace(axes=(say("row of dx"), "column"))
     owners = {
-        "The plan": touch.planned(plan, shape),
-        "A kernel that follows it": touch.traced(_trace(solutions.pool_grad, case)),
-        "One that does not": touch.traced(_trace(POOL_SLIPS[IN_TURNS], case)),
+        say("The plan"): touch.planned(plan, shape),
+        say("A kernel that follows it"): touch.traced(_trace(solutions.pool_grad, case)),
+        say("One that does not"): touch.traced(_trace(POOL_SLIPS[IN_TURNS], case)),
     }
     maps = draw.row(*(touch.map(cells, title, 171) for title, cells in owners.items()), gap=22)
-    point = "Which core writes each cell? Both kernels give the right values."
+    point = say("Which core writes each cell? Both kernels give the right values.")
     return Picture(draw.column(draw.headline(point), maps), point)
 
 
@@ -47,7 +48,14 @@ def lines_picture(plan: Plan[Any]) -> Picture:
     width = plan.fields["tail"]
     boxes = [(range(1), task.reads["counts"][0], task.core) for task in kernels.tasks(plan)]
     big, big_cores = plan.fields["coreBigLine"], plan.fields["bigCoreNum"]
-    point = f"{lines} lines of {width} values: {big_cores} cores take {big}, the others {big - 1}"
+    point = say(
+        "{lines} lines of {width} values: {big_cores} cores take {big}, the others {other_big}",
+        lines=lines,
+        width=width,
+        big_cores=big_cores,
+        big=big,
+        other_big=big - 1,
+    )
     return Picture(draw.box_map((1, lines), boxes, title=point, axes=("", "line")), point)
 
 
@@ -57,13 +65,13 @@ def pitch_picture(rows: int = 3, count: int = 5, pitch: int = 8) -> Picture:
     shade = 0.9 - 0.6 * (np.arange(rows) % 2)
     in_gm = draw.grid(
         values.ravel(),
-        title=f"GM: a row every {count} elements",
+        title=say("GM: a row every {count} elements", count=count),
         shade=shade.repeat(count),
         cell=26,
     )
     in_ub = draw.grid(
         padded,
-        title=f"UB: a row every {pitch}, so that each starts on a block",
+        title=say("UB: a row every {pitch}, so that each starts on a block", pitch=pitch),
         shade=shade.repeat(pitch),
         hatched=padded < 0,
         cell=26,
@@ -88,13 +96,15 @@ def clipped_window_picture() -> Picture:
     names = draw.table(
         ["", "rows", "columns"],
         [
-            ["tile", "top 2, bottom 5", "left 3, right 8"],
-            ["window", "up 1, down 4", "near 2, far 5"],
-            ["both", "2 and 3", "3 and 4"],
+            ["tile", say("top 2, bottom 5"), say("left 3, right 8")],
+            ["window", say("up 1, down 4"), say("near 2, far 5")],
+            ["both", say("2 and 3"), say("3 and 4")],
         ],
     )
-    key = draw.legend({"the tile": palette.X, "the window's cells in other tiles": draw.HATCH}, 320)
-    point = "The window divides by 9, but adds to only 4 cells of this tile"
+    key = draw.legend(
+        {say("the tile"): palette.X, say("the window's cells in other tiles"): draw.HATCH}, 320
+    )
+    point = say("The window divides by 9, but adds to only 4 cells of this tile")
     figure = draw.row(cells, draw.column(names, key), gap=24)
     return Picture(draw.column(draw.headline(point), figure), point)
 
@@ -103,14 +113,16 @@ def gather_picture(count: int = 4, across: int = 3) -> Picture:
     """One row of some boxes, and what each gather picks from it."""
     row = np.arange(count * across)
     shade = 0.9 - 0.6 * (np.arange(count) % 2)
-    title = f"dy_ub: one row of {count} boxes, {across} across"
+    title = say("dy_ub: one row of {count} boxes, {across} across", count=count, across=across)
     boxes = draw.grid(row, title=title, shade=shade.repeat(across), cell=34)
     picks = (
-        draw.grid(row[k::across], title=f"picked with base {4 * k}", shade=shade, cell=34)
+        draw.grid(row[k::across], title=say("picked with base {k}", k=4 * k), shade=shade, cell=34)
         for k in range(across)
     )
     offsets = ", ".join(map(str, 4 * row[::across]))
-    point = f"With the offsets {offsets}, each gather takes one value from every box"
+    point = say(
+        "With the offsets {offsets}, each gather takes one value from every box", offsets=offsets
+    )
     return Picture(draw.column(draw.headline(point), boxes, draw.row(*picks, gap=24)), point)
 
 
@@ -127,7 +139,7 @@ def traffic_picture() -> Picture:
             cases.scatter_case,
             tiling.scatter_mean((32, 16), (32,), (8, 16), chip=toy(4)),
         ),
-        "batch norm": (
+        say("batch norm"): (
             solutions.norm_sums,
             cases.norm_case,
             tiling.batch_norm_grad((100, 3, 1, 1), chip=toy(2)),
@@ -144,7 +156,7 @@ def traffic_picture() -> Picture:
         planned, traced = kernels.traffic(plan).total_bytes, trace.total_bytes
         rows.append([name, plan.block_dim, planned, traced, traced - planned])
     header = ["kernel", "cores", "kernels.traffic(plan)", "traced", "difference"]
-    point = "Bytes to and from GM"
+    point = say("Bytes to and from GM")
     return Picture(draw.column(draw.headline(point), draw.table(header, rows)), point)
 
 

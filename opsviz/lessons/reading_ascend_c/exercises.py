@@ -15,17 +15,18 @@ from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips
 from opsviz.lessons.reading_ascend_c import review
+from opsviz.words import say
 
 LARGEST_N = 2000
 
 
 def _breaks_the_change(n: Any) -> Miss | None:
     if not isinstance(n, Real) or n not in range(1, LARGEST_N + 1):
-        return Miss(f"Give one whole number from 1 to {LARGEST_N:,}.")
+        return Miss(say("Give one whole number from 1 to {largest_n:,}.", largest_n=LARGEST_N))
     trace = review.trace_as_sent(int(float(n)))
     if trace.faults:
         return None
-    sentence = f"With n = {n}, the twin has no fault and writes all of `y`."
+    sentence = say("With n = {n}, the twin has no fault and writes all of `y`.", n=n)
     return Miss(sentence, trace.show_cells("y"))
 
 
@@ -44,8 +45,11 @@ def _still_copies_tiles(trace: Trace, tile: int) -> Miss | None:
     for step in _steps(trace, "set_value", "data_copy", "data_copy_pad"):
         if step.call == "set_value" or step.work > 4 * tile:
             return Miss(
-                f"The result is right, but {step.place} does not work a tile at a time. "
-                "Keep the kernel as it was sent, and change only the two conditions."
+                say(
+                    "The result is right, but {place} does not work a tile at a time. Keep the "
+                    "kernel as it was sent, and change only the two conditions.",
+                    place=step.place,
+                )
             )
     return None
 
@@ -54,8 +58,11 @@ def _plain_where_possible(trace: Trace) -> Miss | None:
     for step in _steps(trace, "data_copy_pad"):
         if step.work % 32 == 0:
             return Miss(
-                f"The result is right, but {step.place} moves whole blocks with "
-                "`data_copy_pad`. Keep the change's purpose: use `data_copy` for those."
+                say(
+                    "The result is right, but {place} moves whole blocks with `data_copy_pad`. "
+                    "Keep the change's purpose: use `data_copy` for those.",
+                    place=step.place,
+                )
             )
     return None
 
@@ -122,14 +129,17 @@ register(
         mistakes=Slips(
             review.changed,
             {
-                "This is the fault that you found: `size` counts bytes.": review.AS_SENT,
-                "`size` counts bytes, and a block has 32 of them.": (
+                say("This is the fault that you found: `size` counts bytes."): review.AS_SENT,
+                say("`size` counts bytes, and a block has 32 of them."): (
                     *review.AS_SENT,
-                    "count % 8",
-                    "size % 8",
+                    say("count % 8"),
+                    say("size % 8"),
                 ),
-                "16 bytes are half a block.": ("size % 32", "size % 16"),
-                "`count` is in elements, and 8 of them make a block.": ("size % 32", "count % 32"),
+                say("16 bytes are half a block."): (say("size % 32"), say("size % 16")),
+                say("`count` is in elements, and 8 of them make a block."): (
+                    say("size % 32"),
+                    say("count % 32"),
+                ),
             },
         ),
     )

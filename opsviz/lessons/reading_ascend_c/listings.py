@@ -12,6 +12,7 @@ from opsviz import draw
 from opsviz.draw import palette
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.lessons.reading_ascend_c import twins
+from opsviz.words import say
 
 LINE = 17
 LETTER = 0.601 * SMALL_SIZE  # in each of the monospaced fonts that pictures ask for
@@ -54,7 +55,7 @@ def side_by_side(part: str, point: str) -> draw.Picture:
     """Python on the left and Ascend C on the right. The library's calls are tinted."""
     paragraphs = [_level(pair) for pair in pairs(part)]
     left = _column("Python", [[row[0] for row in rows] for rows in paragraphs], palette.X)
-    right = _column("Ascend C", [[row[1] for row in rows] for rows in paragraphs], palette.Y)
+    right = _column(say("Ascend C"), [[row[1] for row in rows] for rows in paragraphs], palette.Y)
     return draw.Picture(
         draw.column(draw.headline(point), draw.row(left, right, gap=8), gap=8), point
     )
@@ -62,13 +63,13 @@ def side_by_side(part: str, point: str) -> draw.Picture:
 
 def definition(point: str) -> draw.Picture:
     lines = _paragraphs("twice_def.cpp")[1].splitlines()
-    figure = _column("Ascend C", [lines], palette.Y)
+    figure = _column(say("Ascend C"), [lines], palette.Y)
     return draw.Picture(draw.column(draw.headline(point), figure, gap=8), point)
 
 
 def change() -> draw.Picture:
     """The diff to review."""
-    figure, title = draw.Figure(), "Use the plain copy where a tile is whole blocks"
+    figure, title = draw.Figure(), say("Use the plain copy where a tile is whole blocks")
     for place, line in enumerate(source("plain_copies.diff").splitlines()):
         is_file = line.startswith("---")
         colour = palette.NEUTRAL if is_file else {"+": palette.GOOD, "-": palette.BAD}.get(line[0])
@@ -76,7 +77,9 @@ def change() -> draw.Picture:
             figure.rect((0, place * LINE, 520, LINE), colour, 0.2, radius=0)
         text = line.removeprefix("--- ")
         figure.text((6, (place + 0.5) * LINE), text, size=SMALL_SIZE, bold=is_file, mono=True)
-    return draw.Picture(draw.column(draw.headline(title), figure, gap=8), f"A diff: {title}.")
+    return draw.Picture(
+        draw.column(draw.headline(title), figure, gap=8), say("A diff: {title}.", title=title)
+    )
 
 
 def _paragraphs(name: str) -> list[str]:

@@ -2,24 +2,30 @@
 
 from opsviz import draw
 from opsviz.draw import palette
+from opsviz.words import say
 
 OWN, SHARED = "avg_pool_grad", "avg_pool_v2_grad"
 # (the part, its folder, its file, what to search for)
 STOPS = [
     ("definition", OWN, "op_host/…_def.cpp", "OP_ADD"),
-    ("tiler's entry", OWN, "op_host/arch35/…_tiling.cpp", "IMPL_OP_OPTILING"),
+    (say("tiler's entry"), OWN, "op_host/arch35/…_tiling.cpp", "IMPL_OP_OPTILING"),
     ("tile", SHARED, "op_host/arch35/…_nhwc_tiling.cpp", "DoUBTiling"),
     ("share", SHARED, "op_host/arch35/…_nhwc_tiling.cpp", "DoBlockTiling"),
     ("struct", SHARED, "op_kernel/arch35/…_tiling_data.h", "NHWCTilingData"),
-    ("kernel's entry", OWN, "op_kernel/…_apt.cpp", "__global__"),
-    ("kernel's class", SHARED, "op_kernel/arch35/…_nhwc_kernel.h", "::Process()"),
-    ("unit test", OWN, "tests/ut/op_host/arch35/test_…_tiling.cpp", "TEST_F"),
+    (say("kernel's entry"), OWN, "op_kernel/…_apt.cpp", "__global__"),
+    (say("kernel's class"), SHARED, "op_kernel/arch35/…_nhwc_kernel.h", "::Process()"),
+    (say("unit test"), OWN, "tests/ut/op_host/arch35/test_…_tiling.cpp", "TEST_F"),
 ]
 
 
 def route() -> draw.Picture:
-    point = "Where to look: the tinted parts are in AvgPoolV2Grad's folder"
+    point = say("Where to look: the tinted parts are in AvgPoolV2Grad's folder")
     tints = {place: palette.WEIGHT for place, stop in enumerate(STOPS) if stop[1] == SHARED}
-    header = ("part", "folder in pooling/", "file (… is the folder's name)", "search for")
+    header = (
+        "part",
+        say("folder in pooling/"),
+        say("file (… is the folder's name)"),
+        say("search for"),
+    )
     table = draw.table(header, STOPS, tints=tints)
     return draw.Picture(draw.column(draw.headline(point), table, gap=8), point)

@@ -10,6 +10,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference, shown
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 MEANS_WITH_OUT = (15, 6, 5)
 
@@ -18,10 +19,16 @@ def _judge_means(answer: ArrayLike) -> Miss | None:
     """The lesson's own `y` is a column, so a column is as good as a row."""
     means = np.ravel(answer)
     if len(means) != len(MEANS_WITH_OUT):
-        return Miss(f"Give one mean for each of the three buckets, not `{shown(answer)}`.")
+        return Miss(
+            say(
+                "Give one mean for each of the three buckets, not `{answer}`.", answer=shown(answer)
+            )
+        )
     for bucket, (got, wanted) in enumerate(zip(means, MEANS_WITH_OUT, strict=True)):
         if difference(got, wanted, 1e-6):
-            return Miss(f"The mean of bucket {bucket} is not `{shown(got)}`.")
+            return Miss(
+                say("The mean of bucket {bucket} is not `{got}`.", bucket=bucket, got=shown(got))
+            )
     return None
 
 

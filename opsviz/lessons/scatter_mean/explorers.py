@@ -11,22 +11,34 @@ from opsviz.draw import Figure, Grid, Key, Picture, palette
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 X = np.array([[1, 8], [4, 2], [2, 3], [7, 5], [6, 4], [9, 1], [3, 9], [5, 6]], float)
 OUT = np.repeat(10.0 * np.arange(1, 7)[:, None], 2, axis=1)
 DY = np.array([[6, 2], [5, 7], [12, 3], [4, 8], [18, 6], [24, 12]], float)
-RULES = ("no out", "upstream, with out", "include_self=True", "include_self=False")
+RULES = (say("no out"), say("upstream, with out"), "include_self=True", "include_self=False")
 ROW, WIRES = 36, 130
 
 
 def typed_index(text: str) -> np.ndarray:
     words = re.findall(r"[^\s,;\[\]()]+", text)
     if not 1 <= len(words) <= len(X):
-        raise ValueError(f"index must have 1 to {len(X)} entries, got {len(words)}")
+        raise ValueError(
+            say(
+                "index must have 1 to {count} entries, got {other_count}",
+                count=len(X),
+                other_count=len(words),
+            )
+        )
     for word in words:
         if word not in map(str, range(len(OUT))):
-            raise ValueError(f"index holds {word[:20]!r}; a bucket here is 0 to {len(OUT) - 1}")
+            raise ValueError(
+                say(
+                    "index holds {word!r}; a bucket here is 0 to {count}",
+                    word=word[:20],
+                    count=len(OUT) - 1,
+                )
+            )
     return np.array(list(map(int, words)))
 
 
@@ -67,7 +79,7 @@ def _wired(
     figure.place(_column(index, "index", palette.WEIGHT), start - 42, rows_top)
     right, end = draw.row(*buckets, gap=6), start + WIRES
     figure.place(right, end + 30, buckets_top)
-    figure.text((end + 24, buckets_top - 13), "bucket", "end", 12, muted=True)
+    figure.text((end + 24, buckets_top - 13), say("bucket"), "end", 12, muted=True)
     for bucket in range(count):
         y = buckets_top + bucket * ROW
         figure.circle((end + 12, y + ROW / 2), 11, palette.WEIGHT, 0.3, palette.WEIGHT)
@@ -126,7 +138,7 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
     lit = _lit_row(selected, len(x))
     figure = _wired(_column(x, "x", palette.X, ticks=True), targets, parts, lit)
     if rule == "include_self=False":
-        figure = draw.column(figure, draw.legend({"old value left out": draw.HATCH}), gap=8)
+        figure = draw.column(figure, draw.legend({say("old value left out"): draw.HATCH}), gap=8)
     for bucket, count in enumerate(counts.tolist()):
         terms = [f"x[{row}]" for row in np.flatnonzero(targets == bucket)]
         terms += [f"out[{bucket}]"] * int(keeps_out[bucket])
@@ -135,10 +147,12 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
             f"{divisors[bucket]} = {_pair(y[bucket])}"
         )
     for row, bucket in enumerate(targets.tolist()):
-        figure.notes["row", row] = f"x[{row}] lands in bucket {bucket}."
-    point = (
-        f"{counted(len(x), 'row')} into {counted(buckets, 'bucket')}: the counts are "
-        f"{', '.join(map(str, counts))}"
+        figure.notes["row", row] = say("x[{row}] lands in bucket {bucket}.", row=row, bucket=bucket)
+    point = say(
+        "{rows} into {buckets}: the counts are {listed}",
+        rows=counted(len(x), "row"),
+        buckets=counted(buckets, "bucket"),
+        listed=", ".join(map(str, counts)),
     )
     return _editable(figure, point, targets, buckets, lit)
 
@@ -157,33 +171,40 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
     lit = _lit_row(selected, len(dx))
     figure = _wired(_column(dx, "dx", palette.X, ticks=True), targets, parts, lit, backwards=True)
     if empty.any():
-        figure = draw.column(figure, draw.legend({"no row reads this": draw.HATCH}), gap=8)
+        figure = draw.column(figure, draw.legend({say("no row reads this"): draw.HATCH}), gap=8)
     for bucket, count in enumerate(counts.tolist()):
         figure.notes["bucket", bucket] = (
-            f"The part {_pair(each[bucket])} is copied to {counted(count, 'row')}."
+            say(
+                "The part {pair} is copied to {rows}.",
+                pair=_pair(each[bucket]),
+                rows=counted(count, "row"),
+            )
             if count
-            else f"No row reads dy[{bucket}], so nothing is divided by this 0."
+            else say("No row reads dy[{bucket}], so nothing is divided by this 0.", bucket=bucket)
         )
     for row, bucket in enumerate(targets.tolist()):
         part = _pair(dx[row])
         figure.notes["row", row] = f"dx[{row}] = dy[{bucket}] / {counts[bucket]} = {part}."
-    point = (
-        f"Each row reads one part of its bucket's dy; buckets read: {(~empty).sum()} of {buckets}"
+    point = say(
+        "Each row reads one part of its bucket's dy; buckets read: {sum} of {buckets}",
+        sum=(~empty).sum(),
+        buckets=buckets,
     )
     return _editable(figure, point, targets, buckets, lit)
 
 
 def _editable(figure: Figure, point: str, index: np.ndarray, buckets: int, lit: int) -> Picture:
     for row, bucket in enumerate(index.tolist()):
-        figure.notes["index", row] = (
-            f"{figure.notes['row', row]} Click, or press Enter, to move this row to "
-            f"bucket {(bucket + 1) % buckets}."
+        figure.notes["index", row] = say(
+            "{notes} Click, or press Enter, to move this row to bucket {remainder}.",
+            notes=figure.notes["row", row],
+            remainder=(bucket + 1) % buckets,
         )
     return Picture(draw.column(draw.headline(point), figure), point, pinned=("index", lit))
 
 
 def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> Explorer:
-    box = controls.text("index", "2, 0, 2, 3, 0, 2", width=230)
+    box = controls.text(say("index"), "2, 0, 2, 3, 0, 2", width=230)
 
     def move_row(selected: Key, index: str, buckets: int) -> dict[str, str]:
         if selected[0] != "index":
@@ -194,7 +215,7 @@ def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> 
 
     return Explorer(
         view,
-        {"index": box, "buckets": controls.slider("buckets", 4, 1, len(OUT)), **more},
+        {"index": box, "buckets": controls.slider(say("buckets"), 4, 1, len(OUT)), **more},
         limits={"buckets": lambda index: (int(typed_index(index).max()) + 1, len(OUT))},
         on_click=move_row,
     )
@@ -202,7 +223,7 @@ def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> 
 
 @register
 def rows_to_buckets() -> Explorer:
-    return _index_explorer(forward_picture, rule=controls.choice("rule", RULES[0], RULES))
+    return _index_explorer(forward_picture, rule=controls.choice(say("rule"), RULES[0], RULES))
 
 
 @register

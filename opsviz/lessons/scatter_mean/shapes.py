@@ -10,7 +10,7 @@ from opsviz.tiling.scatter.layout import group_axes
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 METRES, PIXELS = 12, 27
 # What the scanner sees: two walls, two sides of a car, and a person close by.
@@ -70,26 +70,48 @@ def voxels_picture(points: int, size: int, include_self: bool) -> Picture:
     means = ops.scatter_mean(x, index)[used]
     y = means * (counts[used] / (counts[used] + include_self))[:, None]
 
-    left = _ground(counts, size, "points", f"x: {points} points", "tinted voxels hold points")
-    key = "each line starts at the true mean" if include_self else "one for each tinted voxel"
+    left = _ground(
+        counts,
+        size,
+        "points",
+        say("x: {points} points", points=points),
+        say("tinted voxels hold points"),
+    )
+    key = (
+        say("each line starts at the true mean")
+        if include_self
+        else say("one for each tinted voxel")
+    )
     right = _ground(counts, size, "mean", f"y: {counted(len(used), 'mean')}", key)
     _dots(left, x, 2.2, palette.X)
-    point = f"{points} points fill {len(used)} of {side * side} voxels; "
-    point += f"the fullest holds {counts.max()}"
+    point = say(
+        "{points} points fill {count} of {product} voxels; ",
+        points=points,
+        count=len(used),
+        product=side * side,
+    )
+    point += say("the fullest holds {max}", max=counts.max())
     if include_self:
         moves = (np.hstack([means, y]) * PIXELS).tolist()
         trails = "".join("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*move) for move in moves)
         right.path(trails, stroke=palette.BAD, weight=1.2)
         _dots(right, means, 2, palette.BAD)
         strays = (y // size != means // size).any(axis=1).sum()
-        point = f"Counting the zero pulls {strays} of {len(used)} means out of their own voxel"
+        point = say(
+            "Counting the zero pulls {strays} of {count} means out of their own voxel",
+            strays=strays,
+            count=len(used),
+        )
     _dots(right, y, 4.5, palette.Y)
     figure = draw.column(draw.headline(point), draw.row(left, right, gap=20))
     for voxel, (across, down) in zip(used.tolist(), y.tolist(), strict=True):
         figure.links.append((("points", voxel), ("mean", voxel)))
-        figure.notes["points", voxel] = figure.notes["mean", voxel] = (
-            f"Voxel {voxel} holds {counted(counts.item(voxel), 'point')}; "
-            f"y[{voxel}] = ({across:.1f}, {down:.1f})."
+        figure.notes["points", voxel] = figure.notes["mean", voxel] = say(
+            "Voxel {voxel} holds {points}; y[{voxel}] = ({across:.1f}, {down:.1f}).",
+            voxel=voxel,
+            points=counted(counts.item(voxel), "point"),
+            across=across,
+            down=down,
         )
     pinned: Key = ("points", int(counts.argmax()))
     return Picture(figure, point, pinned=pinned)
@@ -100,9 +122,9 @@ def points_in_voxels() -> Explorer:
     return Explorer(
         voxels_picture,
         {
-            "points": controls.slider("points", 120, 20, 300, 20),
+            "points": controls.slider(say("points"), 120, 20, 300, 20),
             "size": controls.scale("voxel (m)", 2, (1, 2, 3, 4, 6)),
-            "include_self": controls.switch("count a starting 0"),
+            "include_self": controls.switch(say("count a starting 0")),
         },
     )
 
@@ -126,7 +148,7 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
     bottom = len(tensors) * pitch
     figure.rect((dim * width, -3, width, bottom), stroke=palette.INK, weight=2)
     for axis in range(len(SHAPE)):
-        label = f"axis {axis}" + " = dim" * (axis == dim)
+        label = say("axis {axis}", axis=axis) + say(" = dim") * (axis == dim)
         figure.text(((axis + 0.5) * width, -15), label, "middle", 12, muted=True)
     edges = (0, dim, dim + 1, rank, len(SHAPE))
     for name, size, first, stop in zip(GROUPS, groups, edges, edges[1:], strict=False):
@@ -143,10 +165,12 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
     point = ", ".join(
         f"{name} {size}" for name, size in zip(GROUPS, groups, strict=True)
     ).capitalize()
-    meaning = (
-        f"{counted(groups.head * groups.body, 'separate problem')} (head × body). In each, "
-        f"{counted(groups.length, 'line')} of {counted(groups.tail, 'value')} go into "
-        f"{counted(buckets, 'bucket')}."
+    meaning = say(
+        "{problems} (head × body). In each, {lines} of {values} go into {buckets}.",
+        problems=counted(groups.head * groups.body, "separate problem"),
+        lines=counted(groups.length, "line"),
+        values=counted(groups.tail, "value"),
+        buckets=counted(buckets, "bucket"),
     )
     return Picture(draw.column(draw.headline(point), figure, draw.paragraph(meaning)), point)
 
@@ -156,9 +180,9 @@ def head_body_tail() -> Explorer:
     return Explorer(
         axes_picture,
         {
-            "rank": controls.slider("index axes", 3, 1, len(SHAPE)),
-            "dim": controls.slider("dim", 1, 0, 2),
-            "buckets": controls.slider("buckets", 7, 1, 9),
+            "rank": controls.slider(say("index axes"), 3, 1, len(SHAPE)),
+            "dim": controls.slider(say("dim"), 1, 0, 2),
+            "buckets": controls.slider(say("buckets"), 7, 1, 9),
         },
         limits={"dim": lambda rank: (0, rank - 1)},
     )

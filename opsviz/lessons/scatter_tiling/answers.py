@@ -3,13 +3,18 @@
 import numpy as np
 
 from opsviz import draw
+from opsviz.words import say
 
-WHY_ORDER = "Near 100 million, float32 numbers are 8 apart, so a 1 that is added there is lost."
+WHY_ORDER = say(
+    "Near 100 million, float32 numbers are 8 apart, so a 1 that is added there is lost."
+)
 
 
 def show_race(sums: np.ndarray, index: np.ndarray) -> draw.Picture:
-    why = (
-        f"{sums.sum():.0f} of {len(index)}. Cores that add to one bucket in the same round all "
-        "read the same old sum, so only one of their adds is kept."
+    why = say(
+        "{sum:.0f} of {count}. Cores that add to one bucket in the same round all read the same "
+        "old sum, so only one of their adds is kept.",
+        sum=sums.sum(),
+        count=len(index),
     )
     return draw.show(why, sums=sums, sums_wanted=np.bincount(index))

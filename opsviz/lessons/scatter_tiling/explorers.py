@@ -14,7 +14,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 OWNS = {"normal": "inputs", "no_tail": "outputs", "no_tail_multihead": "heads"}
 INPUTS, WIDTH, LANE = 24, 672, 19
@@ -48,7 +48,7 @@ def _lanes(
             boxes = (figure.box(core, column, 1) for column in np.flatnonzero(cells[core]).tolist())
             figure.path(outline(boxes), palette.core_colour(core), opacity)
         if name == "index" and not marked[core].any():
-            figure.text((4, (core + 0.5) * LANE), "idle", size=12, muted=True)
+            figure.text((4, (core + 0.5) * LANE), say("idle"), size=12, muted=True)
     figure.labels((figure.middle(*at), marks.item(*at)) for at in np.argwhere(marked).tolist())
     for column, count in enumerate(marked.sum(axis=0).tolist()):
         if count > 1:
@@ -60,7 +60,9 @@ def _lanes(
     width = WIDTH / heads
     for head in range(heads if heads > 1 else 0):
         if name == "index":
-            figure.text(((head + 0.5) * width, -38), f"head {head}", "middle", 12, muted=True)
+            figure.text(
+                ((head + 0.5) * width, -38), say("head {head}", head=head), "middle", 12, muted=True
+            )
         if head:
             figure.line((head * width, -28), (head * width, bottom), colour=palette.INK)
     return figure
@@ -78,7 +80,11 @@ def _readers(plan: Plan) -> np.ndarray:
 
 def _cores(flags: np.ndarray) -> str:
     cores = np.flatnonzero(flags).tolist()
-    return f"core{'s' * (len(cores) > 1)} {', '.join(map(str, cores))}" if cores else "no core"
+    return (
+        say("core{value} {listed}", value="s" * (len(cores) > 1), listed=", ".join(map(str, cores)))
+        if cores
+        else say("no core")
+    )
 
 
 def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
@@ -92,12 +98,22 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     np.add.at(totals, (adder, targets), 1)
 
     read_notes = [
-        f"Input {place} is read by {_cores(reads[:, place])}, and added by core {core}."
+        say(
+            "Input {place} is read by {cores}, and added by core {core}.",
+            place=place,
+            cores=_cores(reads[:, place]),
+            core=core,
+        )
         for place, core in enumerate(adder.tolist())
     ]
     add_notes = [
-        f"Bucket {target % buckets}{f' of head {target // buckets}' * (heads > 1)} gets adds from "
-        f"{_cores(totals[:, target])}{'. They collide on one line of GM' * (count > 1)}."
+        say(
+            "Bucket {remainder}{product} gets adds from {cores}{value}.",
+            remainder=target % buckets,
+            product=say(" of head {quotient}", quotient=target // buckets) * (heads > 1),
+            cores=_cores(totals[:, target]),
+            value=say(". They collide on one line of GM") * (count > 1),
+        )
         for target, count in enumerate(meeting.tolist())
     ]
     read_marks = np.where(adds, "+", np.where(reads, "○", ""))
@@ -106,13 +122,17 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
     lower = _lanes("bucket", numbers, np.char.multiply("+", totals), heads, "writers", add_notes)
     upper.links += [(("index", at), ("bucket", to)) for at, to in enumerate(targets.tolist())]
     atomic = plan.template == "normal"
-    draw.add_title(upper, "Who reads each input? + is read and added; ○ is read and skipped")
-    add = "atomic add in GM" if atomic else "plain add in the core's own UB"
-    draw.add_title(lower, f"Who adds to each bucket? Each + is one {add}")
+    draw.add_title(upper, say("Who reads each input? + is read and added; ○ is read and skipped"))
+    add = say("atomic add in GM") if atomic else say("plain add in the core's own UB")
+    draw.add_title(lower, say("Who adds to each bucket? Each + is one {add}", add=add))
     contested = int((meeting > 1).sum())
-    point = (
-        f"Own the {OWNS[plan.template]} ({plan.template}): {seen.reads.sum()} reads of {INPUTS} "
-        f"indices; cores collide in {counted(contested, 'bucket') if contested else 'no bucket'}"
+    point = say(
+        "Own the {owns} ({template}): {sum} reads of {inputs} indices; cores collide in {value}",
+        owns=OWNS[plan.template],
+        template=plan.template,
+        sum=seen.reads.sum(),
+        inputs=INPUTS,
+        value=counted(contested, "bucket") if contested else say("no bucket"),
     )
     figure = draw.column(draw.headline(point), draw.column(upper, lower, align="origin"), gap=12)
     return Picture(
@@ -125,10 +145,10 @@ def scatter_modes() -> Explorer:
     return Explorer(
         modes_picture,
         {
-            "tail": controls.choice("lines of", 3, {"3 values": 3, "1 value": 1}),
-            "heads": controls.scale("heads", 1, (1, 2, 3, 4, 6)),
-            "buckets": controls.slider("buckets", 8, 2, 12),
-            "cores": controls.slider("cores", 4, 2, 6),
+            "tail": controls.choice(say("lines of"), 3, {say("3 values"): 3, say("1 value"): 1}),
+            "heads": controls.scale(say("heads"), 1, (1, 2, 3, 4, 6)),
+            "buckets": controls.slider(say("buckets"), 8, 2, 12),
+            "cores": controls.slider(say("cores"), 4, 2, 6),
         },
         limits={"buckets": lambda heads: (2, min(12, INPUTS // heads))},
     )
@@ -151,17 +171,19 @@ def _queue(adders: np.ndarray, name: str) -> Figure:
             if rect[2] >= 10:
                 figure.text((x + rect[2] / 2, 11), str(core), "middle", 12)
             figure.spot(
-                (name, core), rect, f"Core {core} makes {counted(adds, 'add')} to this line."
+                (name, core),
+                rect,
+                say("Core {core} makes {adds} to this line.", core=core, adds=counted(adds, "add")),
             )
             x += rect[2]
     cores = len(figure.spots)
     verdict = (
-        f"{len(adders)} atomic adds: {cores} cores queue"
+        say("{count} atomic adds: {cores} cores queue", count=len(adders), cores=cores)
         if cores > 1
-        else f"{counted(len(adders), 'add')}, one owner"
+        else say("{adds}, one owner", adds=counted(len(adders), "add"))
     )
-    title = "head 0's hot bucket" if name == "heads" else "the hot bucket"
-    figure.text((0, -11), f"adds to {title}, by core", size=12, muted=True)
+    title = say("head 0's hot bucket") if name == "heads" else say("the hot bucket")
+    figure.text((0, -11), say("adds to {title}, by core", title=title), size=12, muted=True)
     figure.text((0, 35), verdict, bold=cores > 1)
     return figure
 
@@ -184,9 +206,10 @@ def _mode_panel(plan: Plan, seen: Contention, hot_adders: np.ndarray) -> Figure:
     panel = draw.column(*charts, _queue(hot_adders, name), gap=8, align="origin")
     for core in range(cores):
         panel.links += [
-            ((f"{name} adds", core), (other, core)) for other in (f"{name} reads", name)
+            ((say("{name} adds", name=name), core), (other, core))
+            for other in (say("{name} reads", name=name), name)
         ]
-    return draw.add_title(panel, f"Own the {name}", plan.template)
+    return draw.add_title(panel, say("Own the {name}", name=name), plan.template)
 
 
 def skew_picture(skew: int, hot: int, cores: int) -> Picture:
@@ -196,12 +219,14 @@ def skew_picture(skew: int, hot: int, cores: int) -> Picture:
         index = flat.reshape(heads, -1)
         seen = contention(plan, index)
         panels.append(_mode_panel(plan, seen, seen.adder[0, index[0] == hot]))
-    point = (
-        f"The hot bucket gets {(flat == hot).sum()} of {SKEW_INPUTS} adds: they queue (left), "
-        "or one core makes them all (middle)"
+    point = say(
+        "The hot bucket gets {sum} of {skew_inputs} adds: they queue (left), or one core makes "
+        "them all (middle)",
+        sum=(flat == hot).sum(),
+        skew_inputs=SKEW_INPUTS,
     )
     figure = draw.column(draw.headline(point), draw.row(*panels, gap=20), gap=12)
-    return Picture(figure, point, prompt="Point at a core's bar to follow that core.")
+    return Picture(figure, point, prompt=say("Point at a core's bar to follow that core."))
 
 
 @register
@@ -209,8 +234,8 @@ def scatter_skew() -> Explorer:
     return Explorer(
         skew_picture,
         {
-            "skew": controls.slider("skew (%)", 70, 0, 100, 10),
-            "hot": controls.slider("hot bucket", 5, 0, SKEW_BUCKETS - 1),
-            "cores": controls.slider("cores", 4, 2, 8),
+            "skew": controls.slider(say("skew (%)"), 70, 0, 100, 10),
+            "hot": controls.slider(say("hot bucket"), 5, 0, SKEW_BUCKETS - 1),
+            "cores": controls.slider(say("cores"), 4, 2, 8),
         },
     )

@@ -12,7 +12,7 @@ from opsviz.lessons.scatter_tiling.explorers import plan_for
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 CORES = 4
 ORDERS = list(permutations(range(CORES)))
@@ -40,10 +40,14 @@ def _sequence(x: np.ndarray, adders: np.ndarray) -> Figure:
         rect = (place * CELL + 1, 0, CELL - 2, 30)
         figure.rect(rect, palette.core_colour(core), 0.4)
         figure.text(((place + 0.5) * CELL, 15), draw.number(x[place]), "middle")
-        figure.spot(("add", place), rect, f"After this add the bucket holds {running[place]:.9g}.")
+        figure.spot(
+            ("add", place),
+            rect,
+            say("After this add the bucket holds {running:.9g}.", running=running[place]),
+        )
         if place == 0 or core != adders[place - 1]:
             draw.core_tag(figure, (place * CELL + 1, -13), core)
-    return draw.add_title(figure, "The adds, in the order in which they reach the bucket")
+    return draw.add_title(figure, say("The adds, in the order in which they reach the bucket"))
 
 
 def _name(order: int) -> str:
@@ -60,8 +64,12 @@ def _bits(sums: np.ndarray, order: int) -> Figure:
     changed = np.flatnonzero(bits[0] != bits[1]).tolist()
     for place in changed:
         figure.frame(range(2), place, palette.BAD)
-    verdict = f"{counted(len(changed), 'bit')} changed (framed)" if changed else "no bit changed"
-    title = f"The sum's 32 bits, in the first order and in this one: {verdict}"
+    verdict = (
+        say("{bits} changed (framed)", bits=counted(len(changed), "bit"))
+        if changed
+        else say("no bit changed")
+    )
+    title = say("The sum's 32 bits, in the first order and in this one: {verdict}", verdict=verdict)
     return draw.add_title(draw.row(Figure(), figure, gap=0), title)
 
 
@@ -77,17 +85,25 @@ def _outcomes(sums: np.ndarray, current: int) -> Figure:
             fill, stroke = (palette.FOCUS, palette.INK) if now else (palette.NEUTRAL, "none")
             figure.rect((x, y, 48, 22), fill, 0.25, stroke)
             figure.text((x + 24, y + 11), name, "middle", bold=now)
-            figure.spot(("order", order), (x, y, 48, 22), f"Order {name} gives {total:.9g}.")
+            figure.spot(
+                ("order", order),
+                (x, y, 48, 22),
+                say("Order {name} gives {total:.9g}.", name=name, total=total),
+            )
         top = y + 31
-    return draw.add_title(figure, "Every order of the four cores, beside the sum that it gives")
+    return draw.add_title(
+        figure, say("Every order of the four cores, beside the sum that it gives")
+    )
 
 
 def order_picture(order: int, tail: int, values: str) -> Picture:
     adder, sequences, sums = arrivals(values, tail)
     x, sequence = np.array(VALUES[values], np.float32), sequences[order]
-    point = (
-        f"The same {len(x)} values, in {len(ORDERS)} orders of the cores, give "
-        f"{counted(len(set(sums)), 'sum')}"
+    point = say(
+        "The same {count} values, in {other_count} orders of the cores, give {sums}",
+        count=len(x),
+        other_count=len(ORDERS),
+        sums=counted(len(set(sums)), "sum"),
     )
     figure = draw.column(
         draw.headline(point),
@@ -96,7 +112,7 @@ def order_picture(order: int, tail: int, values: str) -> Picture:
         _outcomes(sums, order),
     )
     return Picture(
-        figure, point, prompt="Click an order, or point at an add to see the sum so far."
+        figure, point, prompt=say("Click an order, or point at an add to see the sum so far.")
     )
 
 
@@ -105,9 +121,9 @@ def atomic_order() -> Explorer:
     return Explorer(
         order_picture,
         {
-            "order": controls.slider("order", 9, 0, len(ORDERS) - 1),
-            "tail": controls.choice("own the", 3, {"inputs": 3, "outputs": 1}),
-            "values": controls.choice("values", "decimals", list(VALUES)),
+            "order": controls.slider(say("order"), 9, 0, len(ORDERS) - 1),
+            "tail": controls.choice(say("own the"), 3, {"inputs": 3, "outputs": 1}),
+            "values": controls.choice(say("values"), "decimals", list(VALUES)),
         },
         play="order",
         picks={"order": "order"},

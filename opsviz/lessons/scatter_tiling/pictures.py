@@ -5,6 +5,7 @@ from opsviz.draw import Picture, palette
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.scatter.layout import ScatterLayout
 from opsviz.tiling.scatter.tiler import RESERVED_BYTES
+from opsviz.words import say
 
 COLOURS = {"values": palette.X, "sums": palette.Y}
 
@@ -13,4 +14,4 @@ def show_buffers(plan: Plan[ScatterLayout], point: str) -> Picture:
     sizes = plan.layout.buffers
     buffers = [(name, size, COLOURS.get(name, palette.WEIGHT)) for name, size in sizes.items()]
     usable = plan.chip.ub_bytes - RESERVED_BYTES
-    return Picture(draw.buffer_bar(buffers, usable, title="Usable UB"), point)
+    return Picture(draw.buffer_bar(buffers, usable, title=say("Usable UB")), point)

@@ -12,7 +12,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 DY = 4.0 * np.array([[1, 3, 2], [5, 9, 4], [7, 6, 8], [2, 4, 1]])
 WINDOW, UB_BYTES = 2, 8192
@@ -20,11 +20,11 @@ CELL, TILE_GAP = 23, 8
 PLAN_LEFT, CORES_LEFT, CARD_WIDTH = 224, 484, 296
 DX_TOP, HEIGHT = 172, 364
 STAGES = (
-    (0, "The maths", "what must be computed"),
-    (PLAN_LEFT, "The plan", "who will compute it"),
-    (CORES_LEFT, "The cores", "each runs the kernel on its own tiles"),
+    (0, say("The maths"), say("what must be computed")),
+    (PLAN_LEFT, say("The plan"), say("who will compute it")),
+    (CORES_LEFT, say("The cores"), say("each runs the kernel on its own tiles")),
 )
-PLACES = ("dy", "dx", "tile", "core dy", "core dx")
+PLACES = ("dy", "dx", "tile", say("core dy"), say("core dx"))
 
 
 def _values(values: np.ndarray, name: str, first_window: int = 0) -> Figure:
@@ -70,7 +70,10 @@ def _maths(figure: Figure, dy: np.ndarray) -> None:
     figure.place(_values(dy, "dy"), dy_left, 0)
     figure.text((dy_left - 8, CELL / 2), "dy", "end", 14, bold=True)
     figure.arrow((middle, len(dy) * CELL + 8), (middle, DX_TOP - 8), colour=palette.INK)
-    for y, words in ((DX_TOP - 48, "a quarter to each"), (DX_TOP - 33, "cell of its window")):
+    for y, words in (
+        (DX_TOP - 48, say("a quarter to each")),
+        (DX_TOP - 33, say("cell of its window")),
+    ):
         figure.text((middle + 10, y), words, size=SMALL_SIZE, muted=True)
     figure.text((0, DX_TOP - 12), "dx", size=14, bold=True)
     figure.place(_values(dx, "dx"), 0, DX_TOP)
@@ -81,18 +84,22 @@ def _plan(figure: Figure, plan: Plan, tasks: list[kernels.Task]) -> list[Rect]:
     height, width, _ = plan.args["orig_input_shape"]
     tile, middle = plan.layout.tile, PLAN_LEFT + 3 * CELL
     figure.rect((PLAN_LEFT, 0, 6 * CELL, 104), palette.NEUTRAL, 0.12, palette.NEUTRAL, 1, radius=8)
-    figure.text((middle, 18), "tiler, on the host", "middle", bold=True)
+    figure.text((middle, 18), say("tiler, on the host"), "middle", bold=True)
     chip = counted(plan.chip.vector_cores, "core")
     for line, words in enumerate(
-        (f"dx is {height}×{width}", "windows are 2×2", f"chip has {chip}")
+        (
+            say("dx is {height}×{width}", height=height, width=width),
+            say("windows are 2×2"),
+            say("chip has {chip}", chip=chip),
+        )
     ):
         figure.text((middle, 44 + 19 * line), words, "middle")
     top, left = DX_TOP - TILE_GAP * (len(tasks) - 1) / 2, middle - width * CELL / 2
     figure.arrow((middle, 110), (middle, top - 8), colour=palette.INK)
-    of = "of up to" if height % tile.height else "of"
+    of = say("of up to") if height % tile.height else "of"
     for y, words in (
         (DX_TOP - 55, f"{counted(len(tasks), 'tile')} {of}"),
-        (DX_TOP - 40, f"{tile.height}×{width} cells"),
+        (DX_TOP - 40, say("{height}×{width} cells", height=tile.height, width=width)),
     ):
         figure.text((middle + 10, y), words, size=SMALL_SIZE, muted=True)
     rects: list[Rect] = []
@@ -104,7 +111,7 @@ def _plan(figure: Figure, plan: Plan, tasks: list[kernels.Task]) -> list[Rect]:
         piece = draw.grid(
             np.ones((len(rows), width)), colour=colour, label=None, cell=CELL, ticks=False
         )
-        piece.text((-7, size[1] / 2), f"core {task.core}", "end", bold=True)
+        piece.text((-7, size[1] / 2), say("core {core}", core=task.core), "end", bold=True)
         _add_spots(piece, (len(rows), width), WINDOW, "tile", rows.start // WINDOW)
         figure.place(piece, *rect[:2])
         rects.append(rect)
@@ -117,23 +124,29 @@ def _core_card(core: int, tasks: list[kernels.Task], dy: np.ndarray, dx: np.ndar
     if not tasks:
         card.rect((0, 0, CARD_WIDTH, height), stroke=palette.NEUTRAL, weight=1, dashed=True)
         card.hatch([(116, 0, CARD_WIDTH - 116, height)])
-        card.text((12, 16), f"core {core} is idle", bold=True, muted=True)
+        card.text((12, 16), say("core {core} is idle", core=core), bold=True, muted=True)
         return card
     card.rect((0, 0, CARD_WIDTH, height), colour, 0.08, colour, radius=4)
-    card.text((12, 16), f"core {core}", bold=True)
-    work = f"reads {sum(len(t.reads['dy'][1]) for t in tasks) * dy.shape[1]} of dy"
+    card.text((12, 16), say("core {core}", core=core), bold=True)
+    work = say(
+        "reads {product} of dy", product=sum(len(t.reads["dy"][1]) for t in tasks) * dy.shape[1]
+    )
     written = sum(task.elements for task in tasks)
     card.text(
-        (CARD_WIDTH - 12, 16), f"{work}, writes {written} of dx", "end", SMALL_SIZE, muted=True
+        (CARD_WIDTH - 12, 16),
+        say("{work}, writes {written} of dx", work=work, written=written),
+        "end",
+        SMALL_SIZE,
+        muted=True,
     )
     top, dx_left = 31, CARD_WIDTH - 12 - dx.shape[1] * CELL
     for task in tasks:
         windows, rows = task.reads["dy"][1], task.writes["dx"][1]
         middle = top + len(rows) * CELL / 2
-        read = _values(dy[windows], "core dy", windows.start)
+        read = _values(dy[windows], say("core dy"), windows.start)
         card.place(read, 12, middle - len(windows) * CELL / 2)
         card.arrow((read.width + 17, middle), (dx_left - 5, middle), colour=palette.INK)
-        card.place(_values(dx[rows], "core dx", windows.start), dx_left, top)
+        card.place(_values(dx[rows], say("core dx"), windows.start), dx_left, top)
         top += len(rows) * CELL + TILE_GAP
     return card
 
@@ -169,15 +182,30 @@ def journey_picture(cores: int, height: int, width: int, step: int) -> Picture:
     for i, j in np.ndindex(dy.shape):
         spots: list[Key] = [(place, i, j) for place in PLACES]
         links += combinations(spots, 2)
-        note = f"dy[{i}, {j}] = {dy[i, j]:g} gives {dy[i, j] / WINDOW**2:g} to each of four cells."
+        note = say(
+            "dy[{i}, {j}] = {dy:g} gives {ratio:g} to each of four cells.",
+            i=i,
+            j=j,
+            dy=dy[i, j],
+            ratio=dy[i, j] / WINDOW**2,
+        )
         if step >= 2:
-            note += f" Core {plan.layout.owner((0, i * WINDOW, j * WINDOW, 0))} writes them."
+            note += say(
+                " Core {owner} writes them.",
+                owner=plan.layout.owner((0, i * WINDOW, j * WINDOW, 0)),
+            )
         notes |= dict.fromkeys(spots, note)
-    point = f"One gradient: {counted(dy.size, 'value')} of dy become {height * width} cells of dx"
+    point = say(
+        "One gradient: {values} of dy become {product} cells of dx",
+        values=counted(dy.size, "value"),
+        product=height * width,
+    )
     if step >= 2:
-        point += f", in {counted(len(tasks), 'tile')}"
+        point += say(", in {tiles}", tiles=counted(len(tasks), "tile"))
     if step >= 3:
-        point += f", on {plan.block_dim} of {counted(cores, 'core')}"
+        point += say(
+            ", on {block_dim} of {cores}", block_dim=plan.block_dim, cores=counted(cores, "core")
+        )
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, links, notes, pinned=("dy", 1, 1))
 
@@ -187,10 +215,10 @@ def journey() -> Explorer:
     return Explorer(
         journey_picture,
         {
-            "cores": controls.slider("cores", 4, 1, 4),
-            "height": controls.slider("height", 8, 4, 8, WINDOW),
-            "width": controls.slider("width", 6, 4, 6, WINDOW),
-            "step": controls.slider("step", 3, 1, 3),
+            "cores": controls.slider(say("cores"), 4, 1, 4),
+            "height": controls.slider(say("height"), 8, 4, 8, WINDOW),
+            "width": controls.slider(say("width"), 6, 4, 6, WINDOW),
+            "step": controls.slider(say("step"), 3, 1, 3),
         },
         # With more cores than rows of windows, the tiler would also cut columns: see lesson 06.
         limits={"cores": lambda height: (1, height // WINDOW)},

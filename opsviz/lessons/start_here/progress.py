@@ -7,7 +7,7 @@ from opsviz import draw
 from opsviz.draw import palette
 from opsviz.exercises import progress
 from opsviz.exercises.progress import Assignment, Progress
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 LOOKS = {
     progress.PASSED: ("✓", palette.GOOD),
@@ -20,7 +20,7 @@ BOX, PITCH, ROW = 17, 20, 23
 def progress_picture(folder: str | Path = ".") -> draw.Picture:
     """One row a lesson and one box an exercise, from the results saved in the folder."""
     if not Path(folder).expanduser().is_dir():
-        raise ValueError(f"there is no folder {str(folder)!r}")
+        raise ValueError(say("there is no folder {folder!r}", folder=str(folder)))
     saved = progress.read_progress(Path(folder).expanduser())
     lessons = list(progress.by_lesson(saved.tasks).items())
     half = -(-len(lessons) // 2)
@@ -29,23 +29,29 @@ def progress_picture(folder: str | Path = ".") -> draw.Picture:
         draw.headline(sentence),
         draw.row(_rows(saved, lessons[:half]), _rows(saved, lessons[half:])),
         draw.legend({f"{sign} {name}".strip(): hue for name, (sign, hue) in LOOKS.items()}),
-        draw.paragraph("Dashed boxes are under Deeper. Only saved notebooks count.", muted=True),
+        draw.paragraph(
+            say("Dashed boxes are under Deeper. Only saved notebooks count."), muted=True
+        ),
     ]
     if saved.unreadable:
-        parts.append(draw.paragraph(f"Could not be read: {', '.join(saved.unreadable)}"))
+        parts.append(
+            draw.paragraph(say("Could not be read: {listed}", listed=", ".join(saved.unreadable)))
+        )
     return draw.Picture(draw.column(*parts, gap=12), sentence)
 
 
 def _headline(saved: Progress) -> str:
     if not saved.tasks and sys.platform == "emscripten":
-        return "Python can read your saved lessons only on a site with https, or on localhost."
+        return say("Python can read your saved lessons only on a site with https, or on localhost.")
     if not saved.tasks:
-        return "There are no lessons in this folder."
-    done = (
-        f"You have passed {saved.passed(saved.tasks)} of {counted(len(saved.tasks), 'exercise')}."
+        return say("There are no lessons in this folder.")
+    done = say(
+        "You have passed {passed} of {exercises}.",
+        passed=saved.passed(saved.tasks),
+        exercises=counted(len(saved.tasks), "exercise"),
     )
     task = saved.next_task(saved.tasks)
-    return f"{done} Next: lesson {task.lesson[:2]}." if task else done
+    return say("{done} Next: lesson {lesson}.", done=done, lesson=task.lesson[:2]) if task else done
 
 
 def _rows(saved: Progress, lessons: list[tuple[str, list[Assignment]]]) -> draw.Figure:

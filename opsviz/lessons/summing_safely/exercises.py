@@ -12,6 +12,7 @@ from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import edited
 from opsviz.kernels.summing import tree_sum
 from opsviz.tiling.batch_norm.layout import fold_width
+from opsviz.words import say
 
 register(
     Exercise(
@@ -109,9 +110,15 @@ def _large_gradients(rng: np.random.Generator) -> Iterator[Case]:
 def _judge_slope(slope: Any, dy: np.ndarray, x_hat: np.ndarray) -> Miss | None:
     exact = np.mean(dy.astype(float) * x_hat.astype(float))
     if not abs(float(slope) - exact) <= 1e-3 * abs(exact):
-        return Miss(f"The result is `{shown(slope)}`; it should be about {exact:.5g}.")
+        return Miss(
+            say(
+                "The result is `{slope}`; it should be about {exact:.5g}.",
+                slope=shown(slope),
+                exact=exact,
+            )
+        )
     if np.asarray(slope).dtype != np.float16:
-        return Miss("The value is right, but the result should be a `np.float16`.")
+        return Miss(say("The value is right, but the result should be a `np.float16`."))
     return None
 
 

@@ -15,7 +15,7 @@ from opsviz.tiling.batch_norm.layout import fold_width
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 CHUNK_SUMS = (3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3)
 COLUMN, LEVEL = 74, 58
@@ -32,7 +32,7 @@ def _tree(steps: list[FoldStep], now: FoldStep) -> Figure:
         for side, chunk in enumerate(step.chunks):
             at = (below[0] + 33 * side - 16.5 * (len(step.chunks) - 1), 0.0)
             colour = palette.Y if step.index >= now.index else palette.NEUTRAL
-            note = f"Chunk {chunk} is read in step {step.index}."
+            note = say("Chunk {chunk} is read in step {index}.", chunk=chunk, index=step.index)
             draw_sum(figure, ("chunk", chunk), at, 30, CHUNK_SUMS[chunk], colour, note)
             figure.text((at[0], -23), f"c{chunk}", "middle", SMALL_SIZE, muted=True)
             draw_edge(figure, at, below, step is now)
@@ -44,7 +44,12 @@ def _tree(steps: list[FoldStep], now: FoldStep) -> Figure:
             waiting = level in now.live and place == ((now.index + 1) >> level) - 1
             colour = palette.SCRATCH if waiting else palette.NEUTRAL
             value = sum(CHUNK_SUMS[chunk] for chunk in chunks)
-            note = f"Step {made} makes {value}, the sum of {counted(len(chunks), 'chunk')}."
+            note = say(
+                "Step {made} makes {value}, the sum of {chunks}.",
+                made=made,
+                value=value,
+                chunks=counted(len(chunks), "chunk"),
+            )
             draw_sum(figure, key, at, 44, value if made <= now.index else None, colour, note)
             figure.links += [(key, ("chunk", chunk)) for chunk in chunks]
             figure.links += [(key, ("slot", level))] * waiting
@@ -57,32 +62,42 @@ def fold_picture(chunks: int, step: int) -> Picture:
     steps = list(fold_steps(CHUNK_SUMS[:chunks]))
     now = steps[step]
     figure, x = _tree(steps, now), len(steps) * COLUMN + 50
-    figure.text((-8, 0), "chunks", "end", bold=True)
-    figure.text((-8, LEVEL), "folded", "end", bold=True)
-    figure.text((x, LEVEL - 28), "cache", "middle", bold=True)
+    figure.text((-8, 0), say("chunks"), "end", bold=True)
+    figure.text((-8, LEVEL), say("folded"), "end", bold=True)
+    figure.text((x, LEVEL - 28), say("cache"), "middle", bold=True)
     for slot, value in enumerate(now.cache):
         live, y = slot in now.live, (slot + 1) * LEVEL
-        note = f"Slot {slot} " + (f"holds {value}." if live else "is free to be written.")
+        note = say("Slot {slot} ", slot=slot) + (
+            say("holds {value}.", value=value) if live else say("is free to be written.")
+        )
         draw_sum(figure, ("slot", slot), (x, y), 44, value if live else None, palette.SCRATCH, note)
-        figure.text((x + 28, y), f"slot {slot}", size=SMALL_SIZE, muted=True)
+        figure.text((x + 28, y), say("slot {slot}", slot=slot), size=SMALL_SIZE, muted=True)
     read = " + ".join(f"c{chunk}" for chunk in now.chunks)
-    taken = "".join(f" + slot {slot}" for slot in range(now.slot))
-    point = f"Step {step}: {read}{taken} = {now.cache[now.slot]} goes into slot {now.slot}"
+    taken = "".join(say(" + slot {slot}", slot=slot) for slot in range(now.slot))
+    point = say(
+        "Step {step}: {read}{taken} = {cache} goes into slot {slot}",
+        step=step,
+        read=read,
+        taken=taken,
+        cache=now.cache[now.slot],
+        slot=now.slot,
+    )
     if now is steps[-1]:
-        point += ". That is the total"
-    summary = (
-        f"The fold makes P = {counted(len(steps), 'value')} from {counted(chunks, 'chunk')}. "
-        "Thick lines are this step."
+        point += say(". That is the total")
+    summary = say(
+        "The fold makes P = {values} from {chunks}. Thick lines are this step.",
+        values=counted(len(steps), "value"),
+        chunks=counted(chunks, "chunk"),
     )
     key = {
-        "read now or later": palette.Y,
-        "waiting in the cache": palette.SCRATCH,
+        say("read now or later"): palette.Y,
+        say("waiting in the cache"): palette.SCRATCH,
         "used": palette.NEUTRAL,
     }
     whole = draw.column(
         draw.headline(point), draw.paragraph(summary, muted=True), figure, draw.legend(key), gap=10
     )
-    return Picture(whole, point, prompt="Point at a sum to see the chunks in it.")
+    return Picture(whole, point, prompt=say("Point at a sum to see the chunks in it."))
 
 
 @register
@@ -90,8 +105,8 @@ def binary_fold() -> Explorer:
     return Explorer(
         fold_picture,
         {
-            "chunks": controls.slider("chunks", 13, 1, len(CHUNK_SUMS)),
-            "step": controls.slider("step", 5, 0, 7),
+            "chunks": controls.slider(say("chunks"), 13, 1, len(CHUNK_SUMS)),
+            "step": controls.slider(say("step"), 5, 0, 7),
         },
         limits={"step": lambda chunks: (0, fold_width(chunks) - 1)},
         play="step",
@@ -100,7 +115,12 @@ def binary_fold() -> Explorer:
 
 LENGTHS = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
 TRIALS = 6
-DATA = {"0 to 1": (0, 1), "−1 to 1": (-1, 1), "all 0.1": (0.1, 0.1), "all 1": (1, 1)}
+DATA = {
+    say("0 to 1"): (0, 1),
+    say("−1 to 1"): (-1, 1),
+    say("all 0.1"): (0.1, 0.1),
+    say("all 1"): (1, 1),
+}
 ONE_ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
 
@@ -128,13 +148,13 @@ def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) ->
     length = int(selected[1]) if selected else 10_000
     running, folded = error_curves(dtype, data, widened)
     powers = range(-10, -2) if dtype == "float32" else range(-7, 1)
-    axes = LogAxes(range(1, 6), powers, (680, 290), ("values added", "relative error"))
+    axes = LogAxes(range(1, 6), powers, (680, 290), (say("values added"), say("relative error")))
     x, y = axes.at(1e5, ONE_ROUNDING[dtype])
     axes.line((0, y), (x, y), colour=palette.INK, weight=0.8)
-    axes.text((x, y - 9), "one rounding", "end", SMALL_SIZE)
+    axes.text((x, y - 9), say("one rounding"), "end", SMALL_SIZE)
     key = Figure()
     for place, (name, errors, colour) in enumerate(
-        [("running sum", running, palette.BAD), ("fold", folded, palette.SCRATCH)]
+        [(say("running sum"), running, palette.BAD), ("fold", folded, palette.SCRATCH)]
     ):
         axes.curve(zip(LENGTHS, errors, strict=True), colour, dashed=place == 1)
         key.line(
@@ -142,13 +162,23 @@ def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) ->
         )
         key.text((140 * place + 36, 0), name)
     for count, one, other in zip(LENGTHS, running, folded, strict=True):
-        note = f"{count:,} values: running sum {_error_text(one)}, fold {_error_text(other)}."
+        note = say(
+            "{count:,} values: running sum {error_text}, fold {other_error_text}.",
+            count=count,
+            error_text=_error_text(one),
+            other_error_text=_error_text(other),
+        )
         axes.spot(("length", count), (axes.at(count, 0)[0] - 10, -8, 20, 310), note)
     here = LENGTHS.index(length)
-    how = " added in float32" if widened and dtype != "float32" else ""
-    point = (
-        f"Relative error of {length:,} {dtype} values{how}: "
-        f"running sum {_error_text(running[here])}, fold {_error_text(folded[here])}"
+    how = say(" added in float32") if widened and dtype != "float32" else ""
+    point = say(
+        "Relative error of {length:,} {dtype} values{how}: running sum {error_text}, fold "
+        "{other_error_text}",
+        length=length,
+        dtype=dtype,
+        how=how,
+        error_text=_error_text(running[here]),
+        other_error_text=_error_text(folded[here]),
     )
     whole = draw.column(draw.headline(point), key, axes, gap=10)
     return Picture(whole, point, pinned=("length", length))
@@ -160,7 +190,7 @@ def summing_error() -> Explorer:
         error_picture,
         {
             "dtype": controls.choice("dtype", "float16", list(TYPES)),
-            "data": controls.choice("values", "0 to 1", list(DATA)),
-            "widened": controls.switch("add in float32, round once"),
+            "data": controls.choice(say("values"), say("0 to 1"), list(DATA)),
+            "widened": controls.switch(say("add in float32, round once")),
         },
     )

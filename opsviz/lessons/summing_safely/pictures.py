@@ -8,6 +8,7 @@ from opsviz import draw
 from opsviz.draw import Figure, Key, Picture, palette
 from opsviz.draw.figure import SMALL_SIZE, Point
 from opsviz.lessons.summing_safely.rounding import TYPES, bfloat16, running_sums
+from opsviz.words import say
 
 NODE_HEIGHT = 26
 
@@ -23,8 +24,8 @@ def stall_picture() -> Picture:
     for tick in range(0, ones + 1, 1000):
         figure.text((at(tick, 0)[0], height + 12), f"{tick:,}", "middle", SMALL_SIZE, muted=True)
         figure.text((-6, at(0, tick)[1]), f"{tick:,}", "end", SMALL_SIZE, muted=True)
-    figure.text((width / 2, height + 30), "ones added", "middle", SMALL_SIZE, muted=True)
-    figure.text((-52, height / 2), "total", "middle", SMALL_SIZE, muted=True, upright=True)
+    figure.text((width / 2, height + 30), say("ones added"), "middle", SMALL_SIZE, muted=True)
+    figure.text((-52, height / 2), say("total"), "middle", SMALL_SIZE, muted=True, upright=True)
     for dtype, colour in (
         ("float32", palette.X),
         ("float16", palette.Y),
@@ -33,9 +34,9 @@ def stall_picture() -> Picture:
         totals = running_sums(np.ones(ones), TYPES[dtype]).astype(float)
         points = (at(added, totals[added - 1]) for added in range(32, ones + 1, 32))
         figure.line(at(0, 0), *points, colour=colour, weight=3)
-        verb = "reaches" if totals[-1] == ones else "stops at"
+        verb = "reaches" if totals[-1] == ones else say("stops at")
         figure.text((width + 10, at(0, totals[-1])[1]), f"{dtype} {verb} {totals[-1]:,.0f}")
-    point = "total += 1, four thousand times. In 16 bits the total stops growing."
+    point = say("total += 1, four thousand times. In 16 bits the total stops growing.")
     return Picture(draw.column(draw.headline(point), figure, gap=16), point)
 
 
@@ -51,10 +52,10 @@ def gaps_picture() -> Picture:
     x = (edge - first) * pitch
     figure.line((x + pitch, -20), (x + pitch, 6), colour=palette.BAD, weight=2)
     figure.arrow((x + pitch, -14), (x + 4, -14))
-    figure.text((x + pitch / 2, -32), "2048 + 1 is rounded back to 2048", "middle")
-    figure.text((x / 2, 40), "the gap is 1", "middle", muted=True)
-    figure.text((x + (last - edge) * pitch / 2, 40), "the gap is 2", "middle", muted=True)
-    point = "Each dot is a float16 number. There is no 2049."
+    figure.text((x + pitch / 2, -32), say("2048 + 1 is rounded back to 2048"), "middle")
+    figure.text((x / 2, 40), say("the gap is 1"), "middle", muted=True)
+    figure.text((x + (last - edge) * pitch / 2, 40), say("the gap is 2"), "middle", muted=True)
+    point = say("Each dot is a float16 number. There is no 2049.")
     return Picture(draw.column(draw.headline(point), figure, gap=12), point)
 
 
@@ -81,11 +82,11 @@ def orders_picture(levels: Sequence[np.ndarray]) -> Picture:
             draw_sum(tree, ("sum", depth, place), (x, y), 34, int(total), colour, "")
             for side in (-span / 4, span / 4) if depth else ():
                 draw_edge(tree, (x + side, y - drop), (x, y), False)
-    draw.add_title(chain, f"Running sum: {int(totals[-1])}")
-    draw.add_title(tree, f"Tree: {int(levels[-1][0])}")
+    draw.add_title(chain, say("Running sum: {last}", last=int(totals[-1])))
+    draw.add_title(tree, say("Tree: {first}", first=int(levels[-1][0])))
     rounded_key = {"value": palette.Y, "sum": palette.SCRATCH, "rounded": palette.BAD}
     whole = draw.column(draw.row(chain, tree, gap=50), draw.legend(rounded_key), gap=10)
-    return Picture(whole, "The same additions in two orders give two different totals.")
+    return Picture(whole, say("The same additions in two orders give two different totals."))
 
 
 def draw_sum(

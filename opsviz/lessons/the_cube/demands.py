@@ -8,6 +8,7 @@ from opsviz.asc.core.records import Array
 from opsviz.asc.trace import Trace
 from opsviz.exercises.result import Miss
 from opsviz.lessons.the_cube.helpers import STRIP
+from opsviz.words import say
 
 Demand = Callable[[Trace, Trace], Miss | None]
 
@@ -19,8 +20,11 @@ def on_the_cube(result: str) -> Demand:
             writes = any(one.memory is array and one.mode != "read" for one in step.accesses)
             if writes and step.pipe != "CUBE":
                 return Miss(
-                    f"The result is right, but `{step.call}` on {step.place} writes it. "
-                    "Let the cube compute it, with `iterate_all`."
+                    say(
+                        "The result is right, but `{step.call}` on {step.place} writes it. Let "
+                        "the cube compute it, with `iterate_all`.",
+                        step=step,
+                    )
                 )
         return None
 
@@ -32,7 +36,9 @@ def shared_out(result: str) -> Demand:
         own = _own(result, trace, solution)
         if np.array_equal(_by_cube(trace, own), _by_cube(solution, result)):
             return None
-        sentence = "The result is right, but a core does not write exactly its own share, once."
+        sentence = say(
+            "The result is right, but a core does not write exactly its own share, once."
+        )
         return Miss(sentence, trace.show_cells(own))
 
     return demand
@@ -41,8 +47,13 @@ def shared_out(result: str) -> Demand:
 def wastes_no_block(trace: Trace, solution: Trace) -> Miss | None:
     if trace.cube_blocks > solution.cube_blocks:
         return Miss(
-            f"The result is right, but it takes {trace.cube_blocks:,} blocks, and "
-            f"{solution.cube_blocks:,} are enough. Multiply all of a strip's rows in one product."
+            say(
+                "The result is right, but it takes {cube_blocks:,} blocks, and "
+                "{solution_cube_blocks:,} are enough. Multiply all of a strip's rows in one "
+                "product.",
+                cube_blocks=trace.cube_blocks,
+                solution_cube_blocks=solution.cube_blocks,
+            )
         )
     return None
 
@@ -50,8 +61,10 @@ def wastes_no_block(trace: Trace, solution: Trace) -> Miss | None:
 def weighs_once(trace: Trace, solution: Trace) -> Miss | None:
     if trace.writes(_own("slots", trace, solution)).max() > solution.writes("slots").max():
         return Miss(
-            "The result is right, but the same weights are sent again. Send them once for each "
-            "job, and use them for all its rows or planes."
+            say(
+                "The result is right, but the same weights are sent again. Send them once for "
+                "each job, and use them for all its rows or planes."
+            )
         )
     return None
 
@@ -61,8 +74,11 @@ def uses_vector_calls(trace: Trace) -> Miss | None:
     in_gm = [step for step in single if any(isinstance(a.memory, Array) for a in step.accesses)]
     for step in in_gm or single[STRIP:]:
         return Miss(
-            f"The result is right, but `set_value` on {step.place} writes one weight at a time. "
-            "Let a vector call make a whole row."
+            say(
+                "The result is right, but `set_value` on {place} writes one weight at a time. Let "
+                "a vector call make a whole row.",
+                place=step.place,
+            )
         )
     return None
 

@@ -21,9 +21,10 @@ from opsviz.lessons.the_cube.pictures import owners_picture
 from opsviz.ops import BilinearAxis
 from opsviz.tiling.bilinear.layout import Pass
 from opsviz.tiling.splits import ceil_div
+from opsviz.words import say
 
 Rng = np.random.Generator
-_TAIL = "STRIP if n - start > STRIP else n - start"
+_TAIL = say("STRIP if n - start > STRIP else n - start")
 # dx's shape, dy's sides and the cube cores. Few, as each launch needs 16 MiB.
 _IMAGES = (((1, 2, 5, 20), (9, 33), 2), ((1, 3, 36, 40), (13, 25), 2))
 
@@ -118,9 +119,9 @@ register(
         mistakes=Slips(
             solutions.in_strips,
             {
-                "The last strip may be a tail, of `n - start` columns.": (_TAIL, "STRIP"),
-                "Each strip of C needs its own columns of B.": ("b + start", "b"),
-                "Each core must write its own columns of C.": ("c + start", "c"),
+                say("The last strip may be a tail, of `n - start` columns."): (_TAIL, "STRIP"),
+                say("Each strip of C needs its own columns of B."): ("b + start", "b"),
+                say("Each core must write its own columns of C."): ("c + start", "c"),
             },
         ),
     )
@@ -147,16 +148,16 @@ register(
         mistakes=Slips(
             solutions.one_strip,
             {
-                "A's pitch is a whole row of `dy`, not the reach.": (
+                say("A's pitch is a whole row of `dy`, not the reach."): (
                     "dy_width, depth,",
-                    "depth, depth,",
+                    say("depth, depth,"),
                 ),
-                "The slot's rows are `STRIP` apart, even in a tail.": (
-                    "rows, STRIP",
-                    "rows, pixels",
+                say("The slot's rows are `STRIP` apart, even in a tail."): (
+                    say("rows, STRIP"),
+                    say("rows, pixels"),
                 ),
-                "The reach begins at column `first` of `dy`.": ("dy + first", "dy"),
-                "A tail has only `pixels` columns.": ("rows, pixels", "rows, STRIP"),
+                say("The reach begins at column `first` of `dy`."): ("dy + first", "dy"),
+                say("A tail has only `pixels` columns."): (say("rows, pixels"), say("rows, STRIP")),
             },
         ),
     )
@@ -185,15 +186,15 @@ register(
         mistakes=Slips(
             solutions.strip_weights,
             {
-                "A far pixel has the weight 0, never less.": (
+                say("A far pixel has the weight 0, never less."): (
                     "    asc.relu(w_ub, w_ub, count)\n",
                     "",
                 ),
-                "The distance counts on both sides: take `abs`.": (
+                say("The distance counts on both sides: take `abs`."): (
                     "    asc.abs(w_ub, w_ub, count)\n",
                     "",
                 ),
-                "The distance is i − p, so add `0 - p`.": ("0 - p", "p"),
+                say("The distance is i − p, so add `0 - p`."): ("0 - p", "p"),
             },
         ),
     )
@@ -221,13 +222,19 @@ register(
         mistakes=Slips(
             solutions.width_pass,
             {
-                "Each cube core needs its own slot.": (" + asc.get_block_idx() // 2 * room", ""),
-                "`get_block_idx` counts vector cores, and there is a slot for each pair.": (
+                say("Each cube core needs its own slot."): (
+                    " + asc.get_block_idx() // 2 * room",
+                    "",
+                ),
+                say("`get_block_idx` counts vector cores, and there is a slot for each pair."): (
                     " // 2",
                     "",
                 ),
-                "A leftover strip's rows of `dy` start at `top`.": ("top * dy_width + ", ""),
-                "A leftover strip's rows of `m` start at `top`.": ("top * width + ", ""),
+                say("A leftover strip's rows of `dy` start at `top`."): (
+                    say("top * dy_width + "),
+                    "",
+                ),
+                say("A leftover strip's rows of `m` start at `top`."): (say("top * width + "), ""),
             },
         ),
     )
@@ -257,12 +264,15 @@ register(
         mistakes=Slips(
             solutions.bilinear_grad,
             {
-                "All cores must finish `m` before any reads it.": ("    asc.sync_all()\n", ""),
-                "The slot has a row for each output, so A must be transposed.": (
-                    "slot, True",
+                say("All cores must finish `m` before any reads it."): ("    asc.sync_all()\n", ""),
+                say("The slot has a row for each output, so A must be transposed."): (
+                    say("slot, True"),
                     "slot",
                 ),
-                "A plane of `m` has `dy_height` rows.": ("plane * dy_height", "plane * height"),
+                say("A plane of `m` has `dy_height` rows."): (
+                    "plane * dy_height",
+                    "plane * height",
+                ),
             },
         ),
     )

@@ -8,6 +8,7 @@ from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 SIDE_OF_ALL, SCALE = 256, 0.8
 SIDES = (16, 32, 64, 128, 256)
@@ -21,7 +22,16 @@ def values_read(rows: int, columns: int) -> int:
 def _lit(title: str, rows: int, columns: int, colour: str) -> Figure:
     figure = matrix(SIDE_OF_ALL, SIDE_OF_ALL, SCALE, colour, 0.06)
     figure.rect((0, 0, columns * SCALE, rows * SCALE), colour, 0.55, palette.INK, radius=0)
-    return draw.add_title(figure, title, f"{rows}×{columns} = {rows * columns:,} values")
+    return draw.add_title(
+        figure,
+        title,
+        say(
+            "{rows}×{columns} = {product:,} values",
+            rows=rows,
+            columns=columns,
+            product=rows * columns,
+        ),
+    )
 
 
 def _rivals(rows: int, columns: int) -> Figure:
@@ -34,20 +44,32 @@ def _rivals(rows: int, columns: int) -> Figure:
         figure.rect((0, y, length, 16), palette.FOCUS if own else palette.NEUTRAL, 0.6, radius=0)
         figure.text((length + 8, y + 8), f"{values_read(*shape):,}", bold=own)
     figure.cover(-70, 0, 0, 20 * len(SIDES))
-    return draw.add_title(figure, f"Values read for all of C, with tiles of {area:,} sums")
+    return draw.add_title(
+        figure, say("Values read for all of C, with tiles of {area:,} sums", area=area)
+    )
 
 
 def tiles_picture(rows: int, columns: int) -> Picture:
     figure = equation(
-        _lit("It reads from A", rows, SIDE_OF_ALL, palette.Y),
-        _lit("It reads from B", SIDE_OF_ALL, columns, palette.WEIGHT),
-        _lit("It sums in C", rows, columns, palette.SCRATCH),
+        _lit(say("It reads from A"), rows, SIDE_OF_ALL, palette.Y),
+        _lit(say("It reads from B"), SIDE_OF_ALL, columns, palette.WEIGHT),
+        _lit(say("It sums in C"), rows, columns, palette.SCRATCH),
         SIDE_OF_ALL * SCALE / 2,
     )
     reuse = rows * columns / (rows + columns)
-    point = f"A tile of {rows}×{columns} makes {reuse:.1f} products for each value that it reads"
+    point = say(
+        "A tile of {rows}×{columns} makes {reuse:.1f} products for each value that it reads",
+        rows=rows,
+        columns=columns,
+        reuse=reuse,
+    )
     if 4 * rows * columns > L0C_BYTES:
-        point = f"A tile of {rows}×{columns} does not fit: the cube holds {L0C_BYTES // 4:,} sums"
+        point = say(
+            "A tile of {rows}×{columns} does not fit: the cube holds {l0c_bytes:,} sums",
+            rows=rows,
+            columns=columns,
+            l0c_bytes=L0C_BYTES // 4,
+        )
     return Picture(draw.column(draw.headline(point), figure, _rivals(rows, columns), gap=12), point)
 
 
@@ -56,7 +78,7 @@ def cube_tiles() -> Explorer:
     return Explorer(
         tiles_picture,
         {
-            "rows": controls.scale("tile rows", 16, SIDES),
-            "columns": controls.scale("tile columns", 256, SIDES),
+            "rows": controls.scale(say("tile rows"), 16, SIDES),
+            "columns": controls.scale(say("tile columns"), 256, SIDES),
         },
     )

@@ -12,6 +12,7 @@ from opsviz.exercises.cases import blank
 from opsviz.lessons.the_cube.helpers import LINE, STRIP
 from opsviz.tiling.bilinear.layout import CubeBilinear, Pass
 from opsviz.tiling.plan import Plan
+from opsviz.words import say
 
 
 def tiles_for(m: int, n: int, k: int, tile: tuple[int, int] = (-1, -1)) -> asc.adv.TCubeTiling:
@@ -48,11 +49,19 @@ def job_table(one: Pass, cubes: int) -> np.ndarray:
 def arguments(plan: Plan[CubeBilinear], dy: np.ndarray) -> dict[str, Any]:
     """For `bilinear_grad`, by name. It runs both passes, even where the plan skips one."""
     if plan.args["align_corners"] or plan.args["step_h"] or plan.args["step_w"]:
-        raise ValueError("these kernels let the edges meet: plan with no align_corners and no step")
+        raise ValueError(
+            say("these kernels let the edges meet: plan with no align_corners and no step")
+        )
     layout, cubes = plan.layout, max(plan.layout.width.cores_used, plan.layout.height.cores_used)
     across, down, room = layout.width, layout.height, layout.slot_elements
     if dy.shape != (shape := (*plan.args["input_size"][:2], *plan.args["output_size"])):
-        raise ValueError(f"this plan is for a dy of shape {shape}, got {dy.shape}")
+        raise ValueError(
+            say(
+                "this plan is for a dy of shape {shape}, got {dy_shape}",
+                shape=shape,
+                dy_shape=dy.shape,
+            )
+        )
     return {
         "cores": cubes,
         "dy": np.ascontiguousarray(dy, np.float32),

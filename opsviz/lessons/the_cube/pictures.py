@@ -10,6 +10,7 @@ from opsviz.draw.figure import SMALL_SIZE, outline
 from opsviz.draw.raster import raster
 from opsviz.ops import BilinearAxis
 from opsviz.tiling.splits import round_up
+from opsviz.words import say
 
 
 def matrix(rows: int, columns: int, scale: float, colour: str, opacity: float = 0.3) -> Figure:
@@ -37,14 +38,23 @@ def strip_picture() -> Picture:
     depth, band = len(weights), matrix(len(weights), SIDE, scale, palette.WEIGHT, 0)
     band.place(raster(weights, (SIDE * scale, depth * scale), colour=palette.WEIGHT))
     figure = equation(
-        draw.add_title(matrix(32, depth, scale, palette.Y), "dy", f"32 rows of {depth} columns"),
-        draw.add_title(band, "weights", f"{depth}×{SIDE}"),
-        draw.add_title(matrix(32, SIDE, scale, palette.SCRATCH), "narrower rows", "32×16"),
+        draw.add_title(
+            matrix(32, depth, scale, palette.Y),
+            "dy",
+            say("32 rows of {depth} columns", depth=depth),
+        ),
+        draw.add_title(band, say("weights"), f"{depth}×{SIDE}"),
+        draw.add_title(matrix(32, SIDE, scale, palette.SCRATCH), say("narrower rows"), "32×16"),
         SIDE * scale,
     )
     idle = 1 - np.count_nonzero(weights) / (round_up(depth, SIDE) * SIDE)
-    point = f"Halving a width on the cube: {idle:.0%} of the products are with zero or padding"
-    key = draw.legend({"a weight that is not zero": palette.WEIGHT, "padding to 16": draw.HATCH})
+    point = say(
+        "Halving a width on the cube: {idle:.0%} of the products are with zero or padding",
+        idle=idle,
+    )
+    key = draw.legend(
+        {say("a weight that is not zero"): palette.WEIGHT, say("padding to 16"): draw.HATCH}
+    )
     return Picture(draw.column(draw.headline(point), figure, key, gap=12), point)
 
 
@@ -56,7 +66,12 @@ def blocks_picture(side: int) -> Picture:
     )
     padded = round_up(side, SIDE)
     count, padding = padded // SIDE, 1 - (side / padded) ** 3
-    point = f"{count} × {count} × {count} = {count**3} blocks, and {padding:.0%} is padding"
+    point = say(
+        "{count} × {count} × {count} = {other_count} blocks, and {padding:.0%} is padding",
+        count=count,
+        other_count=count**3,
+        padding=padding,
+    )
     return Picture(draw.column(draw.headline(point), equation(a, b, c, 2 * padded), gap=12), point)
 
 
@@ -81,15 +96,21 @@ def _box_in(
 def boxes_picture() -> Picture:
     figure = equation(
         _box_in(
-            "A, in dy", (110, 260), (90, 96), ("dy_width", "first", "depth", "rows"), palette.Y
+            say("A, in dy"), (110, 260), (90, 96), ("dy_width", "first", "depth", "rows"), palette.Y
         ),
-        _box_in("B, in slot", (96, 72), (0, 56), ("STRIP", "", "pixels", "depth"), palette.WEIGHT),
         _box_in(
-            "C, in m", (110, 170), (64, 56), ("width", "start", "pixels", "rows"), palette.SCRATCH
+            say("B, in slot"), (96, 72), (0, 56), ("STRIP", "", "pixels", "depth"), palette.WEIGHT
+        ),
+        _box_in(
+            say("C, in m"),
+            (110, 170),
+            (64, 56),
+            ("width", "start", "pixels", "rows"),
+            palette.SCRATCH,
         ),
         52,
     )
-    point = "Each matrix is a box in a wider array. The arrow under an array is its pitch"
+    point = say("Each matrix is a box in a wider array. The arrow under an array is its pitch")
     return Picture(draw.column(draw.headline(point), figure, gap=12), point)
 
 
@@ -106,6 +127,8 @@ def owners_picture(trace: Trace, place: int) -> Picture:
             figure.path(outline(runs), palette.core_colour(core), 0.5)
             figure.rect((left, 0, columns * scale, rows * scale), stroke=palette.NEUTRAL, radius=0)
             for x, y, *_ in runs[:1]:
-                figure.text((x + 5, y + 10), f"core {core}", size=SMALL_SIZE)
-    point = f"Who wrote {name}, in {rows} rows of {columns}"
+                figure.text((x + 5, y + 10), say("core {core}", core=core), size=SMALL_SIZE)
+    point = say(
+        "Who wrote {name}, in {rows} rows of {columns}", name=name, rows=rows, columns=columns
+    )
     return Picture(draw.add_title(figure, point), point)

@@ -12,6 +12,7 @@ from opsviz.exercises.checker import register
 from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.three_pipes import demands, solutions
+from opsviz.words import say
 
 Rng = np.random.Generator
 _BASICS = (demands.uses_the_pipes, demands.never_stops_all_pipes)
@@ -76,15 +77,15 @@ register(
         mistakes=Slips(
             solutions.with_flags,
             {
-                "MTE3 does not wait for V yet. The flag's name is who sets, then who waits.": (
+                say("MTE3 does not wait for V yet. The flag's name is who sets, then who waits."): (
                     _flag("V_MTE3", 4),
                     _flag("MTE3_V", 4),
                 ),
-                "Set the flag before you wait for it.": (
+                say("Set the flag before you wait for it."): (
                     _flag("V_MTE3", 4),
                     "    asc.wait_flag(asc.HardEvent.V_MTE3)\n",
                 ),
-                "`pipe_barrier` was lesson 19's way. Make only MTE3 wait, and only for V.": (
+                say("`pipe_barrier` was lesson 19's way. Make only MTE3 wait, and only for V."): (
                     _flag("V_MTE3", 4),
                     "    asc.pipe_barrier(asc.PipeID.PIPE_ALL)\n",
                 ),
@@ -112,8 +113,11 @@ register(
         mistakes=Slips(
             solutions.flags_in_a_loop,
             {
-                "`x_ub` is safe now. `y_ub` needs a backward flag too.": (_flag("MTE3_V", 8), ""),
-                "That waits for too much. For each buffer, the writer waits for the reader.": (
+                say("`x_ub` is safe now. `y_ub` needs a backward flag too."): (
+                    _flag("MTE3_V", 8),
+                    "",
+                ),
+                say("That waits for too much. For each buffer, the writer waits for the reader."): (
                     _flag("MTE3_V", 8),
                     _flag("MTE3_MTE2", 8),
                 ),
@@ -143,11 +147,11 @@ register(
         mistakes=Slips(
             solutions.clear_and_add,
             {
-                "Both copies run on MTE3, so the barrier is on that pipe, and between them.": (
+                say("Both copies run on MTE3, so the barrier is on that pipe, and between them."): (
                     "PIPE_MTE3",
                     "PIPE_MTE2",
                 ),
-                "Only MTE3 has to wait, so name it in place of `PIPE_ALL`.": (
+                say("Only MTE3 has to wait, so name it in place of `PIPE_ALL`."): (
                     "PIPE_MTE3",
                     "PIPE_ALL",
                 ),
@@ -174,15 +178,15 @@ register(
         mistakes=Slips(
             solutions.with_queues,
             {
-                "The result was never handed on: `enque` it before you `deque` it.": (
+                say("The result was never handed on: `enque` it before you `deque` it."): (
                     "        y_queue.enque(y_ub)\n",
                     "",
                 ),
-                "Give `y_ub` back with `free_tensor`, or the next tile finds no buffer.": (
+                say("Give `y_ub` back with `free_tensor`, or the next tile finds no buffer."): (
                     "        y_queue.free_tensor(y_ub)\n",
                     "",
                 ),
-                "It is `deque` that makes MTE3 wait for V. Call it before the copy out.": (
+                say("It is `deque` that makes MTE3 wait for V. Call it before the copy out."): (
                     "        y_ub = y_queue.deque(asc.float32)\n",
                     "",
                 ),
@@ -211,11 +215,13 @@ register(
         mistakes=Slips(
             solutions.square,
             {
-                "That is too early. Once it is free, MTE2 may fill it while V still reads it.": (
+                say(
+                    "That is too early. Once it is free, MTE2 may fill it while V still reads it."
+                ): (
                     *("        x_queue.free_tensor(x_ub)\n", ""),
                     *("asc.mul(", "x_queue.free_tensor(x_ub)\n        asc.mul("),
                 ),
-                "`x_ub` came from `x_queue`, and must go back there.": (
+                say("`x_ub` came from `x_queue`, and must go back there."): (
                     "x_queue.free",
                     "y_queue.free",
                 ),
@@ -245,8 +251,8 @@ register(
         mistakes=Slips(
             solutions.double_buffered,
             {
-                "Twice the buffers fit only if the tile is half the size.": ("// 16", "// 8"),
-                "Both `init_buffer` calls need 2 buffers, and the four should fill UB.": (
+                say("Twice the buffers fit only if the tile is half the size."): ("// 16", "// 8"),
+                say("Both `init_buffer` calls need 2 buffers, and the four should fill UB."): (
                     "y_queue, 2",
                     "y_queue, 1",
                 ),
@@ -274,11 +280,11 @@ register(
         mistakes=Slips(
             solutions.ping_pong,
             {
-                "The deadlock is gone. Now wait for flags 0 and 1 after the loop.": (
+                say("The deadlock is gone. Now wait for flags 0 and 1 after the loop."): (
                     _both_halves("wait"),
                     "",
                 ),
-                "Each half has its own flag, and the second must be set too.": (
+                say("Each half has its own flag, and the second must be set too."): (
                     "    asc.set_flag(asc.HardEvent.MTE3_MTE2, 1)\n",
                     "",
                 ),
@@ -307,15 +313,15 @@ register(
         mistakes=Slips(
             solutions.vector_add,
             {
-                "Every core does every tile. Start and jump by the core's number and count.": (
+                say("Every core does every tile. Start and jump by the core's number and count."): (
                     "asc.get_block_idx() * tile, n, asc.get_block_num() * tile",
-                    "0, n, tile",
+                    say("0, n, tile"),
                 ),
-                "Both inputs must go back to their queues.": (
+                say("Both inputs must go back to their queues."): (
                     "        w_queue.free_tensor(w_ub)\n",
                     "",
                 ),
-                "The last tile may be a tail.": (" if left > tile else left", ""),
+                say("The last tile may be a tail."): (say(" if left > tile else left"), ""),
             },
         ),
     )

@@ -9,6 +9,7 @@ from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.palette import NEUTRAL, SCRATCH, X
 from opsviz.helpers import copy_in, copy_out, in_gm
 from opsviz.lessons.three_pipes.solutions import double_buffered, vector_add
+from opsviz.words import say
 
 BOX, PITCH, HEIGHT = 112, 212, 52
 
@@ -28,7 +29,10 @@ def before_and_after() -> Picture:
     waiting = kernels.trace(_in_turn, x, np.empty_like(x), len(x), 32, cores=1)
     overlapping = kernels.trace(double_buffered, x, np.empty_like(x), len(x), 512, cores=1)
     return show_timelines(
-        {"Six tiles, as in lesson 19": waiting, "The same, by the end of this lesson": overlapping},
+        {
+            say("Six tiles, as in lesson 19"): waiting,
+            say("The same, by the end of this lesson"): overlapping,
+        },
         in_bytes=True,
     )
 
@@ -36,16 +40,20 @@ def before_and_after() -> Picture:
 def a_buffers_circle() -> Picture:
     states = (
         ("free", "nobody's", NEUTRAL),
-        ("in use", "MTE2 fills it", SCRATCH),
+        (say("in use"), say("MTE2 fills it"), SCRATCH),
         ("queued", "full", X),
-        ("in use", "V reads it", SCRATCH),
+        (say("in use"), say("V reads it"), SCRATCH),
     )
     figure, middle = Figure(), HEIGHT / 2
     for place, (state, who, colour) in enumerate(states):
         figure.rect((place * PITCH, 0, BOX, HEIGHT), colour, 0.35, radius=8)
         figure.text((place * PITCH + BOX / 2, middle - 9), state, "middle", bold=True)
         figure.text((place * PITCH + BOX / 2, middle + 10), who, "middle", SMALL_SIZE)
-    calls = (("alloc_tensor", "MTE2 waits"), ("enque", "MTE2: it is full"), ("deque", "V waits"))
+    calls = (
+        ("alloc_tensor", say("MTE2 waits")),
+        ("enque", say("MTE2: it is full")),
+        ("deque", say("V waits")),
+    )
     for place, (call, flag) in enumerate(calls):
         start, stop = place * PITCH + BOX, (place + 1) * PITCH
         figure.arrow((start + 4, middle), (stop - 4, middle))
@@ -55,9 +63,9 @@ def a_buffers_circle() -> Picture:
     figure.arrow((last, HEIGHT + 4), (last, low), (first, low), (first, HEIGHT + 4))
     figure.text(((first + last) / 2, low - 13), "free_tensor", "middle", SMALL_SIZE, mono=True)
     figure.text(
-        ((first + last) / 2, low + 15), "V: it is free again", "middle", SMALL_SIZE, muted=True
+        ((first + last) / 2, low + 15), say("V: it is free again"), "middle", SMALL_SIZE, muted=True
     )
-    return Picture(figure, "A buffer goes round: alloc_tensor, enque, deque and free_tensor.")
+    return Picture(figure, say("A buffer goes round: alloc_tensor, enque, deque and free_tensor."))
 
 
 def traced_add() -> Picture:
@@ -66,4 +74,6 @@ def traced_add() -> Picture:
     trace = kernels.trace(vector_add, x, x.copy(), np.empty_like(x), 250, 16, cores=3)
     adds = [step.number for step in trace.steps() if step.call == "add"]
     figure = column(trace.show_timeline(0, adds[3]).figure, trace.show_cells("y").figure, gap=8)
-    return Picture(figure, "A vector add: one core's three pipes, its source, and who wrote y.")
+    return Picture(
+        figure, say("A vector add: one core's three pipes, its source, and who wrote y.")
+    )

@@ -21,7 +21,7 @@ from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 LINE, GAP = 21, 18
 MOST_LINES, MOST_LETTERS = 10, 48
@@ -41,8 +41,8 @@ def failing_test() -> tuple[Plan, Plan]:
 
 def _examples() -> dict[str, Pasted]:
     return {
-        "nearest: a test that fails": _pasted(*failing_test()),
-        "batch norm: 32-bit words": _pasted(tiling_data.example("RASplitR")),
+        say("nearest: a test that fails"): _pasted(*failing_test()),
+        say("batch norm: 32-bit words"): _pasted(tiling_data.example("RASplitR")),
     }
 
 
@@ -51,7 +51,10 @@ def _pasted(*plans: Plan) -> Pasted:
     members = " ".join(
         f"{kind}{'_t' * (kind != 'float')} {name};" for name, kind, _ in struct.fields
     )
-    return Pasted(f"struct {struct.name} {{ {members} }};", *map(tiling_data.dump_of, plans))
+    return Pasted(
+        say("struct {name} {{ {members} }};", name=struct.name, members=members),
+        *map(tiling_data.dump_of, plans),
+    )
 
 
 def _shown(value: Any) -> str:
@@ -111,17 +114,27 @@ def _decoded(pasted: Pasted, name: str, whole: bool) -> tuple[str, dict[str, str
     found = reading(pasted.dump, header, wanted, whole)
     struct, word, data = found
     words = counted(len(data) // structs.size_of(word), f"{word} word")
-    point, differing = f"{_short(struct.name)}: {struct.size:,} bytes in {words}", {}
+    point, differing = (
+        say(
+            "{short}: {size:,} bytes in {words}",
+            short=_short(struct.name),
+            size=struct.size,
+            words=words,
+        ),
+        {},
+    )
     if pasted.expected.strip():
-        other = reading(pasted.expected, header, wanted, whole, "the expected dump")
+        other = reading(pasted.expected, header, wanted, whole, say("the expected dump"))
         differing = {
-            field: f"{_shown(value)} (expected {_shown(right)})"
+            field: say(
+                "{shown} (expected {other_shown})", shown=_shown(value), other_shown=_shown(right)
+            )
             for field, (value, right) in differences(found, other).items()
         }
         point += f"; {counted(len(differing), 'field differs', 'fields differ')}"
-        point += ", and the holes differ" * (_holes(found) != _holes(other))
+        point += say(", and the holes differ") * (_holes(found) != _holes(other))
     elif any(_holes(found)):
-        point += "; its holes are not zero"
+        point += say("; its holes are not zero")
     return point, dict(_entries("", struct.unpack(data))), differing
 
 
@@ -132,10 +145,18 @@ def dump_picture(struct: str, dump: str, expected: str, name: str, whole: bool) 
     remarks = []
     if count < len(listed):
         table, count = _columns(differing or listed, differing)
-        which = "of those that differ" if differing else f"of {len(listed):,} fields"
-        remarks.append(f"The first {count} {which}. All are listed below.")
+        which = (
+            say("of those that differ")
+            if differing
+            else say("of {count:,} fields", count=len(listed))
+        )
+        remarks.append(
+            say("The first {count} {which}. All are listed below.", count=count, which=which)
+        )
     if dump[-1].isdigit():
-        remarks.append("A test ends its dump with a space. Check that the last number is whole.")
+        remarks.append(
+            say("A test ends its dump with a space. Check that the last number is whole.")
+        )
     parts = (draw.paragraph(text, size=SMALL_SIZE, muted=True) for text in remarks)
     return Picture(draw.column(draw.headline(point), table, *parts, gap=8), point)
 
@@ -144,10 +165,14 @@ class DumpReader(Explorer):
     def __init__(self) -> None:
         self._examples = _examples()
         first, texts = next(iter(self._examples.items()))
-        menu = controls.choice("example", first, [*self._examples, OWN])
-        name, whole = controls.text("name", "", 250), controls.switch("whole=True")
-        name.placeholder = "a struct or key, if several"
-        hints = "paste it from the header", "paste it from the test", "optional: a second dump"
+        menu = controls.choice(say("example"), first, [*self._examples, OWN])
+        name, whole = controls.text(say("name"), "", 250), controls.switch("whole=True")
+        name.placeholder = say("a struct or key, if several")
+        hints = (
+            say("paste it from the header"),
+            say("paste it from the test"),
+            say("optional: a second dump"),
+        )
         boxes = dict(
             zip(Pasted._fields, map(controls.text_area, Pasted._fields, texts, hints), strict=True)
         )
@@ -159,7 +184,9 @@ class DumpReader(Explorer):
             on_change={"example": self._load, **dict.fromkeys(boxes, self._leave_example)},
             rows=[[menu, name, whole], *([box] for box in boxes.values())],
             below=[
-                ipywidgets.Accordion([self.fields_box], titles=["All fields"]).add_class("ov-below")
+                ipywidgets.Accordion([self.fields_box], titles=[say("All fields")]).add_class(
+                    "ov-below"
+                )
             ],
         )
 

@@ -10,6 +10,7 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.exercises.compare import difference, shown
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 register(
     Exercise(
@@ -114,7 +115,13 @@ def _judge(names: Any, host: dict[str, str], copy: dict[str, str]) -> Miss | Non
     if not difference(names, right, 0):
         return None
     given = sorted(names) if isinstance(names, set) else names
-    return Miss(f"The result names `{shown(given)}`; it should name `{sorted(right)}`.")
+    return Miss(
+        say(
+            "The result names `{given}`; it should name `{right}`.",
+            given=shown(given),
+            right=sorted(right),
+        )
+    )
 
 
 def _comparing(place: Callable[..., dict[str, int]], types: bool) -> Callable[..., set[str]]:

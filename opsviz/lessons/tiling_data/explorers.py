@@ -12,7 +12,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 TABLE_ROWS = 8
 
@@ -26,14 +26,25 @@ def field_colour(field: Field) -> str:
 def _word_note(word: int, held: Sequence[Field], values: Mapping[str, float], data: bytes) -> str:
     names = " and ".join(field.name for field in held)
     if not held:
-        return f"{word} is a hole, which the tiler has set to zero."
+        return say("{word} is a hole, which the tiler has set to zero.", word=word)
     if held[0].type == "float":
         bits = " and ".join(f"0x{data[f.span.start : f.span.stop][::-1].hex()}" for f in held)
-        return f"{word} is the bit pattern of {names}, read as an integer: {bits}."
+        return say(
+            "{word} is the bit pattern of {names}, read as an integer: {bits}.",
+            word=word,
+            names=names,
+            bits=bits,
+        )
     if len(held) == 2:
         low, high = (values[field.name] for field in held)
-        return f"{word} = {low} + 2³² × {high}: {names} in one word."
-    return f"{word} comes from {names} alone."
+        return say(
+            "{word} = {low} + 2³² × {high}: {names} in one word.",
+            word=word,
+            low=low,
+            high=high,
+            names=names,
+        )
+    return say("{word} comes from {names} alone.", word=word, names=names)
 
 
 def bytes_picture(channels: int, height: int, width: int, factor: int, word: str) -> Picture:
@@ -50,8 +61,11 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
 
     links: list[tuple[Key, Key]] = []
     notes: dict[Key, str] = {
-        ("padding",): f"Bytes {padding[0]} to {padding[-1]} belong to no field: "
-        "an int64 must start at a multiple of 8."
+        ("padding",): say(
+            "Bytes {first} to {last} belong to no field: an int64 must start at a multiple of 8.",
+            first=padding[0],
+            last=padding[-1],
+        )
     }
     words, size = Figure(), size_of(word)
     for place, value in enumerate(to_words(data, word)):
@@ -67,24 +81,30 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
             links.append((("word", place), ("padding",)))
     for place, field in enumerate(struct.fields):
         links.append((("field", place), ("bytes", place)))
-        notes["field", place] = notes["bytes", place] = (
-            f"{field.name} = {values[field.name]:,} lies in bytes {field.offset} to "
-            f"{field.span[-1]}, lowest byte first."
+        notes["field", place] = notes["bytes", place] = say(
+            "{field.name} = {values:,} lies in bytes {field.offset} to {last}, lowest byte first.",
+            field=field,
+            values=values[field.name],
+            last=field.span[-1],
         )
 
     words.cover(0, memory.top)
     figure = Figure()
-    figure.place(draw.add_title(table, "The struct"), 0, memory.top)
-    figure.place(draw.add_title(memory, "Its bytes, in hexadecimal"), 310, 0)
-    figure.place(draw.add_title(words, f"Its dump, in {word} words"), 580, 0)
-    point = (
-        f"{len(struct.fields)} fields and a hole of {len(padding)} bytes make {struct.size} "
-        f"bytes, which a test prints as {struct.size // size} words"
+    figure.place(draw.add_title(table, say("The struct")), 0, memory.top)
+    figure.place(draw.add_title(memory, say("Its bytes, in hexadecimal")), 310, 0)
+    figure.place(draw.add_title(words, say("Its dump, in {word} words", word=word)), 580, 0)
+    point = say(
+        "{count} fields and a hole of {other_count} bytes make {size} bytes, which a test prints "
+        "as {quotient} words",
+        count=len(struct.fields),
+        other_count=len(padding),
+        size=struct.size,
+        quotient=struct.size // size,
     )
     key = {
         "counts": palette.NEUTRAL,
-        "shape of dx": palette.X,
-        "sides of dy": palette.Y,
+        say("shape of dx"): palette.X,
+        say("sides of dy"): palette.Y,
         "scales": palette.WEIGHT,
     }
     figure.place(draw.legend(key), 280, figure.bottom + 10)
@@ -97,11 +117,11 @@ def struct_bytes() -> Explorer:
     return Explorer(
         bytes_picture,
         {
-            "channels": controls.slider("channels", 64, 1, 300),
-            "height": controls.slider("height", 32, 1, 64),
-            "width": controls.slider("width", 32, 1, 64),
-            "factor": controls.slider("factor", 2, 1, 8),
-            "word": controls.choice("words", "int64", WORD_TYPES),
+            "channels": controls.slider(say("channels"), 64, 1, 300),
+            "height": controls.slider(say("height"), 32, 1, 64),
+            "width": controls.slider(say("width"), 32, 1, 64),
+            "factor": controls.slider(say("factor"), 2, 1, 8),
+            "word": controls.choice(say("words"), "int64", WORD_TYPES),
         },
     )
 
@@ -111,7 +131,7 @@ def _strips(host: Sequence[str], copy: Sequence[str], shown: range) -> Figure:
     cell, drop = 13.4, 62
     figure = Grid(1, len(host), cell, 22)
     figure.add_ticks(None, range(len(host)))
-    figure.text((-8, -9), "word", "end", SMALL_SIZE, muted=True)
+    figure.text((-8, -9), say("word"), "end", SMALL_SIZE, muted=True)
     missing = [name not in copy for name in host]
     moved = [name != host[word] for word, name in enumerate(copy)]
     for y, flags, colour, sign in (
@@ -130,11 +150,11 @@ def _strips(host: Sequence[str], copy: Sequence[str], shown: range) -> Figure:
         figure.spot(("word", word), (word * cell, 0, cell, drop + 22))
     if unread := len(host) - len(copy):
         figure.hatch([(len(copy) * cell, drop, unread * cell, 22)], step=5)
-    figure.text((-8, 11), "the host", "end", bold=True)
-    figure.text((-8, drop + 11), "the copy", "end", bold=True)
+    figure.text((-8, 11), say("the host"), "end", bold=True)
+    figure.text((-8, drop + 11), say("the copy"), "end", bold=True)
     left, right, y = shown.start * cell, shown.stop * cell, drop + 30
     figure.line((left, y - 4), (left, y), (right, y), (right, y - 4), colour=palette.INK)
-    figure.text(((left + right) / 2, y + 10), "in the table", "middle", SMALL_SIZE, muted=True)
+    figure.text(((left + right) / 2, y + 10), say("in the table"), "middle", SMALL_SIZE, muted=True)
     return figure
 
 
@@ -149,37 +169,50 @@ def stale_picture(plan: Plan, word: int, stage0: bool, stage2: bool, fold: bool)
     rows, tints = [], {}
     notes: dict[Key, str] = {}
     for place, name in enumerate(names):
-        value, verdict, reader = written[name], "", "never read"
-        sentence = f"Word {place} holds {name} = {value:,}."
+        value, verdict, reader = written[name], "", say("never read")
+        sentence = say(
+            "Word {place} holds {name} = {value:,}.", place=place, name=name, value=value
+        )
         if place >= len(copy_names):
-            sentence += " The copy ends before it."
+            sentence += say(" The copy ends before it.")
         elif (reader := copy_names[place]) == name:
             verdict = "right"
-            sentence += " The copy agrees."
+            sentence += say(" The copy agrees.")
         else:
             meant = written[reader]
-            verdict = "right by luck" if meant == value else f"× should be {meant:,}"
+            verdict = (
+                say("right by luck")
+                if meant == value
+                else say("× should be {meant:,}", meant=meant)
+            )
             tints[place] = palette.BAD if meant != value else palette.NEUTRAL
-            sentence += f" The copy takes it for {reader}, which is {meant:,}."
+            sentence += say(
+                " The copy takes it for {reader}, which is {meant:,}.", reader=reader, meant=meant
+            )
         rows.append((place, name, value, reader, verdict))
         notes["word", place] = sentence
 
     first = min(max(word - 2, 0), len(names) - TABLE_ROWS)
     shown = range(first, first + TABLE_ROWS)
     table = draw.table(
-        ("word", "the host writes", "value", "the copy reads it as", "verdict"),
+        ("word", say("the host writes"), "value", say("the copy reads it as"), "verdict"),
         rows[shown.start : shown.stop],
         tints={place - first: colour for place, colour in tints.items() if place in shown},
     )
     wrong = sum(written[name] != value for name, value in read.items())
-    point = (
-        f"{host.size} bytes read as {copy.size}: {counted(len(tints), 'field')} shifted, {wrong} "
-        f"with a wrong value, {host.size - copy.size} bytes never read"
+    point = say(
+        "{size} bytes read as {copy_size}: {fields} shifted, {wrong} with a wrong value, "
+        "{difference} bytes never read",
+        size=host.size,
+        copy_size=copy.size,
+        fields=counted(len(tints), "field"),
+        wrong=wrong,
+        difference=host.size - copy.size,
     )
     key = {
-        "+ missing from the copy": palette.WEIGHT,
-        "× read under another name": palette.BAD,
-        "never read": draw.HATCH,
+        say("+ missing from the copy"): palette.WEIGHT,
+        say("× read under another name"): palette.BAD,
+        say("never read"): draw.HATCH,
     }
     parts = draw.headline(point), _strips(names, copy_names, shown), draw.legend(key), table
     return Picture(draw.column(*parts, gap=12), point, notes=notes, pinned=("word", word))
@@ -188,17 +221,17 @@ def stale_picture(plan: Plan, word: int, stage0: bool, stage2: bool, fold: bool)
 @register
 def stale_struct() -> Explorer:
     plan = tiling_data.example("RARSplitCoreR1")
-    word = controls.slider("word", 18, 0, len(tiling_data.struct_of(plan).fields) - 1)
+    word = controls.slider(say("word"), 18, 0, len(tiling_data.struct_of(plan).fields) - 1)
     plans = {
-        "a toy": plan,
-        "64 RGB images": tiling.batch_norm_grad((64, 3, 224, 224)),
+        say("a toy"): plan,
+        say("64 RGB images"): tiling.batch_norm_grad((64, 3, 224, 224)),
     }
 
-    case = controls.choice("shape", "a toy", list(plans))
+    case = controls.choice(say("shape"), say("a toy"), list(plans))
     repairs = {
-        "stage0": controls.switch("restore word 18"),
-        "stage2": controls.switch("restore word 34"),
-        "fold": controls.switch("restore the last seven"),
+        "stage0": controls.switch(say("restore word 18")),
+        "stage2": controls.switch(say("restore word 34")),
+        "fold": controls.switch(say("restore the last seven")),
     }
 
     return Explorer(
@@ -218,19 +251,25 @@ def registry_picture(registered: Mapping[int, Struct], keys: Sequence[int]) -> P
     for place, struct in enumerate(structs):
         figure.rect((300, place * spread, 230, 30), palette.NEUTRAL, 0.16, palette.NEUTRAL, 1)
         figure.text((312, place * spread + 15), struct.name, bold=True)
-        figure.text((520, place * spread + 15), f"{struct.size} bytes", "end")
+        figure.text((520, place * spread + 15), say("{size} bytes", size=struct.size), "end")
     for place, key in enumerate(keys):
         y, colour = place * pitch + 15, palette.NEUTRAL if key in registered else palette.BAD
         figure.rect((0, y - 15, 190, 30), colour, 0.16, colour, 1, dashed=key not in registered)
         figure.text((10, y), str(key), mono=True)
         if key not in registered:
-            figure.text((182, y), "not registered", "end", SMALL_SIZE)
+            figure.text((182, y), say("not registered"), "end", SMALL_SIZE)
         target = structs.index(registered.get(key, default)) * spread + 15
         figure.arrow((192, y), (298, target + (y - target) / 6), colour=colour)
-    figure.text((0, -14), "key", bold=True)
-    figure.text((300, -14), "struct", bold=True)
+    figure.text((0, -14), say("key"), bold=True)
+    figure.text((300, -14), say("struct"), bold=True)
     missing = sum(key not in registered for key in keys)
-    point = f"{len(keys) - missing} of {counted(len(keys), 'key')} are registered"
+    point = say(
+        "{difference} of {keys} are registered",
+        difference=len(keys) - missing,
+        keys=counted(len(keys), "key"),
+    )
     if missing:
-        point += f"; {missing} get the default struct of {default.size} bytes"
+        point += say(
+            "; {missing} get the default struct of {size} bytes", missing=missing, size=default.size
+        )
     return Picture(draw.column(draw.headline(point), figure), point)

@@ -9,6 +9,7 @@ from opsviz.dumps.structs import Struct, to_words
 from opsviz.lessons.tiling_data.dump_reader import failing_test
 from opsviz.lessons.tiling_data.explorers import field_colour
 from opsviz.tiling import registry as tiling_data
+from opsviz.words import say
 
 HEIGHT = 30
 # Pixels for each 4 bytes: names and numbers differ too much in length for one scale.
@@ -31,17 +32,24 @@ def failing_test_picture() -> Picture:
         for y, word in zip((62, 96), pair, strict=True):
             _box(figure, left, right, y, str(word), palette.BAD if differs else palette.NEUTRAL)
         if differs:
-            figure.text(((left + right) / 2, 138), "differs", "middle", SMALL_SIZE, bold=True)
+            figure.text(((left + right) / 2, 138), say("differs"), "middle", SMALL_SIZE, bold=True)
     for y, label in ((0, "fields"), (62, "actual"), (96, "expected")):
         figure.text((-8, y + HEIGHT / 2), label, "end", bold=True)
-    point = f"The tiler fills in {len(struct.fields)} fields. Its test prints {len(actual)} numbers"
-    return Picture(draw.column(draw.headline(point), figure), point + ", and two are wrong.")
+    point = say(
+        "The tiler fills in {count} fields. Its test prints {other_count} numbers",
+        count=len(struct.fields),
+        other_count=len(actual),
+    )
+    return Picture(draw.column(draw.headline(point), figure), point + say(", and two are wrong."))
 
 
 def hole_picture(types: Mapping[str, str]) -> Picture:
     """The first fields, as a host without holes writes them and as the kernel reads them."""
     first = dict(list(types.items())[:4])
-    sides = {"we write": Struct("ours", first, packing=1), "the kernel reads": Struct("C's", first)}
+    sides = {
+        say("we write"): Struct("ours", first, packing=1),
+        say("the kernel reads"): Struct("C's", first),
+    }
     figure, scale = Figure(), 26
     for row, (label, struct) in enumerate(sides.items()):
         y = row * 46
@@ -54,8 +62,13 @@ def hole_picture(types: Mapping[str, str]) -> Picture:
     figure.rect((offset * scale - 1, -6, 8 * scale, 46 + HEIGHT + 12), palette.BAD, 0.2)
     for byte in range(0, 25, 4):
         figure.text((byte * scale, -16), str(byte), "middle", SMALL_SIZE, muted=True)
-    figure.text((-16, -16), "byte", "end", SMALL_SIZE, muted=True)
-    point = f"The kernel takes bytes {offset} to {offset + 7} for {name}, whatever we put there"
+    figure.text((-16, -16), say("byte"), "end", SMALL_SIZE, muted=True)
+    point = say(
+        "The kernel takes bytes {offset} to {other_offset} for {name}, whatever we put there",
+        offset=offset,
+        other_offset=offset + 7,
+        name=name,
+    )
     return Picture(draw.column(draw.headline(point), figure), point)
 
 

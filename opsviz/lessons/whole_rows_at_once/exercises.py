@@ -13,6 +13,7 @@ from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.whole_rows_at_once import solutions
+from opsviz.words import say
 
 Rng = np.random.Generator
 SHAPES = ((3, 17), (1, 1), (9, 64), (57, 5), (16, 20))
@@ -26,8 +27,11 @@ def _no_single_values(trace: Trace) -> Miss | None:
     for step in trace.steps():
         if step.call in ("get_value", "set_value"):
             return Miss(
-                f"The result is right, but `{step.call}` on {step.place} handles one value at a "
-                "time. Leave the values in UB, and let a vector call take all the rows."
+                say(
+                    "The result is right, but `{step.call}` on {step.place} handles one value at "
+                    "a time. Leave the values in UB, and let a vector call take all the rows.",
+                    step=step,
+                )
             )
     return None
 
@@ -37,8 +41,12 @@ def _few_calls(trace: Trace, solution: Trace) -> Miss | None:
     own, needed = vector_calls(trace), vector_calls(solution)
     if own > 2 * needed + 2:
         return Miss(
-            f"The result is right, but it takes {own} vector calls, and the solution takes "
-            f"{needed}. Let each row of the result be one repeat of a call."
+            say(
+                "The result is right, but it takes {own} vector calls, and the solution takes "
+                "{needed}. Let each row of the result be one repeat of a call.",
+                own=own,
+                needed=needed,
+            )
         )
     return None
 
@@ -112,12 +120,15 @@ register(
         mistakes=Slips(
             solutions.relu_columns,
             {
-                "The mask comes first, and then the repeats.": (
+                say("The mask comes first, and then the repeats."): (
                     "x_ub, columns, rows",
                     "x_ub, rows, columns",
                 ),
-                "A stride counts blocks, not values: a row of 64 is 8 blocks.": ("8, 8", "64, 64"),
-                "A count takes values with no gaps. Give a mask, repeats and strides.": (
+                say("A stride counts blocks, not values: a row of 64 is 8 blocks."): (
+                    "8, 8",
+                    "64, 64",
+                ),
+                say("A count takes values with no gaps. Give a mask, repeats and strides."): (
                     "columns, rows, asc.UnaryRepeatParams(1, 1, 8, 8)",
                     "rows * columns",
                 ),
@@ -143,12 +154,12 @@ register(
         mistakes=Slips(
             solutions.add_bias,
             {
-                "There is only one row of bias, so its repeat stride is 0.": (
-                    "blocks, 0)",
-                    "blocks, blocks)",
+                say("There is only one row of bias, so its repeat stride is 0."): (
+                    say("blocks, 0)"),
+                    say("blocks, blocks)"),
                 ),
-                "Rows lie `blocks` apart, which is 8 only for the widest rows.": (
-                    "blocks, blocks, 0",
+                say("Rows lie `blocks` apart, which is 8 only for the widest rows."): (
+                    say("blocks, blocks, 0"),
                     "8, 8, 0",
                 ),
             },
@@ -173,11 +184,11 @@ register(
         mistakes=Slips(
             solutions.row_max,
             {
-                "Without `ORDER_ONLY_VALUE`, each maximum is followed by its index.": (
+                say("Without `ORDER_ONLY_VALUE`, each maximum is followed by its index."): (
                     ", asc.ReduceOrder.ORDER_ONLY_VALUE",
                     "",
                 ),
-                "The padding must take no part, so the mask is `width`.": (
+                say("The padding must take no part, so the mask is `width`."): (
                     "x_ub, width, rows",
                     "x_ub, 8 * blocks, rows",
                 ),
@@ -204,17 +215,17 @@ register(
         mistakes=Slips(
             solutions.minus_max,
             {
-                "A row must stay on its own block of `spread`: make that block stride 0.": (
+                say("A row must stay on its own block of `spread`: make that block stride 0."): (
                     "1, 1, 0,",
                     "1, 1, 1,",
                 ),
-                "Every row gets row 0's maximum. `spread` must move on by 1 block a repeat.": (
-                    "blocks, 1)",
-                    "blocks, 0)",
+                say("Every row gets row 0's maximum. `spread` must move on by 1 block a repeat."): (
+                    say("blocks, 1)"),
+                    say("blocks, 0)"),
                 ),
-                "The last rows need a repeat of `brcb` too, so round up.": (
+                say("The last rows need a repeat of `brcb` too, so round up."): (
                     "asc.ceildiv(rows, 8)",
-                    "rows // 8",
+                    say("rows // 8"),
                 ),
             },
         ),
@@ -239,15 +250,15 @@ register(
         mistakes=Slips(
             solutions.softmax,
             {
-                "Subtract each row's maximum first, or `exp` overflows.": (
+                say("Subtract each row's maximum first, or `exp` overflows."): (
                     "    asc.sub(x_ub, x_ub, spread, width, rows, by_row)\n",
                     "",
                 ),
-                "`spread` still holds the maxima. Spread the sums before you divide.": (
-                    "    asc.brcb(spread, each, eights, packed)\n    asc.div",
+                say("`spread` still holds the maxima. Spread the sums before you divide."): (
+                    say("    asc.brcb(spread, each, eights, packed)\n    asc.div"),
                     "    asc.div",
                 ),
-                "Rows are padded in UB, so a count of `rows * width` stops too early.": (
+                say("Rows are padded in UB, so a count of `rows * width` stops too early."): (
                     "width, rows, asc.UnaryRepeatParams(1, 1, blocks, blocks)",
                     "rows * width",
                 ),
@@ -282,11 +293,11 @@ register(
         mistakes=Slips(
             solutions.avg_pool,
             {
-                "Windows start `stride` pixels apart, which is `stride * blocks` blocks.": (
+                say("Windows start `stride` pixels apart, which is `stride * blocks` blocks."): (
                     "stride * blocks",
                     "blocks",
                 ),
-                "Round `k` starts at pixel `k` of `x_ub`.": ("x_ub[k * pitch :]", "x_ub"),
+                say("Round `k` starts at pixel `k` of `x_ub`."): ("x_ub[k * pitch :]", "x_ub"),
             },
         ),
     )

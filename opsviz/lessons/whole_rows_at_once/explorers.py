@@ -9,6 +9,7 @@ from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 ROWS, LANE, BLOCK, LINE = 16, 10, 84, 19
 
@@ -28,16 +29,30 @@ def visits(
 def _point(width: int, found: dict[int, list[tuple[int, int]]]) -> str:
     blocks = ceil_div(width, 8)
     if (last := max(found)) >= ROWS * blocks:
-        return f"Out of bounds: the call reaches block {last}, and the last is {ROWS * blocks - 1}."
+        return say(
+            "Out of bounds: the call reaches block {last}, and the last is {product}.",
+            last=last,
+            product=ROWS * blocks - 1,
+        )
     reach = {block: max(lanes for _, lanes in taken) for block, taken in found.items()}
     real = sum(min(lanes, width - block % blocks * 8) for block, lanes in reach.items())
     if padding := sum(reach.values()) - real:
-        return f"The call takes {real} of the {ROWS * width} values, and {padding} of the padding."
+        return say(
+            "The call takes {real} of the {product} values, and {padding} of the padding.",
+            real=real,
+            product=ROWS * width,
+            padding=padding,
+        )
     if (most := max(map(len, found.values()))) > 1:
-        return f"The call takes {real} of the {ROWS * width} values, some of them {most} times."
+        return say(
+            "The call takes {real} of the {product} values, some of them {most} times.",
+            real=real,
+            product=ROWS * width,
+            most=most,
+        )
     if real == ROWS * width:
-        return f"One call takes all {real} values, once each, and no padding."
-    return f"The call takes {real} of the {ROWS * width} values."
+        return say("One call takes all {real} values, once each, and no padding.", real=real)
+    return say("The call takes {real} of the {product} values.", real=real, product=ROWS * width)
 
 
 def _tag(taken: list[tuple[int, int]]) -> str:
@@ -51,11 +66,11 @@ def blocks_picture(
 ) -> Picture:
     blocks, found = ceil_div(width, 8), visits(mask, repeats, block_stride, repeat_stride)
     figure, padding, tags = Figure(), [], []
-    figure.text((-10, -12), "row", "end", SMALL_SIZE, muted=True)
+    figure.text((-10, -12), say("row"), "end", SMALL_SIZE, muted=True)
     for column in range(blocks):
         values = f"{8 * column}–{8 * column + 7}"
         figure.text((column * BLOCK + 4 * LANE, -12), values, "middle", SMALL_SIZE, muted=True)
-    figure.text((0, -30), "place in the row", size=SMALL_SIZE, muted=True)
+    figure.text((0, -30), say("place in the row"), size=SMALL_SIZE, muted=True)
     for block in range(ROWS * blocks):
         row, column = divmod(block, blocks)
         x, y, height = column * BLOCK, row * LINE, LINE - 3
@@ -64,7 +79,7 @@ def blocks_picture(
             figure.text((-10, y + height / 2), str(row), "end", SMALL_SIZE, muted=True)
         if real < 8:
             padding.append((x + real * LANE, y, (8 - real) * LANE, height))
-        note = f"No repeat takes block {block}."
+        note = say("No repeat takes block {block}.", block=block)
         if taken := found.get(block):
             lanes, first = max(lanes for _, lanes in taken), taken[0][0]
             figure.rect((x, y, min(lanes, real) * LANE, height), palette.X, 0.45, radius=0)
@@ -73,16 +88,21 @@ def blocks_picture(
                 figure.rect(wrong, palette.BAD, 0.5, radius=0)
             tags.append(((x + 2 * LANE if real in (3, 4, 5) else x + 4 * LANE, y + 8), _tag(taken)))
             start = first * repeat_stride
-            note = f"Repeat {first}, which starts at block {start}, takes block {block}."
+            note = say(
+                "Repeat {first}, which starts at block {start}, takes block {block}.",
+                first=first,
+                start=start,
+                block=block,
+            )
         figure.rect(box, stroke=palette.NEUTRAL, weight=0.8, radius=0)
         figure.spot(("block", block), box, note)
     figure.hatch(padding)
     figure.labels(tags, SMALL_SIZE)
-    key = {"taken, with the repeat's number": palette.X, "padding": draw.HATCH}
-    legend = draw.legend(key | {"padding that is taken": palette.BAD})
+    key = {say("taken, with the repeat's number"): palette.X, "padding": draw.HATCH}
+    legend = draw.legend(key | {say("padding that is taken"): palette.BAD})
     point = point or _point(width, found)
     whole = draw.column(draw.headline(point), figure, legend, gap=10)
-    return Picture(whole, point, prompt="Each box is a block of 8 values. Point at one.")
+    return Picture(whole, point, prompt=say("Each box is a block of 8 values. Point at one."))
 
 
 @register
@@ -90,10 +110,10 @@ def mask_and_strides() -> Explorer:
     return Explorer(
         blocks_picture,
         {
-            "width": controls.slider("row width", 36, 1, 64),
-            "mask": controls.slider("mask", 36, 1, 64),
-            "repeats": controls.slider("repeats", 4, 1, ROWS),
-            "block_stride": controls.slider("block stride", 1, 0, 8),
-            "repeat_stride": controls.slider("repeat stride", 8, 0, 16),
+            "width": controls.slider(say("row width"), 36, 1, 64),
+            "mask": controls.slider(say("mask"), 36, 1, 64),
+            "repeats": controls.slider(say("repeats"), 4, 1, ROWS),
+            "block_stride": controls.slider(say("block stride"), 1, 0, 8),
+            "repeat_stride": controls.slider(say("repeat stride"), 8, 0, 16),
         },
     )

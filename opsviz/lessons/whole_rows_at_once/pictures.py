@@ -9,6 +9,7 @@ from opsviz.draw import Picture, palette
 from opsviz.helpers import in_gm
 from opsviz.lessons.whole_rows_at_once.explorers import blocks_picture
 from opsviz.lessons.whole_rows_at_once.solutions import buffer, load, softmax, store
+from opsviz.words import say
 
 
 def sixteen_rows() -> Picture:
@@ -16,7 +17,7 @@ def sixteen_rows() -> Picture:
 
 
 def every_second_pixel() -> Picture:
-    point = "Repeat j takes pixel 2j. A pixel is 3 blocks, so the repeat stride is 6."
+    point = say("Repeat j takes pixel 2j. A pixel is 3 blocks, so the repeat stride is 6.")
     return blocks_picture(20, mask=20, repeats=7, block_stride=1, repeat_stride=6, point=point)
 
 
@@ -29,17 +30,17 @@ def reduce_and_spread() -> Picture:
         ]
     )
     largest = x.max(axis=1, keepdims=True)
-    rows = draw.grid(x, title="x_ub", subtitle="3 rows of 12", cell=22, ticks=False)
+    rows = draw.grid(x, title="x_ub", subtitle=say("3 rows of 12"), cell=22, ticks=False)
     for row, column in enumerate(x.argmax(axis=1).tolist()):
         rows.frame(row, column)
     each, spread = (
         draw.grid(values, title=name, subtitle=note, colour=palette.SCRATCH, cell=22, ticks=False)
         for values, name, note in (
-            (largest.T, "each", "side by side"),
-            (largest.repeat(8, axis=1), "spread", "a block for each row"),
+            (largest.T, "each", say("side by side")),
+            (largest.repeat(8, axis=1), "spread", say("a block for each row")),
         )
     )
-    point = "A reduction gives each row one value, and brcb fills a block with it."
+    point = say("A reduction gives each row one value, and brcb fills a block with it.")
     steps = rows, draw.arrow("reduce"), each, draw.arrow("brcb"), spread
     return Picture(draw.column(draw.headline(point), draw.row(*steps, gap=14)), point)
 
@@ -62,7 +63,7 @@ def softmax_traces(rows: int, width: int) -> dict[str, Trace]:
     x = np.ones((rows, width), np.float32)
     return {
         label: kernels.trace(kernel, x, np.empty_like(x), rows, width, cores=1)
-        for label, kernel in (("row by row", row_by_row), ("whole rows", softmax))
+        for label, kernel in ((say("row by row"), row_by_row), (say("whole rows"), softmax))
     }
 
 

@@ -10,7 +10,7 @@ from opsviz.tiling.splits import ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 SAMPLE = np.array([3, 6, 9, 3, 12, 6, 15, 9, 3, 6, 12, 9])
 PIXEL = 23
@@ -61,9 +61,9 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
     for cell in range(-before, length + after):
         holders = windows.touching(range(cell, cell + 1))
         notes["x", cell] = (
-            f"x[{cell}] lies in {counted(len(holders), 'window')}."
+            say("x[{cell}] lies in {windows}.", cell=cell, windows=counted(len(holders), "window"))
             if 0 <= cell < length
-            else "Padding: it adds nothing to the sum, and it is not counted."
+            else say("Padding: it adds nothing to the sum, and it is not counted.")
         )
     for window in range(windows.count):
         cells = windows.cells(window)
@@ -75,9 +75,9 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
 
     point = f"{padding}: {counted(length, 'cell')}, {counted(windows.count, 'window')}"
     if before + after:
-        point += f"; padding {before} before and {after} after"
+        point += say("; padding {before} before and {after} after", before=before, after=after)
     if dropped:
-        point += f"; {counted(len(dropped), 'cell')} dropped (dashed)"
+        point += say("; {cells} dropped (dashed)", cells=counted(len(dropped), "cell"))
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, links, notes, pinned=("y", windows.count - 1))
 
@@ -87,10 +87,10 @@ def windows_1d() -> Explorer:
     return Explorer(
         windows_picture,
         {
-            "length": controls.slider("length", 8, 1, len(SAMPLE)),
-            "size": controls.slider("window", 3, 1, 5),
-            "stride": controls.slider("stride", 2, 1, 4),
-            "padding": controls.choice("padding", "VALID", PADDINGS[::-1]),
+            "length": controls.slider(say("length"), 8, 1, len(SAMPLE)),
+            "size": controls.slider(say("window"), 3, 1, 5),
+            "stride": controls.slider(say("stride"), 2, 1, 4),
+            "padding": controls.choice(say("padding"), "VALID", PADDINGS[::-1]),
         },
         limits={"size": lambda length, padding: (1, 5 if padding == "SAME" else min(5, length))},
     )
@@ -119,12 +119,12 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
     pooled = draw.grid(
         np.where(done, np.vectorize(draw.number)(y.round(1)), ""),
         y_name,
-        title=f"y is {rows.count}×{columns.count}",
+        title=say("y is {count}×{columns_count}", count=rows.count, columns_count=columns.count),
         colour=palette.Y,
         shade=done * y / x.max(),
         cell=(36, PIXEL),
     )
-    now = f"There is no window ({i}, {j})."
+    now = say("There is no window ({i}, {j}).", i=i, j=j)
     for r, c in np.ndindex(y.shape):
         down, across = rows.cells(r), columns.cells(c)
         total = x[down.start : down.stop, across.start : across.stop].sum()
@@ -147,8 +147,17 @@ def _summary(shape: tuple[int, ...], size: int, stride: int, padding: str) -> st
     rows, columns = _axes(shape, size, stride, padding)
     divisors = np.outer(rows.divisors(), columns.divisors())
     least, most = int(divisors.min()), int(divisors.max())
-    spread = f"divisor {most}" if least == most else f"divisors from {least} to {most}"
-    return f"{padding} has {counted(divisors.size, 'window')} with {spread}"
+    spread = (
+        say("divisor {most}", most=most)
+        if least == most
+        else say("divisors from {least} to {most}", least=least, most=most)
+    )
+    return say(
+        "{padding} has {windows} with {spread}",
+        padding=padding,
+        windows=counted(divisors.size, "window"),
+        spread=spread,
+    )
 
 
 def images_picture(height: int, width: int, size: int, stride: int, step: int) -> Picture:
@@ -156,7 +165,7 @@ def images_picture(height: int, width: int, size: int, stride: int, step: int) -
     paddings = ("VALID", "SAME")
     panels = [_image_panel(x, size, stride, padding, step) for padding in paddings]
     point = "; ".join(_summary(x.shape, size, stride, padding) for padding in paddings)
-    prompt = (
+    prompt = say(
         "Point at a cell of y to see its window, or at a cell of x to see the windows that hold it."
     )
     return Picture(draw.column(draw.headline(point), draw.row(*panels)), point, prompt=prompt)
@@ -171,11 +180,11 @@ def windows_2d() -> Explorer:
     return Explorer(
         images_picture,
         {
-            "height": controls.slider("height", 5, 2, 5),
-            "width": controls.slider("width", 6, 2, 8),
-            "size": controls.slider("window", 3, 1, 4),
-            "stride": controls.slider("stride", 2, 1, 3),
-            "step": controls.slider("position", 0, 0, 8),
+            "height": controls.slider(say("height"), 5, 2, 5),
+            "width": controls.slider(say("width"), 6, 2, 8),
+            "size": controls.slider(say("window"), 3, 1, 4),
+            "stride": controls.slider(say("stride"), 2, 1, 3),
+            "step": controls.slider(say("position"), 0, 0, 8),
         },
         limits={"size": lambda height, width: (1, min(4, height, width)), "step": steps},
         play="step",

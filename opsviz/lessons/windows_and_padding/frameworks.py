@@ -10,7 +10,7 @@ from opsviz.ops.pooling import collect
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 CELL, MOST_PADDING, Y_LEFT = 30, 2, 12 * 30
 
@@ -18,10 +18,14 @@ CELL, MOST_PADDING, Y_LEFT = 30, 2, 12 * 30
 def difference(windows: Windows, same: Windows) -> str:
     """How these windows differ from SAME's, or "" if y is equal for every x."""
     if windows.count != same.count:
-        return f"it has {counted(windows.count, 'window')}, not {same.count}"
+        return say(
+            "it has {windows}, not {count}",
+            windows=counted(windows.count, "window"),
+            count=same.count,
+        )
     if any(windows.cells(j) != same.cells(j) for j in range(same.count)):
-        return "its windows hold other cells"
-    return "it counts the padding" * bool((windows.divisors() != same.divisors()).any())
+        return say("its windows hold other cells")
+    return say("it counts the padding") * bool((windows.divisors() != same.divisors()).any())
 
 
 def nearest_pytorch(same: Windows) -> Windows:
@@ -61,17 +65,17 @@ def _panel(name: str, call: str, windows: Windows) -> Figure:
     figure.text((-MOST_PADDING * CELL, -13), name, size=14, bold=True)
     figure.text((CELL + 6, -13), call, size=12, mono=True)
     figure.place(cells, -before * CELL)
-    figure.place(window_bars(windows, CELL, f"{name} window", lane=10), 0, 30)
+    figure.place(window_bars(windows, CELL, say("{name} window", name=name), lane=10), 0, 30)
     figure.text((Y_LEFT - 8, 13), "y", "end", bold=True)
     figure.place(y, Y_LEFT)
     for j, divisor in enumerate(divisors.tolist()):
         figure.text((Y_LEFT + 38 * j + 19, 38), f"÷{divisor}", "middle", 12, muted=True)
         terms = " + ".join(str(x[i]) for i in windows.cells(j))
         note = f"{name}: y[{j}] = ({terms}) / {divisor} = {draw.number(sums[j] / divisor)}"
-        for spot in ((y_name, j), (f"{name} window", j)):
+        for spot in ((y_name, j), (say("{name} window", name=name), j)):
             figure.notes[spot] = note
             figure.links += [(spot, (x_name, i)) for i in windows.cells(j)]
-        figure.links.append(((y_name, j), (f"{name} window", j)))
+        figure.links.append(((y_name, j), (say("{name} window", name=name), j)))
     return figure
 
 
@@ -81,15 +85,19 @@ def frameworks_picture(
     same, lower = (Windows(length, size, stride, word) for word in ("SAME", "SAME_LOWER"))
     torch = Windows(length, size, stride, padding, ceil_mode, count_include_pad)
     why = difference(torch, same)
-    point = f"PyTorch differs from SAME: {why}" if why else "This PyTorch layer equals SAME"
+    point = (
+        say("PyTorch differs from SAME: {why}", why=why)
+        if why
+        else say("This PyTorch layer equals SAME")
+    )
     if difference(nearest_pytorch(same), same):
-        point += ". Here no setting equals SAME"
+        point += say(". Here no setting equals SAME")
     panels = (
         _panel("TensorFlow", 'padding="SAME", which is ONNX\'s SAME_UPPER', same),
         _panel("PyTorch", _call(torch), torch),
         _panel("ONNX", 'auto_pad="SAME_LOWER"', lower),
     )
-    prompt = "Bars are windows, and padding is hatched. Point at a cell of y to see its mean."
+    prompt = say("Bars are windows, and padding is hatched. Point at a cell of y to see its mean.")
     return Picture(draw.column(draw.headline(point), *panels, gap=14), point, prompt=prompt)
 
 
@@ -98,10 +106,10 @@ def windows_by_framework() -> Explorer:
     return Explorer(
         frameworks_picture,
         {
-            "length": controls.slider("length", 8, 5, 8),
-            "size": controls.slider("window", 3, 2, 2 * MOST_PADDING + 1),
-            "stride": controls.slider("stride", 2, 1, 3),
-            "padding": controls.slider("padding", 1, 0, MOST_PADDING),
+            "length": controls.slider(say("length"), 8, 5, 8),
+            "size": controls.slider(say("window"), 3, 2, 2 * MOST_PADDING + 1),
+            "stride": controls.slider(say("stride"), 2, 1, 3),
+            "padding": controls.slider(say("padding"), 1, 0, MOST_PADDING),
             "ceil_mode": controls.switch("ceil_mode"),
             "count_include_pad": controls.switch("count_include_pad", True),
         },

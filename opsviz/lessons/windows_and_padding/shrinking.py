@@ -4,6 +4,7 @@ import numpy as np
 
 from opsviz import draw, ops
 from opsviz.draw import Picture, palette
+from opsviz.words import say
 
 SIDE = 16
 
@@ -18,15 +19,15 @@ def shrinking_picture() -> Picture:
         side = len(x)
         image = draw.grid(
             x,
-            title=f"{side}×{side}: {x.size} values",
+            title=say("{side}×{side}: {size} values", side=side, size=x.size),
             colour=palette.Y if pools else palette.X,
             shade=x,
             label=None,
             cell=cell,
             ticks=False,
         )
-        figures += [draw.arrow("mean of", "each 2×2"), image]
+        figures += [draw.arrow(say("mean of"), say("each 2×2")), image]
         x = ops.avg_pool(x[..., None], 2, 2)[..., 0]
-    point = "Each pooling leaves a quarter of the values. The noise fades, and the ring stays."
+    point = say("Each pooling leaves a quarter of the values. The noise fades, and the ring stays.")
     images = draw.row(*figures[1:], gap=12, align="centre")
     return Picture(draw.column(draw.headline(point), images), point)

@@ -15,6 +15,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer, Moves
 from opsviz.widgets.registry import register
+from opsviz.words import say
 
 
 class Workbench(Explorer):
@@ -29,10 +30,10 @@ class Workbench(Explorer):
             ipywidgets.HTML() for _ in range(3)
         ]
         self._folds = ipywidgets.Accordion(folded).add_class("ov-below")
-        show = controls.choice("show", "traffic", list(VIEWS))
-        compare = controls.switch("keep this plan as A, and compare")
+        show = controls.choice(say("show"), "traffic", list(VIEWS))
+        compare = controls.switch(say("keep this plan as A, and compare"))
         compare.observe(self._keep, "value")
-        self.save_button = ipywidgets.Button(description="Save as SVG")
+        self.save_button = ipywidgets.Button(description=say("Save as SVG"))
         self.save_button.on_click(self._save)
         super().__init__(
             self._show_plans,
@@ -83,7 +84,7 @@ class Workbench(Explorer):
         self.why_box.value = report.reasons(self.plans)
         title, self.fields_box.value = report.fields(self.plans)
         self.call_box.value = cards.code(report.calls(self.plans))
-        self._folds.titles = "Why the tiler chose this", "The same in Python", title
+        self._folds.titles = say("Why the tiler chose this"), say("The same in Python"), title
         return picture
 
 

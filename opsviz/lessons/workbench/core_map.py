@@ -15,7 +15,7 @@ from opsviz.tiling.batch_norm.layout import InferenceTiles
 from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.tiling.pooling.layout import TiledPool
 from opsviz.tiling.splits import Box, Cut, GridStride, ceil_div
-from opsviz.words import counted, spanned
+from opsviz.words import counted, say, spanned
 
 RUNS_A_LINE = 16
 MAX_LINES = 6
@@ -41,14 +41,24 @@ class CoreMap:
         return self._wrapped(runs, unit, f"{counted(edges[-1], unit)} {whose}.", box_of)
 
     def tiles(self, layout: TiledPool | InferenceTiles) -> Figure:
-        whose = f"of {layout.tile}, with dx seen as {layout.problem.shape}"
+        whose = say(
+            "of {tile}, with dx seen as {shape}", tile=layout.tile, shape=layout.problem.shape
+        )
         return self.shares(layout.shares.loads(), "tile", whose, layout.tiles.box)
 
     def dealt(self, split: GridStride, unit: str, whose: str) -> Figure:
         turns = Cut(min(split.items, split.stride), split.threads).pieces()
-        caption = f"{counted(split.items, unit)} {whose}, dealt {split.threads:,} at a time."
+        caption = say(
+            "{counted} {whose}, dealt {threads:,} at a time.",
+            counted=counted(split.items, unit),
+            whose=whose,
+            threads=split.threads,
+        )
         if split.rounds > 1:
-            caption += f" This is the first of {split.rounds:,} rounds, which all go in this order."
+            caption += say(
+                " This is the first of {rounds:,} rounds, which all go in this order.",
+                rounds=split.rounds,
+            )
         return self._wrapped([(turn, split.owner(turn.start)) for turn in turns], unit, caption)
 
     def strips(self, one: Pass) -> Figure:
@@ -62,7 +72,13 @@ class CoreMap:
                 jobs.append((one.strips.piece(leftover[0]), one.group.piece(leftover[1])))
             for pixels, units in jobs:
                 boxes.append((units, pixels, core))
-                notes.append(f"{spanned('pixel', pixels)} of {spanned(one.unit, units)}")
+                notes.append(
+                    say(
+                        "{pixels} of {spanned}",
+                        pixels=spanned("pixel", pixels),
+                        spanned=spanned(one.unit, units),
+                    )
+                )
         shape = one.units, one.axis.inputs
         axes = counted(one.units, one.unit), counted(one.axis.inputs, "pixel")
         lines = one.group.count if one.leftovers else 1
@@ -72,7 +88,15 @@ class CoreMap:
             boxes = [(pixels, units, core) for units, pixels, core in boxes]
         size = self.width - 4, min(64, max(32, 16 * lines))
         figure = self._boxes(shape, boxes, notes, f"{self.name} {one.name}", size)
-        return self._captioned(f"The {one.name} pass: {axes[0]} down, {axes[1]} across.", figure)
+        return self._captioned(
+            say(
+                "The {name} pass: {first} down, {axes} across.",
+                name=one.name,
+                first=axes[0],
+                axes=axes[1],
+            ),
+            figure,
+        )
 
     def _wrapped(self, runs: list[Run], unit: str, caption: str, box_of: BoxOf = None) -> Figure:
         """One long line of items, broken between runs as text is between words."""
@@ -90,7 +114,7 @@ class CoreMap:
             note = spanned(unit, items)
             if box_of:
                 sides = ", ".join(f"{side.start}:{side.stop}" for side in box_of(items.start))
-                note += f", from dx[{sides}]"
+                note += say(", from dx[{sides}]", sides=sides)
             notes.append(note)
         shape = len(starts), max(across.stop for _, across, _ in boxes)
         room = self.width - text_width(starts[-1], SMALL_SIZE) - 20
@@ -113,5 +137,7 @@ class CoreMap:
         figure = draw.box_map(shape, boxes, name, cell=size, fit=size, ticks=False)
         for place, ((_, _, core), note) in enumerate(zip(boxes, notes, strict=True)):
             amounts = " + ".join(f"{own[core]:,}" for own in self.loads.values())
-            figure.notes[name, place] = f"Core {core}: {note}. Load: {amounts}."
+            figure.notes[name, place] = say(
+                "Core {core}: {note}. Load: {amounts}.", core=core, note=note, amounts=amounts
+            )
         return figure

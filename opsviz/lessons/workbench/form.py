@@ -13,6 +13,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
 from opsviz.widgets.explorer import Moves
+from opsviz.words import say
 
 CUSTOM = "custom"
 MAX_CORES = 256
@@ -22,7 +23,7 @@ TYPED = {
     "shape": (300, "8, 64, 56, 56"),
     "ksize": (140, "3, 3"),
     "strides": (140, "2, 2"),
-    "output_size": (260, "height, width"),
+    "output_size": (260, say("height, width")),
     "scales_h": (170, "scale_factor"),
     "scales_w": (170, "scale_factor"),
     "step_h": (190, "1 / scale_factor"),
@@ -34,11 +35,13 @@ TYPED = {
     "grad_shape": (210, "optional"),
 }
 ROWS = (
-    "operator preset",
-    "shape ksize strides output_size index_shape count_shape",
-    "out_shape dim data_format padding dtype grad_shape weight_dtype training scales_h scales_w "
-    "step_h step_w align_corners",
-    "chip vector_cores cube_cores ub_bytes name",
+    say("operator preset"),
+    say("shape ksize strides output_size index_shape count_shape"),
+    say(
+        "out_shape dim data_format padding dtype grad_shape weight_dtype training scales_h "
+        "scales_w step_h step_w align_corners"
+    ),
+    say("chip vector_cores cube_cores ub_bytes name"),
 )
 
 
@@ -55,7 +58,9 @@ def plan_of(settings: Mapping[str, Any]) -> Plan:
     kind = operator.core_kind
     cores = {kind: typed.whole(kind, settings[kind], 1, MAX_CORES)}
     ub_bytes = typed.whole("ub_bytes", settings["ub_bytes"], 1, MAX_UB_BYTES)
-    chip = Chip(cores.get("vector_cores", 0), cores.get("cube_cores", 0), ub_bytes, "a custom chip")
+    chip = Chip(
+        cores.get("vector_cores", 0), cores.get("cube_cores", 0), ub_bytes, say("a custom chip")
+    )
     return operator.plan(settings, chip)
 
 
@@ -63,7 +68,7 @@ def _named(text: str, operator: Operator) -> dict[str, Any]:
     """The dtype or the chip that a pasted name stands for."""
     if not text.strip():
         return {}
-    first, *_ = typed.tensors("the name", text)
+    first, *_ = typed.tensors(say("the name"), text)
     with contextlib.suppress(ValueError):
         dtype = arguments.dtype_name("dtype", first)
         if "dtype" in operator.defaults or dtype == "float32":
@@ -73,8 +78,11 @@ def _named(text: str, operator: Operator) -> dict[str, Any]:
     except ValueError:
         dtypes = arguments.DEVICE_DTYPES if "dtype" in operator.defaults else ["float32"]
         raise ValueError(
-            f"{arguments.brief(text)} is neither a chip's name, such as 'Ascend910B4', nor a name "
-            f"for {arguments.either(dtypes)}"
+            say(
+                "{text} is neither a chip's name, such as 'Ascend910B4', nor a name for {choices}",
+                text=arguments.brief(text),
+                choices=arguments.either(dtypes),
+            )
         ) from None
     return {"chip": read_chip(chip, family=operator.family)}
 
@@ -91,17 +99,17 @@ class Form:
             "data_format": _menu("data_format", ["NCHW", "NHWC"]),
             "padding": _menu("padding", ["VALID", "SAME"]),
             "dtype": _menu("dtype", arguments.DEVICE_DTYPES),
-            "weight_dtype": _menu("weight_dtype", ["float32", "as dtype"]),
-            "training": controls.switch("training"),
+            "weight_dtype": _menu("weight_dtype", ["float32", say("as dtype")]),
+            "training": controls.switch(say("training")),
             "align_corners": controls.switch("align_corners"),
             **{name: controls.text(name, "", width) for name, (width, _) in TYPED.items()},
             "chip": _menu("chip", [CUSTOM]),
             **{name: controls.text(name, "", 145) for name in CHIP_PARTS},
-            "name": controls.text("paste", "", 200),
+            "name": controls.text(say("paste"), "", 200),
         }
         for name, (_, placeholder) in TYPED.items():
             self.controls[name].placeholder = placeholder
-        self.controls["name"].placeholder = "a chip or a dtype"
+        self.controls["name"].placeholder = say("a chip or a dtype")
         self.controls["out_shape"].description = "buckets or out_shape"
         self.rows = [[self.controls[name] for name in row.split()] for row in ROWS]
         self.on_change: dict[str, Callable[..., Moves]] = {

@@ -20,7 +20,7 @@ from opsviz.tiling.nearest import tiler as nearest
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling import tiler as pooling
 from opsviz.tiling.scatter import tiler as scatter
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 Args = dict[str, Any]
 
@@ -67,13 +67,16 @@ class Pooling(Operator):
     def read(self, args: Args) -> Args:
         if args["orig_input_shape"] in ((3,), (4,)):
             raise ValueError(
-                "orig_input_shape must hold dx's 3 or 4 sizes; from a profiler, paste Output Shapes"
+                say(
+                    "orig_input_shape must hold dx's 3 or 4 sizes; from a profiler, paste Output "
+                    "Shapes"
+                )
             )
         return {"grad_shape": args["grad_shape"].strip() or None}
 
     def core_map(self, plan: Plan, maps: CoreMap) -> Figure:
         if plan.template == "simt":
-            return maps.dealt(plan.layout.cells, "cell", "of dx")
+            return maps.dealt(plan.layout.cells, "cell", say("of dx"))
         return maps.tiles(plan.layout)
 
 
@@ -84,7 +87,7 @@ class Nearest(Operator):
         return _decimals(args, "scales_h", "scales_w")
 
     def core_map(self, plan: Plan, maps: CoreMap) -> Figure:
-        return maps.dealt(plan.layout.items, "pixel", "of one image of dx")
+        return maps.dealt(plan.layout.items, "pixel", say("of one image of dx"))
 
 
 class Bilinear(Operator):
@@ -115,7 +118,9 @@ class BatchNorm(Operator):
         unit, values = "channel", problem.values_per_channel
         if "split" in plan.template:
             unit, values = "row", math.prod(problem.shape[1:])
-        return maps.shares(layout.shares.loads(), unit, f"of dx, each of {values:,} values")
+        return maps.shares(
+            layout.shares.loads(), unit, say("of dx, each of {values:,} values", values=values)
+        )
 
 
 class ScatterMean(Operator):
@@ -141,12 +146,14 @@ class ScatterMean(Operator):
         layout = plan.layout
         if plan.template == "no_tail":
             loads = layout.ranges.loads().tolist() * layout.heads
-            return maps.shares(loads, "bucket", f"of {counted(layout.heads, 'head')}")
+            return maps.shares(
+                loads, "bucket", say("of {heads}", heads=counted(layout.heads, "head"))
+            )
         if plan.template == "no_tail_multihead":
             each = counted(layout.buckets, "bucket")
-            return maps.shares(layout.shares.loads(), "head", f"of {each} each")
+            return maps.shares(layout.shares.loads(), "head", say("of {each} each", each=each))
         each = counted(layout.tail, "value")
-        return maps.shares(layout.shares.loads(), "line", f"of src, each of {each}")
+        return maps.shares(layout.shares.loads(), "line", say("of src, each of {each}", each=each))
 
 
 class ScatterMeanDiv(Operator):
@@ -157,7 +164,9 @@ class ScatterMeanDiv(Operator):
 
     def core_map(self, plan: Plan, maps: CoreMap) -> Figure:
         each = counted(plan.layout.tail, "value")
-        return maps.shares(plan.layout.shares.loads(), "line", f"of the sums, each of {each}")
+        return maps.shares(
+            plan.layout.shares.loads(), "line", say("of the sums, each of {each}", each=each)
+        )
 
 
 OPERATORS: dict[str, Operator] = {

@@ -12,7 +12,7 @@ from opsviz.lessons.workbench.core_map import CoreMap
 from opsviz.lessons.workbench.form import as_text
 from opsviz.lessons.workbench.operators import OPERATORS
 from opsviz.tiling.plan import Plan
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 GAP = 28
 LETTERS = "AB"
@@ -28,7 +28,9 @@ class PlansPicture(Picture):
             points = [f"{letter} · {point}" for letter, point in zip(LETTERS, points, strict=True)]
         summaries = _side_by_side(plans, lambda at, width: _summary(plans[at], points[at], width))
         figure = draw.column(summaries, VIEWS[show](plans), gap=12)
-        prompt = "The number in a box is a core. Point at it to see its share." * bool(figure.spots)
+        prompt = say("The number in a box is a core. Point at it to see its share.") * bool(
+            figure.spots
+        )
         super().__init__(figure, ". ".join(points), prompt=prompt)
 
 
@@ -43,12 +45,18 @@ def _side_by_side(plans: Sequence[Plan], part: Callable[[int, float], Figure]) -
 def _point(plan: Plan) -> str:
     kind = OPERATORS[plan.op].core_kind
     cores = counted(getattr(plan.chip, kind), "cube core" if kind == "cube_cores" else "core")
-    return f"Template {plan.template}, on {plan.block_dim} of {cores}"
+    return say("Template {plan.template}, on {plan.block_dim} of {cores}", plan=plan, cores=cores)
 
 
 def _summary(plan: Plan, point: str, width: float) -> Figure:
     args = ", ".join(f"{name}={as_text(value, '×')}" for name, value in plan.args.items())
-    facts = f"{plan.op}: {args}. On {plan.chip.name}. {plan.chip.note}"
+    facts = say(
+        "{op}: {args}. On {name}. {note}",
+        op=plan.op,
+        args=args,
+        name=plan.chip.name,
+        note=plan.chip.note,
+    )
     parts = [draw.headline(point, width), draw.paragraph(facts, width, SMALL_SIZE, muted=True)]
     if plan.defects:
         effects = " and ".join(
@@ -64,11 +72,14 @@ def _summary(plan: Plan, point: str, width: float) -> Figure:
 
 def _traffic(plans: Sequence[Plan]) -> Figure:
     moved = [kernels.traffic(plan) for plan in plans]
-    totals, charts = ["All cores"], ["Each core"]
+    totals, charts = [say("All cores")], [say("Each core")]
     if len(plans) > 1:
-        totals, charts = list(LETTERS), [f"Each core of {letter}" for letter in LETTERS]
+        totals, charts = (
+            list(LETTERS),
+            [say("Each core of {letter}", letter=letter) for letter in LETTERS],
+        )
     return draw.column(
-        draw.paragraph("Traffic to and from GM", size=14, bold=True),
+        draw.paragraph(say("Traffic to and from GM"), size=14, bold=True),
         traffic_bars(dict(zip(totals, moved, strict=True)), key=False),
         traffic_per_core(dict(zip(charts, moved, strict=True)), height=72),
         gap=8,
@@ -79,8 +90,12 @@ def _cores(plans: Sequence[Plan]) -> Figure:
     def own_map(at: int, width: float) -> Figure:
         plan, loads = plans[at], kernels.workload(plans[at])
         stages = "\n".join(
-            f"{name}: {counted(int(np.count_nonzero(own)), 'core')} at work; "
-            f"the busiest has {counted(int(own.max(initial=0)), 'element')}"
+            say(
+                "{name}: {cores} at work; the busiest has {elements}",
+                name=name,
+                cores=counted(int(np.count_nonzero(own)), "core"),
+                elements=counted(int(own.max(initial=0)), "element"),
+            )
             for name, own in loads.items()
         )
         figure = OPERATORS[plan.op].core_map(plan, CoreMap(loads, LETTERS[at], width))
@@ -89,4 +104,4 @@ def _cores(plans: Sequence[Plan]) -> Figure:
     return _side_by_side(plans, own_map)
 
 
-VIEWS = {"traffic": _traffic, "core map": _cores}
+VIEWS = {"traffic": _traffic, say("core map"): _cores}

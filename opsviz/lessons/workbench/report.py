@@ -6,19 +6,21 @@ from opsviz.draw import cards
 from opsviz.lessons.workbench.picture import LETTERS
 from opsviz.tiling import registry as tiling_data
 from opsviz.tiling.plan import Plan
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 
 def defects(plans: Sequence[Plan]) -> str:
     return "".join(
-        cards.alert(f"Upstream defect in {whose}", defect.sentence)
+        cards.alert(say("Upstream defect in {whose}", whose=whose), defect.sentence)
         for plan, whose in _labelled(plans)
         for defect in plan.defects
     )
 
 
 def reasons(plans: Sequence[Plan]) -> str:
-    return "".join(_reasons(plan, f"Why {whose}") for plan, whose in _labelled(plans))
+    return "".join(
+        _reasons(plan, say("Why {whose}", whose=whose)) for plan, whose in _labelled(plans)
+    )
 
 
 def calls(plans: Sequence[Plan]) -> str:
@@ -34,24 +36,32 @@ def fields(plans: Sequence[Plan]) -> tuple[str, str]:
     """(a title, HTML). The fields of two plans of one template share a table."""
     first, last = plans[0], plans[-1]
     if len(plans) == 1:
-        return f"Upstream's fields ({_count(first)})", _table(first) + _dump(first, "the plan")
+        return say("Upstream's fields ({count})", count=_count(first)), _table(first) + _dump(
+            first, say("the plan")
+        )
     dumps = "".join(map(_dump, plans, LETTERS))
     if not first.fields or first.fields.keys() != last.fields.keys():
         tables = "".join(map(cards.card, LETTERS, map(_table, plans)))
-        return f"Upstream's fields (A: {_count(first)}, B: {_count(last)})", tables + dumps
+        return say(
+            "Upstream's fields (A: {count}, B: {other_count})",
+            count=_count(first),
+            other_count=_count(last),
+        ), tables + dumps
     same = {name: value for name, value in first.fields.items() if value == last.fields[name]}
     changed = {
         name: f"{value} → {last.fields[name]}"
         for name, value in first.fields.items()
         if name not in same
     }
-    tables = cards.card("Different, A → B", cards.table(changed)) if changed else ""
-    tables += cards.card("The same in both", cards.table(same))
-    return f"Upstream's fields ({counted(len(changed), 'differs', 'differ')})", tables + dumps
+    tables = cards.card(say("Different, A → B"), cards.table(changed)) if changed else ""
+    tables += cards.card(say("The same in both"), cards.table(same))
+    return say(
+        "Upstream's fields ({differses})", differses=counted(len(changed), "differs", "differ")
+    ), tables + dumps
 
 
 def _labelled(plans: Sequence[Plan]) -> Iterator[tuple[Plan, str]]:
-    return zip(plans, LETTERS if len(plans) > 1 else ["this plan"], strict=True)
+    return zip(plans, LETTERS if len(plans) > 1 else [say("this plan")], strict=True)
 
 
 def _reasons(plan: Plan, title: str) -> str:
@@ -62,16 +72,20 @@ def _reasons(plan: Plan, title: str) -> str:
 
 
 def _count(plan: Plan) -> str:
-    return str(len(plan.fields)) if plan.fields else "not modelled"
+    return str(len(plan.fields)) if plan.fields else say("not modelled")
 
 
 def _table(plan: Plan) -> str:
     if not plan.fields:
-        return cards.paragraph(f"The fields of `{plan.template}` are not modelled.")
+        return cards.paragraph(
+            say("The fields of `{template}` are not modelled.", template=plan.template)
+        )
     return cards.table(plan.fields)
 
 
 def _dump(plan: Plan, whose: str) -> str:
     if not tiling_data.has_struct(plan):
         return ""
-    return cards.paragraph(f"The dump of {whose}:") + cards.code(tiling_data.dump_of(plan))
+    return cards.paragraph(say("The dump of {whose}:", whose=whose)) + cards.code(
+        tiling_data.dump_of(plan)
+    )

@@ -26,6 +26,7 @@ from opsviz.networks import POOLING
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
+from opsviz.words import say
 
 WINS_NEEDED = 10
 
@@ -36,7 +37,9 @@ def scores_of(tiler: Tiler) -> dict[str, int]:
     for layer in POOLING:
         tried = try_tiler(tiler, rival(layer).problem, rival(layer).plan.chip)
         if fault := describe(tried.error, tiler) if tried.error else tried.value.fault:
-            raise ValueError(f"there is no legal plan for {layer}. {fault}")
+            raise ValueError(
+                say("there is no legal plan for {layer}. {fault}", layer=layer, fault=fault)
+            )
         scores[layer] = tried.value.score
     return scores
 
@@ -53,7 +56,13 @@ def waste_picture(*layers: str) -> Picture:
     for layer in layers:
         theirs = rival(layer)
         ratio = theirs.score / theirs.ideal
-        sentences.append(f"{layer}: the busiest core moves {ratio:.2f} times the ideal.")
+        sentences.append(
+            say(
+                "{layer}: the busiest core moves {ratio:.2f} times the ideal.",
+                layer=layer,
+                ratio=ratio,
+            )
+        )
         scale = {"top": round(top * theirs.ideal), "reference": ("ideal", theirs.ideal)}
         charts.append(core_bars(theirs.bytes_moved, title=sentences[-1], size=(560, 84), **scale))
     return Picture(draw.column(*charts, gap=10, align="origin"), " ".join(sentences))
@@ -70,13 +79,15 @@ def _board(scores: dict[str, int]) -> Picture:
         name = layer + " *" * (theirs.plan.template == "simt")
         rows.append((name, theirs.ideal, theirs.score, score))
     losses = sum(own > theirs for _, _, theirs, own in rows)
-    point = f"Fewer bytes than upstream on {_wins(scores)} of {len(rows)} layers"
-    point += f", more on {losses or 'none'}"
-    note = (
-        "The busiest core's traffic in bytes: a count, not a time. float32, 64 cores.\n"
-        "* Upstream uses SIMT here, and every read of every thread counts. A cache may serve many."
+    point = say(
+        "Fewer bytes than upstream on {wins} of {count} layers", wins=_wins(scores), count=len(rows)
     )
-    table = score_table(("layer", "ideal", "upstream", "this tiler"), rows)
+    point += say(", more on {value}", value=losses or "none")
+    note = say(
+        "The busiest core's traffic in bytes: a count, not a time. float32, 64 cores.\n* Upstream "
+        "uses SIMT here, and every read of every thread counts. A cache may serve many."
+    )
+    table = score_table(("layer", "ideal", "upstream", say("this tiler")), rows)
     whole = draw.column(draw.headline(point), table, draw.paragraph(note, muted=True), gap=6)
     return Picture(whole, point)
 
@@ -89,7 +100,11 @@ def _wins_enough(plans: list[Schedule]) -> Overall:
     scores = {
         layer: plan.score for layer, plan in zip(POOLING, plans[-len(POOLING) :], strict=True)
     }
-    sentence = f"Every plan is legal. Wins: {_wins(scores)}, of the {WINS_NEEDED} needed."
+    sentence = say(
+        "Every plan is legal. Wins: {wins}, of the {wins_needed} needed.",
+        wins=_wins(scores),
+        wins_needed=WINS_NEEDED,
+    )
     return Overall(_wins(scores) >= WINS_NEEDED, sentence, _board(scores))
 
 

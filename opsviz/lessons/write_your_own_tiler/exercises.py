@@ -19,6 +19,7 @@ from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, read_s
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
+from opsviz.words import say
 
 
 def core_bars(bytes_moved: np.ndarray, **options: Any) -> Figure:
@@ -34,18 +35,22 @@ def _plan_figure(plan: Schedule) -> Figure:
             ("dx", problem.dx_bytes(tile), palette.X),
             ("dy", problem.dy_bytes(tile), palette.Y),
         )
-        tables = ("index tables", INDEX_TABLE_BYTES, palette.WEIGHT)
+        tables = (say("index tables"), INDEX_TABLE_BYTES, palette.WEIGHT)
         return draw.buffer_bar([tables, dx, dx, dy, dy], plan.chip.ub_bytes)
     loads = core_bars(plan.bytes_moved, size=(280, 130), mean_load=False)
-    key = f"dx is {problem.shape}, in tiles of {tile}. A number in a tile is its core."
-    key += " The faulty tile is framed." * bool(plan.fault)
+    key = say(
+        "dx is {shape}, in tiles of {tile}. A number in a tile is its core.",
+        shape=problem.shape,
+        tile=tile,
+    )
+    key += say(" The faulty tile is framed.") * bool(plan.fault)
     views = tiled_views(problem.shape, tile, plan.owner, plan.misdealt)
     return draw.column(draw.row(views, loads), draw.paragraph(key, muted=True), gap=10)
 
 
 def show_plan(plan: Schedule) -> Picture:
     """Who takes which tiles, and the plan's fault or else its score."""
-    point = plan.fault or f"Legal. The busiest core moves {plan.score:,} bytes."
+    point = plan.fault or say("Legal. The busiest core moves {score:,} bytes.", score=plan.score)
     return Picture(draw.column(draw.headline(point), _plan_figure(plan)), point)
 
 
@@ -57,7 +62,7 @@ def read_plan(answer: Any, problem: PoolProblem, chip: Chip) -> Schedule | Miss:
     try:
         return read_schedule(problem, chip, answer)
     except ValueError as error:
-        return Miss(f"That is not a plan: {error}.")
+        return Miss(say("That is not a plan: {error}.", error=error))
 
 
 def judge_plan(plan: Schedule | Miss, problem: PoolProblem, chip: Chip) -> Miss | None:

@@ -19,9 +19,9 @@ from opsviz.tiling.pooling.layout import PoolProblem, Tile, TiledPool
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted
+from opsviz.words import counted, say
 
-HAND_LAYER = "Inception-v3 8×8"
+HAND_LAYER = say("Inception-v3 8×8")
 PANEL = 375
 
 
@@ -35,9 +35,12 @@ def _panel(title: str, subtitle: str, views: Figure, bars: Figure) -> Figure:
 def _upstream_views(layer: str) -> tuple[str, Figure]:
     layout = rival(layer).plan.layout
     if isinstance(layout, TiledPool):
-        how, tile = f"{counted(layout.tiles.count, 'tile')} of {layout.tile}", layout.tile
+        how, tile = (
+            say("{tiles} of {tile}", tiles=counted(layout.tiles.count, "tile"), tile=layout.tile),
+            layout.tile,
+        )
     else:
-        how, tile = "SIMT, with every read counted", Tile(1, 1, 1, 1)
+        how, tile = say("SIMT, with every read counted"), Tile(1, 1, 1, 1)
     return how, tiled_views(layout.problem.shape, tile, layout.owner)
 
 
@@ -46,25 +49,30 @@ def _beside_upstream(layer: str, plan: Schedule) -> Picture:
     top = max(plan.score, theirs.score)
     bars = partial(core_bars, size=(250, 90), top=top, reference=("ideal", theirs.ideal))
     own = _panel(
-        "Yours: not legal" if plan.fault else f"Yours: {plan.score:,} bytes",
-        f"{counted(plan.tiles.count, 'tile')} of {plan.tile}",
+        say("Yours: not legal") if plan.fault else say("Yours: {score:,} bytes", score=plan.score),
+        say("{tiles} of {tile}", tiles=counted(plan.tiles.count, "tile"), tile=plan.tile),
         tiled_views(problem.shape, plan.tile, plan.owner, plan.misdealt),
         bars(plan.bytes_moved),
     )
-    title = f"Upstream: {theirs.score:,} bytes"
+    title = say("Upstream: {score:,} bytes", score=theirs.score)
     panels = draw.row(own, _panel(title, *_upstream_views(layer), bars(theirs.bytes_moved)), gap=10)
     if plan.fault:
-        point = f"{layer}: this plan is not legal, so it has no score"
+        point = say("{layer}: this plan is not legal, so it has no score", layer=layer)
         remark = draw.callout("Miss", plan.fault, palette.BAD)
     else:
-        point = (
-            f"{layer}: your busiest core moves {plan.score / theirs.score:.2f} times "
-            "the bytes of upstream's"
+        point = say(
+            "{layer}: your busiest core moves {ratio:.2f} times the bytes of upstream's",
+            layer=layer,
+            ratio=plan.score / theirs.score,
         )
         remark = draw.paragraph(
-            f"dx is {problem.shape}; a number in a tile is its core. Your tile uses "
-            f"{problem.ub_bytes(plan.tile) / plan.chip.ub_bytes:.0%} of UB. "
-            f"The ideal is {theirs.ideal:,} bytes.",
+            say(
+                "dx is {shape}; a number in a tile is its core. Your tile uses {ratio:.0%} of UB. "
+                "The ideal is {ideal:,} bytes.",
+                shape=problem.shape,
+                ratio=problem.ub_bytes(plan.tile) / plan.chip.ub_bytes,
+                ideal=theirs.ideal,
+            ),
             muted=True,
         )
     return Picture(draw.column(draw.headline(point), panels, remark, gap=12), point)
@@ -82,9 +90,9 @@ def pool_tile_by_hand() -> Explorer:
     return Explorer(
         view,
         {
-            "height": controls.slider("rows", 2, 1, problem.rows.length),
-            "width": controls.slider("columns", 2, 1, problem.columns.length),
-            "channels": controls.scale("channels", 1024, [2**power for power in range(6, 12)]),
+            "height": controls.slider(say("rows"), 2, 1, problem.rows.length),
+            "width": controls.slider(say("columns"), 2, 1, problem.columns.length),
+            "channels": controls.scale(say("channels"), 1024, [2**power for power in range(6, 12)]),
         },
     )
 
@@ -111,13 +119,13 @@ def pool_tiler_beside_upstream() -> Explorer:
             return _beside_upstream(layer, tried.value)
         # Raising would leave another tiler's picture in place, with "Yours" above it.
         remark = draw.callout("Miss", describe(tried.error, tiler)[:400], palette.BAD)
-        point = f"{layer}: your tiler gave no plan"
+        point = say("{layer}: your tiler gave no plan", layer=layer)
         return Picture(draw.column(draw.headline(point), remark, gap=12), point)
 
     return Explorer(
         view,
         {
-            "layer": controls.choice("layer", "Inception-v3 17×17", list(POOLING)),
+            "layer": controls.choice(say("layer"), say("Inception-v3 17×17"), list(POOLING)),
             "tiler": _Held(value=_single_pixels, layout={"display": "none"}),
         },
     )

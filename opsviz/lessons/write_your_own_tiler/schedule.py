@@ -20,7 +20,7 @@ from opsviz.kernels.moved.pooling import axes_of, windows_read
 from opsviz.kernels.pooling import dy_box, scatter_tile
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import Box, Tiles
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 Tiler = Callable[[PoolProblem, Chip], Any]
 
@@ -81,20 +81,38 @@ class Schedule:
         """Why the plan is not legal, or "" if it is."""
         if (need := self.problem.ub_bytes(self.tile)) > self.chip.ub_bytes:
             has = self.chip.ub_bytes
-            return f"Too big: a tile of {self.tile} needs {need:,} bytes of UB, which has {has:,}."
+            return say(
+                "Too big: a tile of {tile} needs {need:,} bytes of UB, which has {has:,}.",
+                tile=self.tile,
+                need=need,
+                has=has,
+            )
         if not self.problem.fits(self.tile, self.chip):
-            return f"Too big: a tile of {self.tile} reads more of dy than 16-bit indices can reach."
+            return say(
+                "Too big: a tile of {tile} reads more of dy than 16-bit indices can reach.",
+                tile=self.tile,
+            )
         if self.misdealt is None:
             return ""
         number = int(np.argmax(self.takers != 1))
-        others = f"Tiles not taken exactly once: {(self.takers != 1).sum():,} of "
+        others = say("Tiles not taken exactly once: {sum:,} of ", sum=(self.takers != 1).sum())
         others += f"{self.tiles.count:,}."
         if self.takers[number] == 0:
-            return f"A gap: no core takes tile {number:,}. {others}"
-        cores = [f"core {core}" for core, share in enumerate(self.shares) if number in share]
-        return (
-            f"Two owners: tile {number:,} is taken {self.takers[number]:,} times, by "
-            f"{' and '.join(cores[:2])}{' and others' * (len(cores) > 2)}. {others}"
+            return say(
+                "A gap: no core takes tile {number:,}. {others}", number=number, others=others
+            )
+        cores = [
+            say("core {core}", core=core)
+            for core, share in enumerate(self.shares)
+            if number in share
+        ]
+        return say(
+            "Two owners: tile {number:,} is taken {takers:,} times, by {listed}{value}. {others}",
+            number=number,
+            takers=self.takers[number],
+            listed=" and ".join(cores[:2]),
+            value=say(" and others") * (len(cores) > 2),
+            others=others,
         )
 
     @cached_property
@@ -118,7 +136,13 @@ class Schedule:
         """dx in float32, tile by tile, legal or not. What no core writes stays NaN."""
         problem = self.problem
         if math.prod(problem.shape) > MAX_RUN_ELEMENTS:
-            raise ValueError(f"dx is {problem.shape}; run's limit is {MAX_RUN_ELEMENTS:,} elements")
+            raise ValueError(
+                say(
+                    "dx is {shape}; run's limit is {max_run_elements:,} elements",
+                    shape=problem.shape,
+                    max_run_elements=MAX_RUN_ELEMENTS,
+                )
+            )
         values = Tensor(problem.dy_shape, "float32", "input").rounded("dy", dy)
         dx = np.full(problem.shape, np.nan, np.float32)
         for box in map(self.tiles.box, np.concatenate(self.shares).tolist()):
@@ -129,15 +153,27 @@ class Schedule:
 def read_schedule(problem: PoolProblem, chip: Chip, answer: Any) -> Schedule:
     """A tiler's `(tile, shares)`. It may be illegal, but it must make sense."""
     if not isinstance(answer, tuple | list) or len(answer) != 2:
-        raise ValueError(f"a tiler returns the pair (tile, shares), got {arguments.brief(answer)}")
+        raise ValueError(
+            say(
+                "a tiler returns the pair (tile, shares), got {answer}",
+                answer=arguments.brief(answer),
+            )
+        )
     tile = Tile(*arguments.wholes("tile", answer[0], lengths=(4,), least=1))
     count = problem.tile_count(tile)
     if count > MAX_TILES:
-        raise ValueError(f"a tile of {tile} gives {count:,} tiles, and the limit is {MAX_TILES:,}")
+        raise ValueError(
+            say(
+                "a tile of {tile} gives {count:,} tiles, and the limit is {max_tiles:,}",
+                tile=tile,
+                count=count,
+                max_tiles=MAX_TILES,
+            )
+        )
     given = _listed("shares", answer[1], chip.vector_cores)
     if len(given) > chip.vector_cores:
         cores = counted(chip.vector_cores, "core")
-        raise ValueError(f"shares has more entries than the chip's {cores}")
+        raise ValueError(say("shares has more entries than the chip's {cores}", cores=cores))
     shares, room = [], 2 * MAX_TILES
     for core, share in enumerate(given + [[]] * (chip.vector_cores - len(given))):
         shares.append(_tile_numbers(f"shares[{core}]", share, count, room))
@@ -153,7 +189,13 @@ def try_tiler(tiler: Tiler, problem: PoolProblem, chip: Chip) -> Attempt:
 def _listed(name: str, values: Any, most: int) -> list[Any]:
     """One item more than `most` at the most, so that an endless generator ends."""
     if not isinstance(values, Iterable) or isinstance(values, str | bytes | Mapping):
-        raise ValueError(f"{name} must be a list or a range, got {arguments.brief(values)}")
+        raise ValueError(
+            say(
+                "{name} must be a list or a range, got {values}",
+                name=name,
+                values=arguments.brief(values),
+            )
+        )
     return list(islice(values, most + 1))
 
 
@@ -169,14 +211,27 @@ def _tile_numbers(name: str, share: Any, count: int, room: int) -> np.ndarray:
     is_flat = isinstance(share, np.ndarray) and share.ndim == 1
     if not is_flat or (share.size and share.dtype.kind not in "iu"):
         raise ValueError(
-            f"{name} must hold whole tile numbers from 0 to {count - 1:,}, "
-            f"got {arguments.brief(share)}"
+            say(
+                "{name} must hold whole tile numbers from 0 to {count:,}, got {share}",
+                name=name,
+                count=count - 1,
+                share=arguments.brief(share),
+            )
         )
     if len(share) > room:
-        raise ValueError(f"shares holds more than {2 * MAX_TILES:,} tile numbers")
+        raise ValueError(
+            say("shares holds more than {max_tiles:,} tile numbers", max_tiles=2 * MAX_TILES)
+        )
     if share.size and (share.min() < 0 or share.max() >= count):
         stray = share.min() if share.min() < 0 else share.max()
-        raise ValueError(f"{name} names tile {stray:,}, but the tiles are 0 to {count - 1:,}")
+        raise ValueError(
+            say(
+                "{name} names tile {stray:,}, but the tiles are 0 to {count:,}",
+                name=name,
+                stray=stray,
+                count=count - 1,
+            )
+        )
     return share.astype(np.int64, copy=False)
 
 

@@ -13,6 +13,7 @@ from opsviz.exercises.kernel_puzzle import KernelPuzzle
 from opsviz.exercises.result import Miss
 from opsviz.exercises.slips import Slips, edited
 from opsviz.lessons.your_first_kernel import solutions
+from opsviz.words import say
 
 Rng = np.random.Generator
 
@@ -46,8 +47,10 @@ def _no_scalar_loop(trace: Trace, solution: Trace) -> Miss | None:
     if max(calls.count("get_value"), calls.count("set_value")) <= copies:
         return None
     return Miss(
-        "The result is right, but `get_value` and `set_value` take a step for each element. "
-        "Use calls that copy or compute many elements at once."
+        say(
+            "The result is right, but `get_value` and `set_value` take a step for each element. "
+            "Use calls that copy or compute many elements at once."
+        )
     )
 
 
@@ -59,8 +62,12 @@ def _full_tiles(trace: Trace, n: int, tile: int) -> Miss | None:
     if (longest := _longest_copy(trace)) >= min(n, tile):
         return None
     return Miss(
-        f"The result is right, but your longest copy in has {longest:,} elements, and {tile:,} "
-        "would fit. Take `tile` elements at a time."
+        say(
+            "The result is right, but your longest copy in has {longest:,} elements, and {tile:,} "
+            "would fit. Take `tile` elements at a time.",
+            longest=longest,
+            tile=tile,
+        )
     )
 
 
@@ -68,8 +75,12 @@ def _within_a_tile(trace: Trace, tile: int) -> Miss | None:
     if (longest := _longest_copy(trace)) <= tile:
         return None
     return Miss(
-        f"The result is right, but one copy in has {longest:,} elements, and a tile has only "
-        f"{tile:,}. Keep the loop, and take `tile` elements at a time."
+        say(
+            "The result is right, but one copy in has {longest:,} elements, and a tile has only "
+            "{tile:,}. Keep the loop, and take `tile` elements at a time.",
+            longest=longest,
+            tile=tile,
+        )
     )
 
 
@@ -91,9 +102,9 @@ register(
         mistakes=Slips(
             solutions.add_ten,
             {
-                "That multiplies. `adds` adds a scalar.": ("adds", "muls"),
-                "The scalar comes third, and the count last.": ("10.0, n", "n, 10"),
-                "A core cannot compute on GM. Use the copy in UB, `x_ub`.": (
+                say("That multiplies. `adds` adds a scalar."): ("adds", "muls"),
+                say("The scalar comes third, and the count last."): ("10.0, n", "n, 10"),
+                say("A core cannot compute on GM. Use the copy in UB, `x_ub`."): (
                     "adds(x_ub, x_ub",
                     "adds(x_ub, x_gm",
                 ),
@@ -122,16 +133,16 @@ register(
         mistakes=Slips(
             solutions.multiply,
             {
-                "The address counts bytes, not elements: `x_ub` ends at byte `4 * n`.": (
+                say("The address counts bytes, not elements: `x_ub` ends at byte `4 * n`."): (
                     "4 * n",
                     "n",
                 ),
-                "Both buffers are at address 0, so `w` overwrites `x`.": ("4 * n", "0"),
-                "The destination comes first: copy into `w_ub`, from `w_gm`.": (
+                say("Both buffers are at address 0, so `w` overwrites `x`."): ("4 * n", "0"),
+                say("The destination comes first: copy into `w_ub`, from `w_gm`."): (
                     "(w_ub, w_gm",
                     "(w_gm, w_ub",
                 ),
-                "The result is in `w_ub`, but the last line copies `x_ub` out.": (
+                say("The result is in `w_ub`, but the last line copies `x_ub` out."): (
                     "mul(x_ub",
                     "mul(w_ub",
                 ),
@@ -162,17 +173,29 @@ register(
         mistakes=Slips(
             solutions.in_tiles,
             {
-                "Every round reads the first tile. Read from `x_gm[at:]`.": ("x_gm[at:]", "x_gm"),
-                "Every round writes the first tile. Write to `y_gm[at:]`.": ("y_gm[at:]", "y_gm"),
-                "The last `wait()` belongs in the loop: a tile must leave before the next comes.": (
-                    "x_ub, tile)\n        wait()",
-                    "x_ub, tile)",
+                say("Every round reads the first tile. Read from `x_gm[at:]`."): (
+                    "x_gm[at:]",
+                    "x_gm",
                 ),
-                "The loop is right, but the buffer still has `n` elements.": (
-                    ", 0, tile)",
+                say("Every round writes the first tile. Write to `y_gm[at:]`."): (
+                    "y_gm[at:]",
+                    "y_gm",
+                ),
+                say(
+                    "The last `wait()` belongs in the loop: a tile must leave before the next "
+                    "comes."
+                ): (
+                    say("x_ub, tile)\n        wait()"),
+                    say("x_ub, tile)"),
+                ),
+                say("The loop is right, but the buffer still has `n` elements."): (
+                    say(", 0, tile)"),
                     ", 0, n)",
                 ),
-                "Compute on `tile` elements: the buffer holds no more.": ("2.0, tile", "2.0, n"),
+                say("Compute on `tile` elements: the buffer holds no more."): (
+                    say("2.0, tile"),
+                    "2.0, n",
+                ),
             },
         ),
     )
@@ -200,12 +223,12 @@ register(
         mistakes=Slips(
             solutions.with_tail,
             {
-                "`n % tile` is 0 when the last tile is full. Use `left`.": (
+                say("`n % tile` is 0 when the last tile is full. Use `left`."): (
                     *("left = n - at", "left, rest = n - at, n % tile"),
-                    *("else left", "else rest"),
+                    *(say("else left"), say("else rest")),
                 ),
-                "`left` is right only for the tail. Before that, it is more than a tile.": (
-                    "tile if left > tile else ",
+                say("`left` is right only for the tail. Before that, it is more than a tile."): (
+                    say("tile if left > tile else "),
                     "",
                 ),
             },
@@ -235,12 +258,12 @@ register(
         mistakes=Slips(
             solutions.any_length,
             {
-                "`block_len` counts bytes, and a float32 has 4.": ("4 * count", "count"),
-                "The tail is shorter than a tile: its size is `4 * count`.": (
+                say("`block_len` counts bytes, and a float32 has 4."): ("4 * count", "count"),
+                say("The tail is shorter than a tile: its size is `4 * count`."): (
                     "4 * count",
                     "4 * tile",
                 ),
-                "The copy in is right. The copy out needs `data_copy_pad` too.": (
+                say("The copy in is right. The copy out needs `data_copy_pad` too."): (
                     "data_copy_pad(y_gm[at:], x_ub, size)",
                     "data_copy(y_gm[at:], x_ub, count)",
                 ),
@@ -268,13 +291,13 @@ register(
         mistakes=Slips(
             solutions.sum_rows,
             {
-                "Only the last row is left: clear `total` before the loop, not in it.": (
-                    "    asc.duplicate(total, 0.0, width)\n    for row in range(rows):\n",
+                say("Only the last row is left: clear `total` before the loop, not in it."): (
+                    say("    asc.duplicate(total, 0.0, width)\n    for row in range(rows):\n"),
                     "    for row in range(rows):\n        asc.duplicate(total, 0.0, width)\n",
                 ),
-                "`total` has `width` elements, and all of them need a zero.": (
-                    "0.0, width",
-                    "0.0, rows",
+                say("`total` has `width` elements, and all of them need a zero."): (
+                    say("0.0, width"),
+                    say("0.0, rows"),
                 ),
             },
         ),
@@ -306,10 +329,10 @@ register(
         mistakes=Slips(
             solutions.differences,
             {
-                "From `x_gm[1:]`, only `n - 1` values are left.": ("[1:], n - 1", "[1:], n"),
-                "The sign is wrong: `asc.sub(dst, a, b, count)` is `a - b`.": (
-                    "left, right, left",
-                    "left, left, right",
+                say("From `x_gm[1:]`, only `n - 1` values are left."): ("[1:], n - 1", "[1:], n"),
+                say("The sign is wrong: `asc.sub(dst, a, b, count)` is `a - b`."): (
+                    say("left, right, left"),
+                    say("left, left, right"),
                 ),
             },
         ),
@@ -334,15 +357,17 @@ register(
         mistakes=Slips(
             solutions.dot,
             {
-                "In the tail, only `count` products are new. Add just those.": (
+                say("In the tail, only `count` products are new. Add just those."): (
                     "total, x_ub, count",
                     "total, x_ub, tile",
                 ),
-                "Each tile replaces `total`. Multiply into `x_ub`, then add that to `total`.": (
-                    "mul(x_ub, x_ub, w_ub, count)\n        asc.add(total, total, x_ub, count)",
+                say(
+                    "Each tile replaces `total`. Multiply into `x_ub`, then add that to `total`."
+                ): (
+                    say("mul(x_ub, x_ub, w_ub, count)\n        asc.add(total, total, x_ub, count)"),
                     "mul(total, x_ub, w_ub, count)",
                 ),
-                "The tail is shorter than a tile.": (" if left > tile else left", ""),
+                say("The tail is shorter than a tile."): (say(" if left > tile else left"), ""),
             },
         ),
     )

@@ -16,10 +16,11 @@ from opsviz.exercises.slips import Slips
 from opsviz.lessons.your_own_operator import solutions
 from opsviz.lessons.your_own_operator.pictures import LAST_TILE_ONLY
 from opsviz.lessons.your_own_operator.trial import Call, form_fault, some_rows
+from opsviz.words import say
 
 Rng = np.random.Generator
-NO_EPS = "`EPS` is missing. It shows in a row of tiny values, or of zeros."
-NO_MEAN = "This is the root of the sum. Divide by the width first."
+NO_EPS = say("`EPS` is missing. It shows in a row of tiny values, or of zeros.")
+NO_MEAN = say("This is the root of the sum. Divide by the width first.")
 
 
 def _tables(rng: Rng) -> Iterator[Case]:
@@ -40,18 +41,30 @@ def _plan_fault(plan: Any, rows: int, width: int, cores: int, ub_bytes: int) -> 
         return fault
     block_dim, share, tile = plan
     complaints = {
-        f"It starts {block_dim} cores, more than the chip has.": block_dim > cores,
-        f"Row {block_dim * share} belongs to no core.": block_dim * share < rows,
-        "The share is larger than it needs to be.": (share - 1) * cores >= rows,
-        f"Core {block_dim - 1} is started, but has no row.": (block_dim - 1) * share >= rows,
-        "The tile is not whole blocks, and UB is handed out in whole blocks.": tile % 8,
-        f"Three buffers need {12 * tile:,} bytes, more than UB has.": 12 * tile > ub_bytes,
-        "The tile has a block that the row never uses.": tile - 8 >= width,
-        "The row does not fit in the tile, and UB has room for a larger one.": (
+        say("It starts {block_dim} cores, more than the chip has.", block_dim=block_dim): block_dim
+        > cores,
+        say("Row {product} belongs to no core.", product=block_dim * share): block_dim * share
+        < rows,
+        say("The share is larger than it needs to be."): (share - 1) * cores >= rows,
+        say("Core {block_dim} is started, but has no row.", block_dim=block_dim - 1): (
+            block_dim - 1
+        )
+        * share
+        >= rows,
+        say("The tile is not whole blocks, and UB is handed out in whole blocks."): tile % 8,
+        say("Three buffers need {tile:,} bytes, more than UB has.", tile=12 * tile): 12 * tile
+        > ub_bytes,
+        say("The tile has a block that the row never uses."): tile - 8 >= width,
+        say("The row does not fit in the tile, and UB has room for a larger one."): (
             tile < width and 12 * (tile + 8) <= ub_bytes
         ),
     }
-    said = f"`(block_dim, share, tile)` is `({block_dim}, {share}, {tile})`."
+    said = say(
+        "`(block_dim, share, tile)` is `({block_dim}, {share}, {tile})`.",
+        block_dim=block_dim,
+        share=share,
+        tile=tile,
+    )
     return next((Miss(f"{said} {why}") for why, holds in complaints.items() if holds), None)
 
 
@@ -87,8 +100,11 @@ def _whole_buffers(trace: Trace, x: np.ndarray) -> Miss | None:
     if x.size < 64 or singles < x.size:
         return None
     return Miss(
-        f"The values are right, but `get_value` and `set_value` move {singles:,} of them one at a "
-        "time. Use `asc.mul`, `sum_of` and `asc.muls` on whole buffers."
+        say(
+            "The values are right, but `get_value` and `set_value` move {singles:,} of them one "
+            "at a time. Use `asc.mul`, `sum_of` and `asc.muls` on whole buffers.",
+            singles=singles,
+        )
     )
 
 
@@ -99,8 +115,12 @@ def _whole_tiles(trace: Trace, width: int, tile: int) -> Miss | None:
     if most >= min(width, tile):
         return None
     return Miss(
-        f"The values are right, but the longest copy from `x` has the length {most}, where "
-        f"{min(width, tile)} would fit. Copy as much of the row as `tile` allows."
+        say(
+            "The values are right, but the longest copy from `x` has the length {most}, where "
+            "{min} would fit. Copy as much of the row as `tile` allows.",
+            most=most,
+            min=min(width, tile),
+        )
     )
 
 
@@ -109,7 +129,12 @@ def _own_share(trace: Trace, share: int) -> Miss | None:
     for core in range(trace.cores):
         if (rows := trace.writes(y, core).any(axis=1).sum()) > share:
             return Miss(
-                f"The values are right, but core {core} writes {rows} rows; `share` is {share}.",
+                say(
+                    "The values are right, but core {core} writes {rows} rows; `share` is {share}.",
+                    core=core,
+                    rows=rows,
+                    share=share,
+                ),
                 trace.show_cells(y),
             )
     return None
@@ -131,13 +156,13 @@ register(
             solutions.rms_norm,
             {
                 NO_EPS: (" + EPS", ""),
-                "`EPS` belongs inside the root.": (
+                say("`EPS` belongs inside the root."): (
                     "np.sqrt(mean_square + EPS)",
                     "(np.sqrt(mean_square) + EPS)",
                 ),
                 NO_MEAN: (".mean(", ".sum("),
-                "Each row has its own mean: give `axis=1`.": ("axis=1, ", ""),
-                "Without `keepdims`, NumPy lays the rows' roots along a row.": (
+                say("Each row has its own mean: give `axis=1`."): ("axis=1, ", ""),
+                say("Without `keepdims`, NumPy lays the rows' roots along a row."): (
                     ", keepdims=True",
                     "",
                 ),
@@ -161,10 +186,10 @@ register(
         mistakes=Slips(
             solutions.rms_tiler,
             {
-                "The share was rounded down.": ("-(-rows // cores)", "max(rows // cores, 1)"),
-                "Start only the cores that have a row.": ("-(-rows // share)", "cores"),
-                "UB must hold three buffers, not one.": ("(3 * 32)", "32"),
-                "A row's last block may be partly empty, but it counts.": (
+                say("The share was rounded down."): ("-(-rows // cores)", "max(rows // cores, 1)"),
+                say("Start only the cores that have a row."): ("-(-rows // share)", "cores"),
+                say("UB must hold three buffers, not one."): ("(3 * 32)", "32"),
+                say("A row's last block may be partly empty, but it counts."): (
                     "-(-width // 8)",
                     "max(width // 8, 1)",
                 ),
@@ -192,9 +217,9 @@ register(
             solutions.one_row,
             {
                 NO_EPS: (" + EPS", ""),
-                NO_MEAN: (" / width", ""),
-                "`muls` multiplies, so it needs 1 over the root.": ("1.0 / ", ""),
-                "The squares overwrote the row, which is needed again.": (
+                NO_MEAN: (say(" / width"), ""),
+                say("`muls` multiplies, so it needs 1 over the root."): ("1.0 / ", ""),
+                say("The squares overwrote the row, which is needed again."): (
                     "mul(squares",
                     "mul(x_ub",
                     "sum_of(squares",
@@ -225,14 +250,14 @@ register(
             solutions.rms_kernel,
             {
                 NO_EPS: (" + EPS", ""),
-                "`total` holds only the last tile's sum. Use `+=`.": LAST_TILE_ONLY,
-                "After the first pass, `x_ub` holds only the last tile. Copy each in again.": (
-                    "if width > tile",
-                    "if width < 0",
+                say("`total` holds only the last tile's sum. Use `+=`."): LAST_TILE_ONLY,
+                say("After the first pass, `x_ub` holds only the last tile. Copy each in again."): (
+                    say("if width > tile"),
+                    say("if width < 0"),
                 ),
-                "The mean is over the whole width, not over a tile.": (
-                    "total / width",
-                    "total / tile",
+                say("The mean is over the whole width, not over a tile."): (
+                    say("total / width"),
+                    say("total / tile"),
                 ),
             },
         ),

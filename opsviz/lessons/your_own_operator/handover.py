@@ -10,6 +10,7 @@ from opsviz.draw import palette
 from opsviz.exercises.result import Miss
 from opsviz.lessons.your_own_operator.sweep import Judgement, waiting
 from opsviz.lessons.your_own_operator.trial import Call, Parts
+from opsviz.words import say
 
 
 def checked_trace(
@@ -22,7 +23,7 @@ def checked_trace(
     if isinstance(outcome, Trace):
         return outcome
     if isinstance(outcome, Miss):
-        title = "✗ Not ready for a chip"
+        title = say("✗ Not ready for a chip")
         outcome = Judgement(title, outcome.sentence, outcome.picture, palette.BAD)
     display(outcome)
     return None

@@ -7,6 +7,7 @@ from opsviz.draw import palette
 from opsviz.exercises.slips import edited
 from opsviz.lessons.your_own_operator import solutions
 from opsviz.lessons.your_own_operator.trial import Parts, some_rows
+from opsviz.words import say
 
 LAST_TILE_ONLY = ("total += sum_of", "total = sum_of")
 
@@ -25,7 +26,7 @@ def operator_picture() -> draw.Picture:
         draw.grid(roots, title="RMS", colour=palette.WEIGHT, cell=48, ticks=False),
         draw.grid(y, title="y = x / RMS", colour=palette.Y, cell=48, ticks=False),
     )
-    point = "Each row is divided by its own RMS, so the first two become equal"
+    point = say("Each row is divided by its own RMS, so the first two become equal")
     return draw.Picture(draw.column(draw.headline(point), draw.row(*grids, gap=44)), point)
 
 
@@ -36,14 +37,21 @@ def reads_picture(tile: int, *widths: int) -> draw.Picture:
         x = some_rows(1, width)
         trace = kernels.trace(solutions.rms_kernel, x, x.copy(), 1, width, 1, tile, cores=1)
         reads, moved = trace.reads("x"), trace.total_bytes
-        title = f"a row of {width}: {moved} bytes in and out"
+        title = say("a row of {width}: {moved} bytes in and out", width=width, moved=moved)
         grid = draw.grid(reads, title=title, shade=reads / 2, cell=32)
         grids.append(grid)
-    point = f"How often each cell of x is read, with tiles of {tile}"
+    point = say("How often each cell of x is read, with tiles of {tile}", tile=tile)
     return draw.Picture(draw.column(draw.headline(point), *grids), point)
 
 
 def buffers_picture(tile: int, ub_bytes: int) -> draw.Picture:
     colours = {"x_ub": palette.X, "squares": palette.WEIGHT, "work": palette.SCRATCH}
     bar = draw.buffer_bar([(name, 4 * tile, colour) for name, colour in colours.items()], ub_bytes)
-    return draw.Picture(bar, f"Three buffers of {tile} elements in {ub_bytes} bytes of UB.")
+    return draw.Picture(
+        bar,
+        say(
+            "Three buffers of {tile} elements in {ub_bytes} bytes of UB.",
+            tile=tile,
+            ub_bytes=ub_bytes,
+        ),
+    )

@@ -11,6 +11,7 @@ from opsviz import CHIPS, draw
 from opsviz.draw import cards, palette
 from opsviz.exercises.result import Miss
 from opsviz.lessons.your_own_operator.trial import Call, Parts, Untraced
+from opsviz.words import say
 
 SMALLEST = Call(rows=1, width=1, cores=1, ub_bytes=256)
 REAL_CHIPS = ("ascend910b", "ascend910b4", "ascend950")
@@ -41,8 +42,8 @@ class Judgement:
 
 def waiting(parts: Parts) -> Judgement | None:
     names = parts.unfinished()
-    sentence = f"There is still a `...` in: {', '.join(names)}."
-    return Judgement("○ Waiting for your three parts", sentence) if names else None
+    sentence = say("There is still a `...` in: {listed}.", listed=", ".join(names))
+    return Judgement(say("○ Waiting for your three parts"), sentence) if names else None
 
 
 def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Judgement:
@@ -60,18 +61,24 @@ def sweep(maths: Any, tiler: Any, kernel: Any, seed: int = 0) -> Judgement:
     for call in calls(parts, np.random.default_rng(seed)):
         tried.append(call)
         if isinstance(fault := fault_of(call), Untraced):
-            title = f"○ Call {len(tried)} of the sweep is too long for the model"
+            title = say("○ Call {count} of the sweep is too long for the model", count=len(tried))
             return Judgement(title, fault.sentence)
         if fault:
             path = tuple(shrunk(call, fault_of))
             fault = fault_of(path[-1])
             assert fault
-            title = f"✗ Call {len(tried)} of the sweep failed"
+            title = say("✗ Call {count} of the sweep failed", count=len(tried))
             return Judgement(title, fault.sentence, fault.picture, palette.BAD, path)
-    sentence = (
-        f"No fault, and the kernel agrees with the maths. The real chips: {', '.join(REAL_CHIPS)}."
+    sentence = say(
+        "No fault, and the kernel agrees with the maths. The real chips: {listed}.",
+        listed=", ".join(REAL_CHIPS),
     )
-    return Judgement(f"✓ Right on all {len(tried)} calls", sentence, _coverage(tried), palette.GOOD)
+    return Judgement(
+        say("✓ Right on all {count} calls", count=len(tried)),
+        sentence,
+        _coverage(tried),
+        palette.GOOD,
+    )
 
 
 def calls(parts: Parts, rng: np.random.Generator) -> Iterator[Call]:
@@ -111,9 +118,9 @@ def _smaller(call: Call) -> Iterator[Call]:
 
 
 def _path(path: tuple[Call, ...]) -> draw.Picture:
-    rows = [("first failure", *path[0]), ("shrunk to", *path[-1])]
+    rows = [(say("first failure"), *path[0]), (say("shrunk to"), *path[-1])]
     table = draw.table(("", *Call._fields), rows, tints={1: palette.BAD})
-    return draw.Picture(table, f"{path[0]} shrinks to {path[-1]}.")
+    return draw.Picture(table, say("{first} shrinks to {last}.", first=path[0], last=path[-1]))
 
 
 def _coverage(tried: list[Call]) -> draw.Picture:
@@ -121,6 +128,8 @@ def _coverage(tried: list[Call]) -> draw.Picture:
     rows = []
     for label, is_real in (("toy", False), ("real", True)):
         group = np.array([call for call in tried if (call.ub_bytes in real) == is_real])
-        spans = (f"{column.min():,} to {column.max():,}" for column in group.T)
+        spans = (
+            say("{min:,} to {max:,}", min=column.min(), max=column.max()) for column in group.T
+        )
         rows.append((label, len(group), *spans))
-    return draw.Picture(draw.table(("chips", "calls", *Call._fields), rows), "What was tried.")
+    return draw.Picture(draw.table(("chips", "calls", *Call._fields), rows), say("What was tried."))

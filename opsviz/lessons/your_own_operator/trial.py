@@ -14,6 +14,7 @@ from opsviz.exercises.attempt import attempt, describe, has_gap
 from opsviz.exercises.compare import shown
 from opsviz.exercises.kernel_puzzle import launch, what_is_wrong
 from opsviz.exercises.result import Miss
+from opsviz.words import say
 
 TOLERANCE = 1e-4
 ROW_SCALES = (1, 0.003, 3, 0)
@@ -42,8 +43,11 @@ def form_fault(plan: Any) -> Miss | None:
     if is_triple and all(isinstance(number, int | np.integer) and number > 0 for number in plan):
         return None
     return Miss(
-        f"The tiler returned `{shown(plan)}`. It must return `(block_dim, share, tile)`: "
-        "three integers, each at least 1."
+        say(
+            "The tiler returned `{plan}`. It must return `(block_dim, share, tile)`: three "
+            "integers, each at least 1.",
+            plan=shown(plan),
+        )
     )
 
 
@@ -54,13 +58,15 @@ class Parts(NamedTuple):
 
     def unfinished(self) -> list[str]:
         if not (callable(self.maths) and callable(self.tiler) and isinstance(self.kernel, Kernel)):
-            raise ValueError("give the maths, the tiler and the @asc.jit kernel, with no brackets")
+            raise ValueError(
+                say("give the maths, the tiler and the @asc.jit kernel, with no brackets")
+            )
         return [name for name, part in self._asdict().items() if has_gap(part)]
 
     def plan(self, call: Call) -> list[int] | Miss:
         tried = attempt(self.tiler, call._asdict())
         if tried.error:
-            return Miss(f"In the tiler: {describe(tried.error, self.tiler)}")
+            return Miss(say("In the tiler: {describe}", describe=describe(tried.error, self.tiler)))
         return form_fault(tried.value) or [int(number) for number in tried.value]
 
     def run(self, call: Call) -> Trace | Miss:
@@ -69,9 +75,14 @@ class Parts(NamedTuple):
         if isinstance(plan, Miss):
             return plan
         block_dim, share, tile = plan
-        told = f"The tiler chose block_dim {block_dim:,}, share {share:,} and tile {tile:,}."
+        told = say(
+            "The tiler chose block_dim {block_dim:,}, share {share:,} and tile {tile:,}.",
+            block_dim=block_dim,
+            share=share,
+            tile=tile,
+        )
         if block_dim > call.cores:
-            return Miss(f"{told} That is more cores than the chip has.")
+            return Miss(say("{told} That is more cores than the chip has.", told=told))
         right = self._right(x)
         if isinstance(right, Miss):
             return right
@@ -80,7 +91,7 @@ class Parts(NamedTuple):
         case = {**where, **arguments, "share": share, "tile": tile}
         run = launch(self.kernel, case)
         if isinstance(run.error, TooLong):
-            return Untraced(f"{told} The model stopped: {run.error}")
+            return Untraced(say("{told} The model stopped: {error}", told=told, error=run.error))
         if miss := what_is_wrong(self.kernel, run, case, {"y": right}, TOLERANCE):
             return replace(miss, sentence=f"{told} {miss.sentence} {miss.cause}".strip())
         assert run.trace
@@ -89,10 +100,13 @@ class Parts(NamedTuple):
     def _right(self, x: np.ndarray) -> np.ndarray | Miss:
         tried = attempt(lambda x: np.asarray(self.maths(x), float), {"x": x})
         if tried.error:
-            return Miss(f"In the maths: {describe(tried.error, self.maths)}")
+            return Miss(say("In the maths: {describe}", describe=describe(tried.error, self.maths)))
         if tried.value.shape != x.shape or not np.isfinite(tried.value).all():
             return Miss(
-                f"The maths returned `{shown(tried.value)}`. It must give a finite number for "
-                "each cell of `x`, also in a row of zeros."
+                say(
+                    "The maths returned `{value}`. It must give a finite number for each cell of "
+                    "`x`, also in a row of zeros.",
+                    value=shown(tried.value),
+                )
             )
         return tried.value

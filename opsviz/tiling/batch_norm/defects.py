@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES, Chip
 from opsviz.tiling.batch_norm.layout import NormLayout, NormProblem, SplitRows, power_of_two_below
 from opsviz.tiling.plan import Defect
+from opsviz.words import say
 
 
 def defects_of(template: str, layout: NormLayout, chip: Chip) -> Iterator[Defect]:
@@ -12,9 +13,13 @@ def defects_of(template: str, layout: NormLayout, chip: Chip) -> Iterator[Defect
     if template == "ra_full_load" and (need := _narrowest_tile_bytes(problem)) > chip.ub_bytes:
         yield Defect(
             "zero_channel_tile",
-            f"The limit on rows ignores the size of UB. The narrowest tile needs {need:,} bytes "
-            f"and UB has {chip.ub_bytes:,}, so the tiler plans 0 channels a tile, and the "
-            "kernel's source divides by that.",
+            say(
+                "The limit on rows ignores the size of UB. The narrowest tile needs {need:,} "
+                "bytes and UB has {ub_bytes:,}, so the tiler plans 0 channels a tile, and the "
+                "kernel's source divides by that.",
+                need=need,
+                ub_bytes=chip.ub_bytes,
+            ),
             "crash",
         )
     if not isinstance(layout, SplitRows) or problem.run == 1:
@@ -22,18 +27,26 @@ def defects_of(template: str, layout: NormLayout, chip: Chip) -> Iterator[Defect
     if (need := layout.stage0_bytes()) > chip.ub_bytes:
         yield Defect(
             "second_cache_unbudgeted",
-            f"The tiler budgets for one cache, but the kernel's source allocates two: {need:,} "
-            f"bytes in stage 0, {need - chip.ub_bytes:,} more than UB has. What the chip then "
-            "does is not known.",
+            say(
+                "The tiler budgets for one cache, but the kernel's source allocates two: {need:,} "
+                "bytes in stage 0, {difference:,} more than UB has. What the chip then does is "
+                "not known.",
+                need=need,
+                difference=need - chip.ub_bytes,
+            ),
             "out_of_bounds",
         )
     reached, own = 5 * layout.table_bytes, SYSTEM_WORKSPACE_BYTES + 2 * layout.table_bytes
     if reached > own:
         yield Defect(
             "table_past_workspace",
-            "The kernel's source takes a size in bytes for a count of elements, so its dweight "
-            f"table starts four times too far in. It ends at byte {reached:,} of the {own:,} "
-            "that are the operator's own.",
+            say(
+                "The kernel's source takes a size in bytes for a count of elements, so its "
+                "dweight table starts four times too far in. It ends at byte {reached:,} of the "
+                "{own:,} that are the operator's own.",
+                reached=reached,
+                own=own,
+            ),
             "out_of_bounds",
         )
 

@@ -14,7 +14,7 @@ from opsviz.tiling.batch_norm.defects import defects_of
 from opsviz.tiling.batch_norm.fields import fields_of
 from opsviz.tiling.batch_norm.layout import InferenceTiles, NormLayout, NormProblem, SplitRows
 from opsviz.tiling.plan import Plan
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 FAMILY = "950"
 LEAST_UB_BYTES = 8192
@@ -52,16 +52,26 @@ def batch_norm_grad(
         problem = replace(problem, rows=1, run=problem.values_per_channel)
     kind = "inference" if not training else "RA" if problem.run == 1 else "RAR"
     why = [
-        f"dx is seen as {problem.shape} (R1 × A × R0): {counted(problem.channels, 'channel')} of "
-        f"{counted(problem.values_per_channel, 'value')}. The {kind} templates compete."
+        say(
+            "dx is seen as {shape} (R1 × A × R0): {channels} of {values}. The {kind} templates "
+            "compete.",
+            shape=problem.shape,
+            channels=counted(problem.channels, "channel"),
+            values=counted(problem.values_per_channel, "value"),
+            kind=kind,
+        )
     ]
     for template in CANDIDATES[kind]:
         choice = template(problem, chip)
         if not isinstance(choice, str):
             break
-        why.append(f"The {template.__name__} template steps aside: {choice}.")
+        why.append(
+            say("The {name} template steps aside: {choice}.", name=template.__name__, choice=choice)
+        )
     assert not isinstance(choice, str)
-    why.append(f"The {template.__name__} template applies: {choice.reason}.")
+    why.append(
+        say("The {name} template applies: {reason}.", name=template.__name__, reason=choice.reason)
+    )
     return Plan(
         op="batch_norm_grad",
         args={
@@ -86,41 +96,64 @@ def batch_norm_grad(
 def _refuse_beyond_upstream(shape: Shape, chip: Chip) -> None:
     if len(shape) not in (4, 5):
         raise ValueError(
-            f"shape {list(shape)} must have rank 4 or 5, which is upstream's limit. Axes of size 1 "
-            "change nothing: give (N, C) as (N, C, 1, 1), and (N, C, L) as (N, C, L, 1)"
+            say(
+                "shape {shape} must have rank 4 or 5, which is upstream's limit. Axes of size 1 "
+                "change nothing: give (N, C) as (N, C, 1, 1), and (N, C, L) as (N, C, L, 1)",
+                shape=list(shape),
+            )
         )
     if 0 in shape:
         raise ValueError(
-            f"shape {list(shape)} is empty, which is past upstream's limit: it refuses that in "
-            "training, and in inference it crashes or plans 0 cores"
+            say(
+                "shape {shape} is empty, which is past upstream's limit: it refuses that in "
+                "training, and in inference it crashes or plans 0 cores",
+                shape=list(shape),
+            )
         )
     if chip.ub_bytes < LEAST_UB_BYTES:
         raise ValueError(
-            f"chip has ub_bytes = {chip.ub_bytes:,}; this tiler needs at least {LEAST_UB_BYTES:,}, "
-            "below which upstream's unsigned subtractions can wrap"
+            say(
+                "chip has ub_bytes = {ub_bytes:,}; this tiler needs at least {least_ub_bytes:,}, "
+                "below which upstream's unsigned subtractions can wrap",
+                ub_bytes=chip.ub_bytes,
+                least_ub_bytes=LEAST_UB_BYTES,
+            )
         )
 
 
 def _consequences(layout: NormLayout, chip: Chip) -> Iterator[str]:
     shares = layout.shares
-    dealt = (
-        f"uses {shares.count} of {counted(chip.vector_cores, 'core')} (the first takes "
-        f"{len(shares.piece(0)):,}, the last {len(shares.piece(shares.count - 1)):,})"
+    dealt = say(
+        "uses {count} of {cores} (the first takes {other_count:,}, the last {count_3:,})",
+        count=shares.count,
+        cores=counted(chip.vector_cores, "core"),
+        other_count=len(shares.piece(0)),
+        count_3=len(shares.piece(shares.count - 1)),
     )
     if isinstance(layout, InferenceTiles):
-        yield f"Splitting {counted(shares.items, 'tile')} of at most {layout.tile} {dealt}."
-        yield "Inference needs no sums, and the kernel writes dx only."
+        yield say(
+            "Splitting {tiles} of at most {tile} {dealt}.",
+            tiles=counted(shares.items, "tile"),
+            tile=layout.tile,
+            dealt=dealt,
+        )
+        yield say("Inference needs no sums, and the kernel writes dx only.")
         return
     if isinstance(layout, SplitRows):
-        yield f"Splitting {counted(shares.items, 'row')} {dealt}."
-        yield (
-            f"Stage 0: a core folds up to {counted(layout.chunk_count(0), 'chunk')} of "
-            f"{layout.chunk} into each partial sum. Stage 1, between two barriers, adds up the "
-            "partial sums. Stage 2 writes dx."
+        yield say("Splitting {rows} {dealt}.", rows=counted(shares.items, "row"), dealt=dealt)
+        yield say(
+            "Stage 0: a core folds up to {chunks} of {chunk} into each partial sum. Stage 1, "
+            "between two barriers, adds up the partial sums. Stage 2 writes dx.",
+            chunks=counted(layout.chunk_count(0), "chunk"),
+            chunk=layout.chunk,
         )
     else:
-        yield f"Splitting {counted(shares.items, 'channel')} {dealt}. No core waits for another."
+        yield say(
+            "Splitting {channels} {dealt}. No core waits for another.",
+            channels=counted(shares.items, "channel"),
+            dealt=dealt,
+        )
     if layout.passes == 1:
-        yield "dy and x are read once: they stay in UB between the sums and dx."
+        yield say("dy and x are read once: they stay in UB between the sums and dx.")
     else:
-        yield "dy and x are read twice: for the sums, then for dx."
+        yield say("dy and x are read twice: for the sums, then for dx.")

@@ -16,11 +16,11 @@ from opsviz.tiling.bilinear.layout import (
 )
 from opsviz.tiling.plan import Defect
 from opsviz.tiling.splits import round_up
-from opsviz.words import counted
+from opsviz.words import counted, later, noun, say
 
 ARRAY_ENTRIES = 50
 STRIPS_SEARCHED = 4096
-LINES = {"width": "column", "height": "row"}
+LINES = {later("width"): noun("column"), later("height"): noun("row")}
 
 
 def defects_of(layout: CubeBilinear, element_bytes: int, chip: Chip) -> Iterator[Defect]:
@@ -28,9 +28,13 @@ def defects_of(layout: CubeBilinear, element_bytes: int, chip: Chip) -> Iterator
     if width in layout.passes and width.leftovers == 0:
         yield Defect(
             "perfect_fit_divides_by_zero",
-            f"The width pass has {counted(width.strips.count, 'strip')} for "
-            f"{counted(width.cores, 'core')} and none left over, and the tiler divides by that 0. "
-            "It crashes on x86. This is the plan that upstream's later fix gives.",
+            say(
+                "The width pass has {strips} for {cores} and none left over, and the tiler "
+                "divides by that 0. It crashes on x86. This is the plan that upstream's later fix "
+                "gives.",
+                strips=counted(width.strips.count, "strip"),
+                cores=counted(width.cores, "core"),
+            ),
             "crash",
         )
     for one in (layout.width, layout.height):
@@ -42,8 +46,12 @@ def defects_of(layout: CubeBilinear, element_bytes: int, chip: Chip) -> Iterator
     if (request := ub_request(layout, element_bytes)) > chip.ub_bytes:
         yield Defect(
             "ub_overflow",
-            f"To build its weights a core asks for {request:,} bytes of UB, which has "
-            f"{chip.ub_bytes:,}. Nothing compares the two.",
+            say(
+                "To build its weights a core asks for {request:,} bytes of UB, which has "
+                "{ub_bytes:,}. Nothing compares the two.",
+                request=request,
+                ub_bytes=chip.ub_bytes,
+            ),
             "out_of_bounds",
         )
     for one in layout.passes:
@@ -80,16 +88,25 @@ def _wrong_weights(one: Pass) -> Iterator[Defect]:
         if (np.minimum(axis.position(probes).astype(float), axis.inputs - 1) != probes).any():
             yield Defect(
                 "same_size_resampled",
-                f"The {one.name} stays {axis.inputs:,}, so PyTorch on a CPU copies that axis. "
-                f"The kernel interpolates along it, with a step of {axis.step!s} in float32.",
+                say(
+                    "The {name} stays {axis.inputs:,}, so PyTorch on a CPU copies that axis. The "
+                    "kernel interpolates along it, with a step of {axis.step!s} in float32.",
+                    name=say(one.name),
+                    axis=axis,
+                ),
                 "wrong_result",
             )
     if float(axis.position(axis.outputs - 1)) >= axis.inputs:
         lost = axis.outputs - int(one.outputs_before(axis.inputs))
         yield Defect(
             "beyond_edge_dropped",
-            f"A step of {axis.step!s} puts {counted(lost, line)} of dy beyond the edge of dx. "
-            f"PyTorch on a CPU gives that gradient to the last {line}; the kernel drops it.",
+            say(
+                "A step of {step!s} puts {lines} of dy beyond the edge of dx. PyTorch on a CPU "
+                "gives that gradient to the last {line}; the kernel drops it.",
+                step=axis.step,
+                lines=counted(lost, line),
+                line=say(line),
+            ),
             "wrong_result",
         )
 
@@ -101,14 +118,21 @@ def _skipped_pass(layout: CubeBilinear, one: Pass) -> Defect:
         rows_read = rows - layout.height.axis.outputs
         rows_read += max(1, int(layout.height.outputs_before(layout.height.axis.inputs)))
         outside = rows_read * inputs > rows * outputs
-        symptom = f"reads dy as if its rows were {inputs:,} long"
+        symptom = say("reads dy as if its rows were {inputs:,} long", inputs=inputs)
     else:
         outside = outputs > inputs
-        symptom = f"writes {counted(outputs, 'row')} for each plane of dx"
+        symptom = say("writes {rows} for each plane of dx", rows=counted(outputs, "row"))
     return Defect(
         "needed_pass_skipped",
-        f"A step of {one.axis.step!s} is taken to mean that the {one.name} does not change, but it "
-        f"goes from {inputs:,} to {outputs:,}. The kernel skips that pass and {symptom}.",
+        say(
+            "A step of {step!s} is taken to mean that the {name} does not change, but it goes "
+            "from {inputs:,} to {outputs:,}. The kernel skips that pass and {symptom}.",
+            step=one.axis.step,
+            name=say(one.name),
+            inputs=inputs,
+            outputs=outputs,
+            symptom=symptom,
+        ),
         "out_of_bounds" if outside else "wrong_result",
     )
 
@@ -117,23 +141,34 @@ def _narrow_fields(layout: CubeBilinear, element_bytes: int) -> Iterator[Defect]
     if layout.width.cores > ARRAY_ENTRIES:
         yield Defect(
             "core_arrays_overflow",
-            f"The tiler's arrays have room for {ARRAY_ENTRIES} cores, and it fills in "
-            f"{layout.width.cores:,}. This plan has longer arrays.",
+            say(
+                "The tiler's arrays have room for {array_entries} cores, and it fills in "
+                "{cores:,}. This plan has longer arrays.",
+                array_entries=ARRAY_ENTRIES,
+                cores=layout.width.cores,
+            ),
             "out_of_bounds",
         )
     if layout.height in layout.passes and layout.height.leftovers and layout.planes > INT32_MAX:
         yield Defect(
             "planes_overflow_int32",
-            f"A leftover strip's range of planes is kept in 32 bits, and {layout.planes:,} does "
-            "not fit. This layout uses the true ranges.",
+            say(
+                "A leftover strip's range of planes is kept in 32 bits, and {planes:,} does not "
+                "fit. This layout uses the true ranges.",
+                planes=layout.planes,
+            ),
             "wrong_result",
         )
     elements = math.prod(layout.intermediate_shape) + layout.slot_elements * layout.cores_used
     if element_bytes * elements > layout.workspace_bytes:
         yield Defect(
             "workspace_overflow_uint32",
-            f"The cores' slots are added up in 32 bits, so the tiler asks for "
-            f"{layout.workspace_bytes:,} bytes where they end at {element_bytes * elements:,}.",
+            say(
+                "The cores' slots are added up in 32 bits, so the tiler asks for "
+                "{workspace_bytes:,} bytes where they end at {product:,}.",
+                workspace_bytes=layout.workspace_bytes,
+                product=element_bytes * elements,
+            ),
             "out_of_bounds",
         )
 
@@ -162,9 +197,15 @@ def _slot_overshoot(layout: CubeBilinear, one: Pass, element_bytes: int) -> Iter
         if excess > 0 and core < one.cores_used - 1:
             yield Defect(
                 "slot_overshoot",
-                f"No output touches strip {strip:,} of the {one.name} pass. Core {core} writes "
-                f"zeros as its weights, and runs {counted(excess, 'value')} past its slot into "
-                "the next core's: a race, which running the cores in turn does not show.",
+                say(
+                    "No output touches strip {strip:,} of the {name} pass. Core {core} writes "
+                    "zeros as its weights, and runs {values} past its slot into the next core's: "
+                    "a race, which running the cores in turn does not show.",
+                    strip=strip,
+                    name=say(one.name),
+                    core=core,
+                    values=counted(excess, "value"),
+                ),
                 "wrong_result",
             )
             return

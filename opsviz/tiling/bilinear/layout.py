@@ -10,6 +10,7 @@ import numpy as np
 from opsviz.frozen import frozen
 from opsviz.ops.bilinear import BilinearAxis
 from opsviz.tiling.splits import Cut, ceil_div, round_up
+from opsviz.words import noun
 
 STRIP = 16
 STRIP_AND_MARGIN = np.float32(STRIP + 4)
@@ -35,7 +36,9 @@ class Pass:
         self.whole_each, self.leftovers = divmod(self.strips.count, self.cores)
         # A leftover strip is offered some cores. Each gets at least 16 rows, or a plane.
         self.cores_on_offer = self.cores // max(1, self.leftovers)
-        self.unit, self.least_units = ("row", STRIP) if self.name == "width" else ("plane", 1)
+        self.unit, self.least_units = (
+            (noun("row"), STRIP) if self.name == "width" else (noun("plane"), 1)
+        )
         share = max(ceil_div(self.units, self.cores_on_offer), self.least_units)
         self.group = Cut(self.units, share)
         self.cores_used = self.cores if self.whole_each else self.leftovers * self.group.count

@@ -15,7 +15,7 @@ from opsviz.tiling.bilinear.defects import defects_of
 from opsviz.tiling.bilinear.fields import KEYS, fields_of
 from opsviz.tiling.bilinear.layout import STRIP, CubeBilinear, Pass
 from opsviz.tiling.plan import Plan
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 FAMILY = "910B"
 
@@ -42,7 +42,7 @@ def upsample_bilinear2d_grad(
     dtype = arguments.dtype_name("dtype", dtype)
     chip = read_chip(chip, "cube_cores", family=FAMILY)
     for name, sides in (("input_size", input_size[2:]), ("output_size", output_size)):
-        arguments.whole(f"each side of {name}", max(sides), most=MAX_AXIS)
+        arguments.whole(say("each side of {name}", name=name), max(sides), most=MAX_AXIS)
 
     rows, columns = (
         BilinearAxis(inputs, outputs, align_corners, step and 1 / float(np.float32(step)))
@@ -55,8 +55,12 @@ def upsample_bilinear2d_grad(
     )
     if layout.workspace_bytes > arguments.INT64_MAX:
         raise ValueError(
-            f"input_size {list(input_size)} with output_size {list(output_size)} is too large: "
-            "the limit is a workspace of 2**63 - 1 bytes"
+            say(
+                "input_size {input_size} with output_size {output_size} is too large: the limit "
+                "is a workspace of 2**63 - 1 bytes",
+                input_size=list(input_size),
+                output_size=list(output_size),
+            )
         )
     args = {
         "input_size": input_size,
@@ -83,47 +87,80 @@ def upsample_bilinear2d_grad(
 def _why(layout: CubeBilinear) -> Iterator[str]:
     for one in (layout.width, layout.height):
         if one not in layout.passes:
-            verdict = "That counts as 1, so its pass is skipped."
+            verdict = say("That counts as 1, so its pass is skipped.")
         elif one.step_is_one:
-            verdict = "That counts as 1 too, but its pass runs: something must copy dy to dx."
+            verdict = say("That counts as 1 too, but its pass runs: something must copy dy to dx.")
         else:
-            verdict = "That is not 1, so it needs a pass."
-        yield f"The {one.name} has a step of {one.axis.step!s} ({_origin(one.axis)}). {verdict}"
+            verdict = say("That is not 1, so it needs a pass.")
+        yield say(
+            "The {name} has a step of {step!s} ({origin}). {verdict}",
+            name=say(one.name),
+            step=one.axis.step,
+            origin=_origin(one.axis),
+            verdict=verdict,
+        )
         if one in layout.passes:
             yield from _dealing(one)
     if len(layout.passes) == 2:
-        yield "A barrier lies between the passes: the height pass reads what the width pass wrote."
-    yield (
-        f"The band's depth is {layout.width.depth:,} for the width and {layout.height.depth:,} for "
-        f"the height, so a core's slot holds {layout.slot_elements:,} weights."
+        yield say(
+            "A barrier lies between the passes: the height pass reads what the width pass wrote."
+        )
+    yield say(
+        "The band's depth is {depth:,} for the width and {height_depth:,} for the height, so "
+        "a core's slot holds {slot_elements:,} weights.",
+        depth=layout.width.depth,
+        height_depth=layout.height.depth,
+        slot_elements=layout.slot_elements,
     )
-    yield (
-        f"The workspace is {counted(math.prod(layout.intermediate_shape), 'intermediate value')} "
-        f"and {counted(layout.cores_used, 'slot')} at 8 bytes a value, plus 32 MiB: "
-        f"{layout.workspace_bytes:,} bytes."
+    yield say(
+        "The workspace is {values} and {slots} at 8 bytes a value, plus 32 MiB: "
+        "{workspace_bytes:,} bytes.",
+        values=counted(math.prod(layout.intermediate_shape), "intermediate value"),
+        slots=counted(layout.cores_used, "slot"),
+        workspace_bytes=layout.workspace_bytes,
     )
 
 
 def _origin(axis: BilinearAxis) -> str:
     if axis.align_corners and axis.outputs == 1:
-        return "aligned corners and a single output"
+        return say("aligned corners and a single output")
     if axis.align_corners:
-        return f"{axis.inputs - 1:,} / {axis.outputs - 1:,}, as corners are aligned"
+        return say(
+            "{inputs:,} / {outputs:,}, as corners are aligned",
+            inputs=axis.inputs - 1,
+            outputs=axis.outputs - 1,
+        )
     if axis.scale:
-        return f"as given: the reciprocal of a scale_factor of {axis.scale:.6g}"
+        return say("as given: the reciprocal of a scale_factor of {scale:.6g}", scale=axis.scale)
     return f"{axis.inputs:,} / {axis.outputs:,}"
 
 
 def _dealing(one: Pass) -> Iterator[str]:
-    yield (
-        f"The {one.name} pass cuts {counted(one.axis.inputs, 'pixel')} into "
-        f"{counted(one.strips.count, 'strip')} of up to {STRIP}. Over {counted(one.cores, 'core')} "
-        f"that is {counted(one.whole_each, 'whole strip')} each and {one.leftovers} left over."
+    yield say(
+        "The {name} pass cuts {pixels} into {strips} of up to {strip}. Over {cores} that "
+        "is {other_strips} each and {leftovers} left over.",
+        name=say(one.name),
+        leftovers=one.leftovers,
+        pixels=counted(one.axis.inputs, "pixel"),
+        strips=counted(one.strips.count, "strip"),
+        strip=STRIP,
+        cores=counted(one.cores, "core"),
+        other_strips=counted(one.whole_each, "whole strip"),
     )
     if one.leftovers:
-        least = f" (the minimum is {one.least_units})" if one.least_units > 1 else ""
-        yield (
-            f"A leftover strip is offered {counted(one.cores_on_offer, 'core')} for its "
-            f"{counted(one.units, one.unit)}. At {one.group.size:,} a core{least} it needs "
-            f"{one.group.count}. The pass uses {one.cores_used} of {counted(one.cores, 'core')}."
+        least = (
+            say(" (the minimum is {least_units})", least_units=one.least_units)
+            if one.least_units > 1
+            else ""
+        )
+        yield say(
+            "A leftover strip is offered {cores} for its {units}. At {size:,} a core{least} "
+            "it needs {count}. The pass uses {cores_used} of {other_cores}.",
+            cores=counted(one.cores_on_offer, "core"),
+            units=counted(one.units, one.unit),
+            size=one.group.size,
+            least=least,
+            count=one.group.count,
+            cores_used=one.cores_used,
+            other_cores=counted(one.cores, "core"),
         )

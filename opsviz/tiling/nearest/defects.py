@@ -12,7 +12,7 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Defect, Plan
 from opsviz.tiling.splits import Cut, ceil_div, largest
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 PIXELS_SEARCHED = 2**14
 
@@ -23,8 +23,14 @@ def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]
     if given != taken:
         yield Defect(
             "size_cut_to_int32",
-            f"The tiler cuts each size to 32 bits, so it plans for {taken[:4]} → {taken[4:]}, "
-            f"not {given[:4]} → {given[4:]}.",
+            say(
+                "The tiler cuts each size to 32 bits, so it plans for {taken} → {other_taken}, "
+                "not {given} → {other_given}.",
+                taken=taken[:4],
+                other_taken=taken[4:],
+                given=given[:4],
+                other_given=given[4:],
+            ),
             "wrong_result",
         )
     plane = layout.rows.outputs * layout.columns.outputs
@@ -32,8 +38,12 @@ def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]
         wrapped = c_int32(plane).value
         yield Defect(
             "plane_overflow_int32",
-            f"The kernel multiplies dy's height and width in 32 bits, so it takes its planes to "
-            f"be {wrapped:,} values apart, not {plane:,}.",
+            say(
+                "The kernel multiplies dy's height and width in 32 bits, so it takes its planes "
+                "to be {wrapped:,} values apart, not {plane:,}.",
+                wrapped=wrapped,
+                plane=plane,
+            ),
             "out_of_bounds" if wrapped < 0 else "wrong_result",
         )
     yield from _wrong_edges("row", layout.rows)
@@ -62,16 +72,26 @@ def refuse_unlisted_rounding(plan: Plan[SimtNearest]) -> None:
             output = misplaced_output(axis, np.arange(pixels.start, pixels.stop))
             if output is not None:
                 raise ValueError(
-                    f"the result would be wrong. {_symptom(line, axis, output)}. The plan lacks "
-                    f"the defect 'edge_rounding': it searched only {PIXELS_SEARCHED:,} {line}s"
+                    say(
+                        "the result would be wrong. {symptom}. The plan lacks the defect "
+                        "'edge_rounding': it searched only {lines}",
+                        symptom=_symptom(line, axis, output),
+                        lines=counted(PIXELS_SEARCHED, line),
+                    )
                 )
 
 
 def _symptom(line: str, axis: NearestAxis, output: int) -> str:
     credited = largest(0, axis.inputs, lambda pixel: axis.ceiling_edges(pixel) <= output)
-    return (
-        f"From {counted(axis.inputs, line)} to {axis.outputs:,}, {line} {output:,} of y copies "
-        f"{line} {int(axis.sources(output)):,} of x, but the kernel credits {line} {credited:,}"
+    return say(
+        "From {lines} to {outputs:,}, {line} {output:,} of y copies {line} {sources:,} of x, "
+        "but the kernel credits {line} {credited:,}",
+        lines=counted(axis.inputs, line),
+        outputs=axis.outputs,
+        line=say(line),
+        output=output,
+        sources=int(axis.sources(output)),
+        credited=credited,
     )
 
 
@@ -81,15 +101,26 @@ def _wrong_edges(line: str, axis: NearestAxis) -> Iterator[Defect]:
     spacing = ceil_div(shorter, PIXELS_SEARCHED) | 1
     sample = np.r_[0:shorter:spacing, max(0, shorter - 8) : shorter]
     if (output := misplaced_output(axis, sample)) is not None:
-        name, cause = "edge_rounding", "in float32 its ceiling does not undo the forward's floor"
+        name, cause = (
+            "edge_rounding",
+            say("in float32 its ceiling does not undo the forward's floor"),
+        )
         if axis.kept_or_doubled and axis.factor != axis.outputs // axis.inputs:
             name = "factor_not_overridden"
-            cause = f"it uses the factor {axis.factor!s}, which PyTorch on a CPU ignores here"
+            cause = say(
+                "it uses the factor {factor!s}, which PyTorch on a CPU ignores here",
+                factor=axis.factor,
+            )
         yield Defect(name, f"{_symptom(line, axis, output)}: {cause}.", "wrong_result")
     if (last_edge := int(axis.ceiling_edges(axis.inputs))) < axis.outputs:
         yield Defect(
             "last_edge_short",
-            f"With factor {axis.factor!s}, the last edge is {last_edge:,} of {axis.outputs:,}. "
-            f"The kernel never reads the last {counted(axis.outputs - last_edge, line)} of dy.",
+            say(
+                "With factor {axis.factor!s}, the last edge is {last_edge:,} of {axis.outputs:,}. "
+                "The kernel never reads the last {lines} of dy.",
+                axis=axis,
+                last_edge=last_edge,
+                lines=counted(axis.outputs - last_edge, line),
+            ),
             "wrong_result",
         )

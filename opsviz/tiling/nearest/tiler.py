@@ -14,7 +14,7 @@ from opsviz.tiling.nearest.fields import fields_of
 from opsviz.tiling.nearest.layout import DATA_CACHE_BYTES, SimtNearest
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.splits import GridStride, ceil_div, round_up
-from opsviz.words import counted
+from opsviz.words import counted, say
 
 FAMILY = "950"
 LEAST_SHARE = 1024
@@ -41,8 +41,12 @@ def upsample_nearest2d_grad(
     dy_height, dy_width = _cut_to_int32("output_size", output_size)
     if chip.ub_bytes <= DATA_CACHE_BYTES:
         raise ValueError(
-            f"chip has ub_bytes = {chip.ub_bytes:,}; the tiler needs more than the "
-            f"{DATA_CACHE_BYTES:,} that it leaves to the threads' data cache"
+            say(
+                "chip has ub_bytes = {ub_bytes:,}; the tiler needs more than the "
+                "{data_cache_bytes:,} that it leaves to the threads' data cache",
+                ub_bytes=chip.ub_bytes,
+                data_cache_bytes=DATA_CACHE_BYTES,
+            )
         )
 
     items = channels * height * width
@@ -77,8 +81,21 @@ def _cut_to_int32(name: str, sizes: Shape) -> Shape:
     cut = tuple(c_int32(size).value for size in sizes)
     for place, size in enumerate(sizes):
         if cut[place] < 1:
-            note = "" if cut[place] == size else f", which upstream's 32 bits make {cut[place]:,}"
-            raise ValueError(f"{name}[{place}] must be from 1 to {INT32_MAX:,}, got {size:,}{note}")
+            note = (
+                ""
+                if cut[place] == size
+                else say(", which upstream's 32 bits make {cut:,}", cut=cut[place])
+            )
+            raise ValueError(
+                say(
+                    "{name}[{place}] must be from 1 to {int32_max:,}, got {size:,}{note}",
+                    name=name,
+                    place=place,
+                    int32_max=INT32_MAX,
+                    size=size,
+                    note=note,
+                )
+            )
     return arguments.shape(name, cut)
 
 
@@ -88,20 +105,55 @@ def _why(layout: SimtNearest, chip: Chip) -> tuple[str, ...]:
     cores = counted(chip.vector_cores, "core")
     even = ceil_div(items.items, chip.vector_cores)
     if even < LEAST_SHARE:
-        adjusted = f"which is raised to the minimum of {LEAST_SHARE:,}"
+        adjusted = say("which is raised to the minimum of {least_share:,}", least_share=LEAST_SHARE)
     elif even < layout.share:
-        adjusted = f"which is rounded up to {layout.share:,}, a multiple of {WARP_THREADS}"
+        adjusted = say(
+            "which is rounded up to {share:,}, a multiple of {warp_threads}",
+            share=layout.share,
+            warp_threads=WARP_THREADS,
+        )
     else:
-        adjusted = f"which is already a multiple of {WARP_THREADS}"
+        adjusted = say("which is already a multiple of {warp_threads}", warp_threads=WARP_THREADS)
     return (
-        f"One image of dx has {channels:,} × {height:,} × {width:,} = "
-        f"{counted(items.items, 'item')}. The batch of {images:,} adds none: a thread finds its "
-        "box of dy once and uses it in every image.",
-        f"Over {cores} that is a share of {even:,}, {adjusted}.",
-        f"Shares of {layout.share:,} need {items.count} of {cores}. The kernel never sees it.",
-        f"The count of items is {'below' if layout.index_bits == 32 else 'at least'} 2³¹, so "
-        f"indices have {layout.index_bits} bits and a core runs {items.threads:,} threads.",
-        f"Items are dealt {items.threads:,} at a time, in {counted(items.rounds, 'round')}: the "
-        f"busiest core gets {loads.max():,} and the least busy {loads.min():,}.",
-        f"Of {chip.ub_bytes:,} bytes of UB, {DATA_CACHE_BYTES:,} are left as the data cache.",
+        say(
+            "One image of dx has {channels:,} × {height:,} × {width:,} = {items}. The batch of "
+            "{images:,} adds none: a thread finds its box of dy once and uses it in every image.",
+            channels=channels,
+            height=height,
+            width=width,
+            items=counted(items.items, "item"),
+            images=images,
+        ),
+        say(
+            "Over {cores} that is a share of {even:,}, {adjusted}.",
+            cores=cores,
+            even=even,
+            adjusted=adjusted,
+        ),
+        say(
+            "Shares of {share:,} need {count} of {cores}. The kernel never sees it.",
+            share=layout.share,
+            count=items.count,
+            cores=cores,
+        ),
+        say(
+            "The count of items is {side} 2³¹, so indices have {index_bits} bits and a core runs "
+            "{threads:,} threads.",
+            side=say("below") if layout.index_bits == 32 else say("at least"),
+            index_bits=layout.index_bits,
+            threads=items.threads,
+        ),
+        say(
+            "Items are dealt {threads:,} at a time, in {rounds}: the busiest core gets {max:,} "
+            "and the least busy {min:,}.",
+            threads=items.threads,
+            rounds=counted(items.rounds, "round"),
+            max=loads.max(),
+            min=loads.min(),
+        ),
+        say(
+            "Of {ub_bytes:,} bytes of UB, {data_cache_bytes:,} are left as the data cache.",
+            ub_bytes=chip.ub_bytes,
+            data_cache_bytes=DATA_CACHE_BYTES,
+        ),
     )

@@ -8,6 +8,7 @@ from opsviz.arguments import INT32_MAX, Shape
 from opsviz.ops.pooling_arguments import height_axis, pools_images_or_channels
 from opsviz.tiling.plan import Defect
 from opsviz.tiling.pooling.layout import PoolLayout, SimtPool
+from opsviz.words import say
 
 UINT16_MAX = 2**16 - 1
 
@@ -27,23 +28,41 @@ def _misread_arguments(args: Mapping[str, Any], dy_shape: Shape) -> Iterator[Def
         if len(numbers) == 4 and taken != meant:
             yield Defect(
                 "rank3_wrong_pair",
-                f"At rank 3 the tiler reads {name} {list(numbers)} one place too early: "
-                f"it plans for {taken[0]}×{taken[1]}, not {meant[0]}×{meant[1]}.",
+                say(
+                    "At rank 3 the tiler reads {name} {numbers} one place too early: it plans for "
+                    "{first}×{taken}, not {other_first}×{meant}.",
+                    name=name,
+                    numbers=list(numbers),
+                    first=taken[0],
+                    taken=taken[1],
+                    other_first=meant[0],
+                    meant=meant[1],
+                ),
                 "wrong_result",
             )
         elif pools_images_or_channels(numbers, data_format):
             yield Defect(
                 "batch_window_ignored",
-                f"{name} {list(numbers)} is not 1 at N and C. Shape inference refuses that; "
-                "the tiler ignores those entries.",
+                say(
+                    "{name} {numbers} is not 1 at N and C. Shape inference refuses that; the "
+                    "tiler ignores those entries.",
+                    name=name,
+                    numbers=list(numbers),
+                ),
                 "wrong_result",
             )
     if args["grad_shape"] != dy_shape:
         needed, held = math.prod(dy_shape), math.prod(args["grad_shape"])
         yield Defect(
             "dy_shape_unchecked",
-            f"Only dy's height and width are checked. The kernel takes dy to be {list(dy_shape)} "
-            f"({needed:,} values), but it is {list(args['grad_shape'])} ({held:,}).",
+            say(
+                "Only dy's height and width are checked. The kernel takes dy to be {dy_shape} "
+                "({needed:,} values), but it is {grad_shape} ({held:,}).",
+                dy_shape=list(dy_shape),
+                needed=needed,
+                grad_shape=list(args["grad_shape"]),
+                held=held,
+            ),
             "out_of_bounds" if needed > held else "wrong_result",
         )
 
@@ -53,8 +72,11 @@ def _narrow_integers(layout: PoolLayout) -> Iterator[Defect]:
     if problem.data_format == "NCHW" and problem.images > INT32_MAX:
         yield Defect(
             "planes_overflow_int32",
-            f"Upstream multiplies N·C in 32 bits, and {problem.images:,} does not fit. "
-            "This plan uses the true product.",
+            say(
+                "Upstream multiplies N·C in 32 bits, and {images:,} does not fit. This plan uses "
+                "the true product.",
+                images=problem.images,
+            ),
             "wrong_result",
         )
     if isinstance(layout, SimtPool):
@@ -62,14 +84,20 @@ def _narrow_integers(layout: PoolLayout) -> Iterator[Defect]:
         if cells.items <= INT32_MAX < cells.items - 1 + cells.stride:
             yield Defect(
                 "simt_index_overflow",
-                f"A thread adds {cells.stride:,} to its 32-bit index before comparing it with "
-                f"{cells.items:,}, so the index can overflow.",
+                say(
+                    "A thread adds {cells.stride:,} to its 32-bit index before comparing it with "
+                    "{cells.items:,}, so the index can overflow.",
+                    cells=cells,
+                ),
                 "out_of_bounds",
             )
     elif (side := max(problem.rows.size, problem.columns.size)) > UINT16_MAX:
         yield Defect(
             "window_overflow_uint16",
-            f"The tiled kernels keep window sizes in 16 bits, so {side:,} becomes "
-            f"{side & UINT16_MAX:,}.",
+            say(
+                "The tiled kernels keep window sizes in 16 bits, so {side:,} becomes {value:,}.",
+                side=side,
+                value=side & UINT16_MAX,
+            ),
             "wrong_result",
         )

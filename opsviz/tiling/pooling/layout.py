@@ -7,6 +7,7 @@ from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES, Chip
 from opsviz.frozen import frozen
 from opsviz.ops.windows import Windows
 from opsviz.tiling.splits import Cut, GridStride, Tiles, ceil_div, round_up
+from opsviz.words import say
 
 TEMPLATE_PRIORITY = {"nchw": 0, "nhwc": 3, "simt": 100}
 INDEX_TABLE_BYTES = 3072
@@ -80,9 +81,13 @@ class PoolProblem:
     def misfit(self, tile: Tile, chip: Chip) -> str:
         """Why a tile does not fit, or "" if it does."""
         if (need := self.ub_bytes(tile)) > chip.ub_bytes:
-            return f"needs {need:,} bytes, more than the {chip.ub_bytes:,} of UB"
+            return say(
+                "needs {need:,} bytes, more than the {ub_bytes:,} of UB",
+                need=need,
+                ub_bytes=chip.ub_bytes,
+            )
         if self.element_bytes == 2 and self.dy_bytes(tile) - self._spare_bytes > GATHER_LIMIT_BYTES:
-            return "reads more of dy than 16-bit indices can reach"
+            return say("reads more of dy than 16-bit indices can reach")
         return ""
 
     def _padded(self, box: Tile) -> int:

@@ -6,17 +6,29 @@ from collections.abc import Callable
 from opsviz.chip import SIMT_THREADS, Chip
 from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool, Tile, TiledPool, Trial
 from opsviz.tiling.splits import ceil_div, equal_shares, grid_stride, largest
-from opsviz.words import counted
+from opsviz.words import counted, later, say
 
 FLOAT32_LANES = 64
-RUNGS = {1: "whole images", 2: "rows", 3: "columns", 4: "channels", 5: "free cut"}
+RUNGS = {
+    1: later("whole images"),
+    2: later("rows"),
+    3: later("columns"),
+    4: later("channels"),
+    5: later("free cut"),
+}
 
 
 def choose(problem: PoolProblem, chip: Chip) -> tuple[PoolLayout, list[str]]:
     """The layout, and the reasons for it."""
     tiled = problem.data_format.lower()
-    planes = " In NCHW each channel counts as an image." if tiled == "nchw" else ""
-    why = [f"dx is seen as {problem.shape} (images × height × width × channels).{planes}"]
+    planes = say(" In NCHW each channel counts as an image.") if tiled == "nchw" else ""
+    why = [
+        say(
+            "dx is seen as {shape} (images × height × width × channels).{planes}",
+            shape=problem.shape,
+            planes=planes,
+        )
+    ]
     objection = _objection_to_problem(problem, chip)
     trials = () if objection else tuple(_Search(problem, chip).trials)
     why += [trial.sentence for trial in trials]
@@ -25,11 +37,19 @@ def choose(problem: PoolProblem, chip: Chip) -> tuple[PoolLayout, list[str]]:
 
     if objection:
         cells = grid_stride(math.prod(problem.shape), chip.vector_cores, SIMT_THREADS)
-        why.append(f"The {tiled} template steps aside: {objection}.")
         why.append(
-            f"The simt template gives each of {counted(cells.items, 'cell')} to a thread, "
-            f"{SIMT_THREADS} threads a core: {cells.count} of "
-            f"{counted(chip.vector_cores, 'core')}, {counted(cells.rounds, 'round')}."
+            say("The {tiled} template steps aside: {objection}.", tiled=tiled, objection=objection)
+        )
+        why.append(
+            say(
+                "The simt template gives each of {cells} to a thread, {simt_threads} threads a "
+                "core: {count} of {cores}, {rounds}.",
+                cells=counted(cells.items, "cell"),
+                simt_threads=SIMT_THREADS,
+                count=cells.count,
+                cores=counted(chip.vector_cores, "core"),
+                rounds=counted(cells.rounds, "round"),
+            )
         )
         return SimtPool(problem, cells, trials), why
 
@@ -38,13 +58,18 @@ def choose(problem: PoolProblem, chip: Chip) -> tuple[PoolLayout, list[str]]:
     shares = equal_shares(tiles, chip.vector_cores)
     range_check = not problem.side_by_side or chosen.rung == 5
     why.append(
-        f"Dealing {counted(tiles, 'tile')}, {shares.size:,} to a core, uses {shares.count} "
-        f"of {counted(chip.vector_cores, 'core')}; the last takes {shares.tail:,}."
+        say(
+            "Dealing {tiles}, {shares.size:,} to a core, uses {shares.count} of {cores}; the last "
+            "takes {shares.tail:,}.",
+            tiles=counted(tiles, "tile"),
+            shares=shares,
+            cores=counted(chip.vector_cores, "core"),
+        )
     )
     why.append(
-        "The range check is on: a window may reach outside its tile."
+        say("The range check is on: a window may reach outside its tile.")
         if range_check
-        else "The range check is off: no window leaves its tile."
+        else say("The range check is off: no window leaves its tile.")
     )
     return TiledPool(problem, chosen.tile, shares, range_check, trials), why
 
@@ -111,7 +136,9 @@ class _Search:
             self.attempt(5, start)
             self.attempt(5, tile_at(steps - 1))
         if on_floor(tile_at(steps)):
-            self.record(5, self.floor_tile(start.channels), "is the floor, where the search stops")
+            self.record(
+                5, self.floor_tile(start.channels), say("is the floor, where the search stops")
+            )
         else:
             self.attempt(5, tile_at(steps))
 
@@ -141,14 +168,32 @@ class _Search:
         cores = counted(self.chip.vector_cores, "core")
         good = self.good(tile)
         if good:
-            self.record(rung, tile, f"fits in UB and gives {tiles} for {cores}: taken")
+            self.record(
+                rung,
+                tile,
+                say("fits in UB and gives {tiles} for {cores}: taken", tiles=tiles, cores=cores),
+            )
         else:
             misfit = self.problem.misfit(tile, self.chip)
-            self.record(rung, tile, misfit or f"gives {tiles}, fewer than {cores}")
+            self.record(
+                rung,
+                tile,
+                misfit or say("gives {tiles}, fewer than {cores}", tiles=tiles, cores=cores),
+            )
         return good
 
     def record(self, rung: int, tile: Tile, verdict: str) -> None:
-        trial = Trial(rung, tile, f"Rung {rung} ({RUNGS[rung]}): a tile of {tile} {verdict}.")
+        trial = Trial(
+            rung,
+            tile,
+            say(
+                "Rung {rung} ({cut}): a tile of {tile} {verdict}.",
+                rung=rung,
+                cut=say(RUNGS[rung]),
+                tile=tile,
+                verdict=verdict,
+            ),
+        )
         if trial not in self.trials:
             self.trials.append(trial)
 
@@ -156,14 +201,24 @@ class _Search:
 def _objection_to_problem(problem: PoolProblem, chip: Chip) -> str:
     down, across = problem.phases
     if down >= problem.rows.count and across >= problem.columns.count:
-        return "an image has no two windows that share no cell, so one vector step takes only one"
+        return say(
+            "an image has no two windows that share no cell, so one vector step takes only one"
+        )
     if problem.data_format == "NHWC":
         smallest = Tile(1, 1, 1, min(problem.channels, problem.register))
         fits = problem.fits(smallest, chip)
     else:
         smallest = Tile(1, 1, min(problem.columns.length, problem.register), 1)
         fits = problem.ub_bytes(smallest) <= chip.ub_bytes
-    return "" if fits else f"even a tile of {smallest} {problem.misfit(smallest, chip)}"
+    return (
+        ""
+        if fits
+        else say(
+            "even a tile of {smallest} {misfit}",
+            smallest=smallest,
+            misfit=problem.misfit(smallest, chip),
+        )
+    )
 
 
 def _objection_to_nchw_tile(problem: PoolProblem, tile: Tile) -> str:
@@ -172,9 +227,17 @@ def _objection_to_nchw_tile(problem: PoolProblem, tile: Tile) -> str:
     per_column = max(1, min(height, problem.rows.count) // down)
     per_row = max(1, min(width, problem.columns.count) // across)
     if problem.overlaps and per_row <= FLOAT32_LANES // 2:
-        return f"windows overlap, and a row of the tile fills {per_row} of {FLOAT32_LANES} lanes"
+        return say(
+            "windows overlap, and a row of the tile fills {per_row} of {float32_lanes} lanes",
+            per_row=per_row,
+            float32_lanes=FLOAT32_LANES,
+        )
     if (lanes := per_row * per_column * tile.images) <= FLOAT32_LANES // 4:
-        return f"the whole tile fills only {lanes} of {FLOAT32_LANES} lanes"
+        return say(
+            "the whole tile fills only {lanes} of {float32_lanes} lanes",
+            lanes=lanes,
+            float32_lanes=FLOAT32_LANES,
+        )
     if across * problem.element_bytes % 128 == 0 or across * problem.columns.stride % 32 == 0:
-        return "lanes would lie a multiple of 128 bytes apart, and so meet in one bank of UB"
+        return say("lanes would lie a multiple of 128 bytes apart, and so meet in one bank of UB")
     return ""

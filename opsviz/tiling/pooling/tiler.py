@@ -15,10 +15,13 @@ from opsviz.tiling.pooling.defects import defects_of
 from opsviz.tiling.pooling.fields import fields_of, key_of, template_of
 from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, TiledPool
 from opsviz.tiling.pooling.templates import choose
+from opsviz.words import later, say
 
 FAMILY = "950"
 UNKNOWN_DIM = -1
-UPSTREAMS_LIMIT = "That is a limit of upstream's AvgPoolGrad; ops.avg_pool_grad has the other rules"
+UPSTREAMS_LIMIT = later(
+    "That is a limit of upstream's AvgPoolGrad; ops.avg_pool_grad has the other rules"
+)
 
 
 @typed.takes_text
@@ -39,7 +42,13 @@ def avg_pool_grad(
     padding = _padding(padding)
     for name, value in (("ceil_mode", ceil_mode), ("count_include_pad", count_include_pad)):
         if value is not None and arguments.flag(name, value):
-            raise ValueError(f"{name} must be False. {UPSTREAMS_LIMIT}")
+            raise ValueError(
+                say(
+                    "{name} must be False. {upstreams_limit}",
+                    name=name,
+                    upstreams_limit=say(UPSTREAMS_LIMIT),
+                )
+            )
     shape = _not_empty("orig_input_shape", orig_input_shape)
     dtype = arguments.dtype_name("dtype", dtype)
     data_format = arguments.keyword("data_format", data_format, pooling.DATA_FORMATS)
@@ -49,9 +58,14 @@ def avg_pool_grad(
     grad_shape = dy_shape if grad_shape is None else _not_empty("grad_shape", grad_shape)
     if grad_shape[axis : axis + 2] != (rows.count, columns.count):
         raise ValueError(
-            f"grad_shape {list(grad_shape)} must have height and width {rows.count}×"
-            f"{columns.count}, which ksize {rows.size}×{columns.size} with strides {rows.stride}×"
-            f"{columns.stride} gives on the {rows.length}×{columns.length} image"
+            say(
+                "grad_shape {grad_shape} must have height and width {rows.count}×{columns.count}, "
+                "which ksize {rows.size}×{columns.size} with strides "
+                "{rows.stride}×{columns.stride} gives on the {rows.length}×{columns.length} image",
+                grad_shape=list(grad_shape),
+                rows=rows,
+                columns=columns,
+            )
         )
     args = {
         "orig_input_shape": shape,
@@ -100,14 +114,21 @@ def infer_avg_pool_grad(
     arguments.keyword("grad_format", grad_format, ("ND", *pooling.DATA_FORMATS))
     _padding(padding)
     if not isinstance(data_format, str):
-        raise ValueError(f"data_format must be text, got {arguments.brief(data_format)}")
+        raise ValueError(
+            say(
+                "data_format must be text, got {data_format}",
+                data_format=arguments.brief(data_format),
+            )
+        )
     data_format = data_format.strip().upper()
     for name, values in (("ksize", ksize), ("strides", strides)):
         numbers = arguments.wholes(name, values, lengths=(4,))
         if data_format in pooling.DATA_FORMATS:
             pooling.refuse_pooling_images_or_channels(name, numbers, data_format)
     if orig_input_shape is None:
-        raise ValueError("orig_input_shape must hold 3 or 4 numbers, but its length is unknown")
+        raise ValueError(
+            say("orig_input_shape must hold 3 or 4 numbers, but its length is unknown")
+        )
     if isinstance(orig_input_shape, list | tuple) and any(n is None for n in orig_input_shape):
         orig_input_shape = [UNKNOWN_DIM] * len(orig_input_shape)
     shape = arguments.wholes("orig_input_shape", orig_input_shape, lengths=(3, 4))
@@ -118,14 +139,18 @@ def _padding(padding: str) -> str:
     try:
         return arguments.keyword("padding", padding, PADDINGS)
     except ValueError as error:
-        raise ValueError(f"{error}. {UPSTREAMS_LIMIT}") from None
+        raise ValueError(f"{error}. {say(UPSTREAMS_LIMIT)}") from None
 
 
 def _not_empty(name: str, values: Numbers) -> Shape:
     shape = arguments.shape(name, values, ranks=(3, 4), least=0)
     if 0 in shape:
         raise ValueError(
-            f"{name} {list(shape)} is empty; every size must be at least 1 "
-            "(upstream refuses, plans 0 cores, divides by zero or never returns)"
+            say(
+                "{name} {shape} is empty; every size must be at least 1 (upstream refuses, plans "
+                "0 cores, divides by zero or never returns)",
+                name=name,
+                shape=list(shape),
+            )
         )
     return shape

@@ -20,9 +20,9 @@ from opsviz.tiling.scatter.layout import (
     group_axes,
 )
 from opsviz.tiling.splits import round_up
-from opsviz.words import counted
+from opsviz.words import counted, later, say
 
-NO_BROADCAST = "Upstream's limit is an index with exactly the shape of src's leading axes."
+NO_BROADCAST = later("Upstream's limit is an index with exactly the shape of src's leading axes.")
 
 
 def defects_of(
@@ -31,14 +31,17 @@ def defects_of(
     yield from _index_shape(layout, src, index)
     yield from _out_shape(layout, src, out, dim)
     if isinstance(layout, SourceLines):
-        yield from _line_buffers(layout, "indices")
+        yield from _line_buffers(layout, say("indices"))
         return
     if (body := group_axes(src, len(index), dim).body) != 1:
         yield Defect(
             "body_ignored",
-            f"With no trailing axes the kernels take dim to be the last axis, and mix the {body:,} "
-            "positions after it into the same buckets. Upstream's PyTorch binding avoids this "
-            "by swapping dim to the end first.",
+            say(
+                "With no trailing axes the kernels take dim to be the last axis, and mix the "
+                "{body:,} positions after it into the same buckets. Upstream's PyTorch binding "
+                "avoids this by swapping dim to the end first.",
+                body=body,
+            ),
             "wrong_result",
         )
     if isinstance(layout, PackedHeads):
@@ -50,11 +53,17 @@ def div_defects_of(layout: Lines, src: Shape) -> Iterator[Defect]:
     if layout.tail and values % lines:
         yield Defect(
             "remainder_not_divided",
-            f"{lines:,} counts do not divide {values:,} values. Lines of {layout.tail:,} leave "
-            f"the last {counted(values % lines, 'value')} undivided.",
+            say(
+                "{lines:,} counts do not divide {values:,} values. Lines of {tail:,} leave the "
+                "last {other_values} undivided.",
+                lines=lines,
+                values=values,
+                tail=layout.tail,
+                other_values=counted(values % lines, "value"),
+            ),
             "wrong_result",
         )
-    yield from _line_buffers(layout, "counts")
+    yield from _line_buffers(layout, say("counts"))
 
 
 def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[Defect]:
@@ -65,9 +74,17 @@ def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[De
         if lines * layout.tail > math.prod(src):
             yield Defect(
                 "axis_counted_twice",
-                f"index {list(index)} ends in 1 where src {list(src)} is longer. That axis goes "
-                f"into both the number of lines and their length: {lines:,} lines of "
-                f"{layout.tail:,} are planned for {math.prod(src):,} values. {NO_BROADCAST}",
+                say(
+                    "index {index} ends in 1 where src {src} is longer. That axis goes into both "
+                    "the number of lines and their length: {lines:,} lines of {tail:,} are "
+                    "planned for {prod:,} values. {no_broadcast}",
+                    index=list(index),
+                    src=list(src),
+                    lines=lines,
+                    tail=layout.tail,
+                    prod=math.prod(src),
+                    no_broadcast=say(NO_BROADCAST),
+                ),
                 "out_of_bounds",
             )
             return
@@ -76,9 +93,16 @@ def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[De
         name, needed, held = "src", layout.heads * layout.inputs, math.prod(src)
     yield Defect(
         "index_shape_unchecked",
-        f"The tiler does not check that index {list(index)} matches the leading axes of src "
-        f"{list(src)}. The kernel reads {needed:,} values of {name}, which has {held:,}. "
-        f"{NO_BROADCAST}",
+        say(
+            "The tiler does not check that index {index} matches the leading axes of src {src}. "
+            "The kernel reads {needed:,} values of {name}, which has {held:,}. {no_broadcast}",
+            index=list(index),
+            src=list(src),
+            needed=needed,
+            name=name,
+            held=held,
+            no_broadcast=say(NO_BROADCAST),
+        ),
         "out_of_bounds" if needed > held else "wrong_result",
     )
 
@@ -90,7 +114,7 @@ def _out_shape(layout: ScatterLayout, src: Shape, out: Shape, dim: int) -> Itera
         if lines and not layout.buckets:
             yield Defect(
                 "no_buckets",
-                f"out {list(out)} has no buckets, so every index points outside it.",
+                say("out {out} has no buckets, so every index points outside it.", out=list(out)),
                 "out_of_bounds",
             )
     else:
@@ -98,8 +122,14 @@ def _out_shape(layout: ScatterLayout, src: Shape, out: Shape, dim: int) -> Itera
     if out != (expected := resized(src, dim, layout.buckets)):
         yield Defect(
             "out_shape_unchecked",
-            f"The tiler does not check that out {list(out)} is {list(expected)}. The kernel's "
-            f"buckets take {needed:,} values, and out has {math.prod(out):,}.",
+            say(
+                "The tiler does not check that out {out} is {expected}. The kernel's buckets take "
+                "{needed:,} values, and out has {prod:,}.",
+                out=list(out),
+                expected=list(expected),
+                needed=needed,
+                prod=math.prod(out),
+            ),
             "out_of_bounds" if needed > math.prod(out) else "wrong_result",
         )
 
@@ -110,15 +140,23 @@ def _line_buffers(layout: Lines, entries: str) -> Iterator[Defect]:
     if longest > room:
         yield Defect(
             "task_overruns_buffer",
-            f"Tasks are capped at {MAX_TASK_LINES:,} lines whatever UB holds, so one loads "
-            f"{longest:,} {entries} into room for {room:,}. Only a toy UB is this small.",
+            say(
+                "Tasks are capped at {max_task_lines:,} lines whatever UB holds, so one loads "
+                "{longest:,} {entries} into room for {room:,}. Only a toy UB is this small.",
+                max_task_lines=MAX_TASK_LINES,
+                longest=longest,
+                entries=entries,
+                room=room,
+            ),
             "out_of_bounds",
         )
     if layout.piece == 0:
         yield Defect(
             "empty_line_buffer",
-            "Lines of no values get a buffer of 0, and the kernel divides by that size. C++ does "
-            "not define the result, and the source does not show what a core then does.",
+            say(
+                "Lines of no values get a buffer of 0, and the kernel divides by that size. C++ "
+                "does not define the result, and the source does not show what a core then does."
+            ),
             "undefined",
         )
 
@@ -129,7 +167,13 @@ def _packed_buffer(layout: PackedHeads) -> Iterator[Defect]:
     if reach > room:
         yield Defect(
             "packed_heads_overrun_buffer",
-            f"Packed heads lie {layout.outputs:,} values apart in UB but are given "
-            f"{layout.buckets:,} each, so adds can reach {reach:,} values into room for {room:,}.",
+            say(
+                "Packed heads lie {layout.outputs:,} values apart in UB but are given "
+                "{layout.buckets:,} each, so adds can reach {reach:,} values into room for "
+                "{room:,}.",
+                layout=layout,
+                reach=reach,
+                room=room,
+            ),
             "out_of_bounds",
         )

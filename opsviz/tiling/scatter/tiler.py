@@ -25,7 +25,7 @@ from opsviz.tiling.scatter.layout import (
     group_axes,
 )
 from opsviz.tiling.splits import BigAndSmall, Cut, ceil_div, equal_shares, round_down, round_up
-from opsviz.words import counted
+from opsviz.words import counted, noun, say
 
 FAMILY = ("910B", "950")
 LARGEST_FLOAT32_COUNT = 2**24
@@ -53,8 +53,13 @@ def scatter_mean(
     for name, shape in shapes.items():
         if not 0 <= dim < len(shape):
             raise ValueError(
-                f"dim must be an axis of {name} {list(shape)}, counted from 0, got {dim}. "
-                "That is upstream's limit: its operator takes no other dim"
+                say(
+                    "dim must be an axis of {name} {shape}, counted from 0, got {dim}. That is "
+                    "upstream's limit: its operator takes no other dim",
+                    name=name,
+                    shape=list(shape),
+                    dim=dim,
+                )
             )
     chip = read_chip(chip, "vector_cores", family=FAMILY)
 
@@ -62,10 +67,17 @@ def scatter_mean(
     rank = max((axis + 1 for axis, size in enumerate(index) if size != 1), default=0)
     groups = group_axes(src, len(index), dim)._replace(tail=math.prod(src[rank:]))
     for name, seen in (("src", groups), ("out", groups._replace(length=out[dim]))):
-        arguments.shape(f"{name} in upstream's four groups", [max(size, 1) for size in seen])
+        arguments.shape(
+            say("{name} in upstream's four groups", name=name), [max(size, 1) for size in seen]
+        )
     why = [
-        f"src is seen as {counted(groups.lines, 'line')} of {counted(groups.tail, 'value')}, "
-        f"in {counted(groups.head, 'head')}. A head has {counted(out[dim], 'bucket')}."
+        say(
+            "src is seen as {lines} of {values}, in {heads}. A head has {buckets}.",
+            lines=counted(groups.lines, "line"),
+            values=counted(groups.tail, "value"),
+            heads=counted(groups.head, "head"),
+            buckets=counted(out[dim], "bucket"),
+        )
     ]
     layout: ScatterLayout
     if groups.tail == 1:
@@ -78,11 +90,18 @@ def scatter_mean(
         layout, reasons = _own_lines(kind, groups.lines, groups.tail, chip)
         template, key = "normal", 1
         why.append(
-            "Each index moves a whole line, so the template is normal: a core owns lines of src "
-            "and adds them to their buckets atomically."
+            say(
+                "Each index moves a whole line, so the template is normal: a core owns lines of "
+                "src and adds them to their buckets atomically."
+            )
         )
     if groups.length > LARGEST_FLOAT32_COUNT:
-        reasons.append(f"Counts are float32, so a count stops at {LARGEST_FLOAT32_COUNT:,}.")
+        reasons.append(
+            say(
+                "Counts are float32, so a count stops at {largest_float32_count:,}.",
+                largest_float32_count=LARGEST_FLOAT32_COUNT,
+            )
+        )
     return Plan(
         op="scatter_mean",
         args={**shapes, "dim": dim},
@@ -109,9 +128,11 @@ def scatter_mean_div(
     _refuse_empty(shapes)
     chip = read_chip(chip, "vector_cores", family=FAMILY)
     layout, reasons = _own_lines(Lines, math.prod(count), math.prod(src) // math.prod(count), chip)
-    why = (
-        f"The sums are seen as {counted(math.prod(count), 'line')} of "
-        f"{counted(layout.tail, 'value')}. Each is multiplied by 1/count, or skipped if that is 0."
+    why = say(
+        "The sums are seen as {lines} of {values}. Each is multiplied by 1/count, or skipped if "
+        "that is 0.",
+        lines=counted(math.prod(count), "line"),
+        values=counted(layout.tail, "value"),
     )
     return Plan(
         op="scatter_mean_div",
@@ -131,14 +152,22 @@ def scatter_mean_div(
 def _own_lines(kind: Callable, lines: int, tail: int, chip: Chip) -> tuple[Any, list[str]]:
     if lines <= FEW_LINES:
         big, shares = lines, BigAndSmall(lines, 1)
-        why = f"Up to {FEW_LINES} lines are not shared out, so one core takes them all."
+        why = say(
+            "Up to {few_lines} lines are not shared out, so one core takes them all.",
+            few_lines=FEW_LINES,
+        )
     else:
         big = max(ceil_div(lines, chip.vector_cores), LEAST_LINES_PER_CORE)
         shares = BigAndSmall(lines, ceil_div(lines, big))
-        why = (
-            f"Sharing {lines:,} lines at {big:,} to a core (this figure is never below "
-            f"{LEAST_LINES_PER_CORE}) needs {shares.count} of "
-            f"{counted(chip.vector_cores, 'core')}. Evened out, {_each(shares, 'line')}."
+        why = say(
+            "Sharing {lines:,} lines at {big:,} to a core (this figure is never below "
+            "{least_lines_per_core}) needs {count} of {cores}. Evened out, {each}.",
+            lines=lines,
+            big=big,
+            least_lines_per_core=LEAST_LINES_PER_CORE,
+            count=shares.count,
+            cores=counted(chip.vector_cores, "core"),
+            each=_each(shares, noun("line")),
         )
     # The line is promised some room, the entries take what they want, and the line gets the rest.
     promised = min(tail, PROMISED_TO_A_LINE)
@@ -146,7 +175,11 @@ def _own_lines(kind: Callable, lines: int, tail: int, chip: Chip) -> tuple[Any, 
     entries = min(round_down(room - promised, BLOCK), big)
     piece = min(round_down(room - entries, BLOCK), round_up(tail, BLOCK))
     pieces = counted(ceil_div(tail, max(piece, 1)), "piece")
-    held = f"UB holds {piece:,} values of a line, so a line travels in {pieces}."
+    held = say(
+        "UB holds {piece:,} values of a line, so a line travels in {pieces}.",
+        piece=piece,
+        pieces=pieces,
+    )
     return kind(shares, tail, big, entries, piece), [why, held]
 
 
@@ -154,23 +187,47 @@ def _own_buckets(
     heads: int, inputs: int, outputs: int, buckets: int, chip: Chip
 ) -> tuple[OwnedBuckets, list[str]]:
     cores = chip.vector_cores
-    facts = f"With lines of one value and {counted(heads, 'head')} for {counted(cores, 'core')}"
+    facts = say(
+        "With lines of one value and {heads} for {cores}",
+        heads=counted(heads, "head"),
+        cores=counted(cores, "core"),
+    )
     if heads <= cores:
         kind: type[OwnedBuckets] = BucketRanges
         shares, ranges = BigAndSmall(heads, heads), equal_shares(buckets, cores // heads)
         why = [
-            f"{facts}, the template is no_tail: a core owns a range of one head's buckets.",
-            f"A head may have {counted(cores // heads, 'core')}. Ranges of "
-            f"{counted(ranges.size, 'bucket')} need {ranges.count}, so the plan uses "
-            f"{heads * ranges.count} of {counted(cores, 'core')}.",
+            say(
+                "{facts}, the template is no_tail: a core owns a range of one head's buckets.",
+                facts=facts,
+            ),
+            say(
+                "A head may have {cores}. Ranges of {buckets} need {count}, so the plan uses "
+                "{product} of {other_cores}.",
+                cores=counted(cores // heads, "core"),
+                buckets=counted(ranges.size, "bucket"),
+                count=ranges.count,
+                product=heads * ranges.count,
+                other_cores=counted(cores, "core"),
+            ),
         ]
     else:
         kind, shares, ranges = WholeHeads, BigAndSmall(heads, cores), Cut(buckets, buckets)
-        why = [f"{facts}, the template is no_tail_multihead: {_each(shares, 'whole head')}."]
+        why = [
+            say(
+                "{facts}, the template is no_tail_multihead: {each}.",
+                facts=facts,
+                each=_each(shares, say("whole head")),
+            )
+        ]
         # An input takes two values of UB (index and value), and so does a bucket (sum and count).
         fit = round_down(_room(chip, 0), BLOCK) // (2 * (inputs + outputs))
         if packed := min(fit, shares.small + 1):
-            why.append(f"Heads fit in UB, up to {packed:,} to a task, so each input is read once.")
+            why.append(
+                say(
+                    "Heads fit in UB, up to {packed:,} to a task, so each input is read once.",
+                    packed=packed,
+                )
+            )
             held = packed * inputs, packed * buckets
             return PackedHeads(inputs, outputs, shares, ranges, *held, packed), why
 
@@ -178,9 +235,14 @@ def _own_buckets(
     capacity = round_down(_room(chip, 2 * (entries + BLOCK)) // 2 - entries, BLOCK)
     layout = kind(inputs, outputs, shares, ranges, entries, capacity)
     why.append(
-        f"UB holds {counted(entries, 'input')} and a range of up to {capacity:,} buckets. Every "
-        f"such range scans its head's {counted(inputs, 'input')}, so each is read "
-        f"{counted(int(layout.scans().sum()) // heads, 'time')}."
+        say(
+            "UB holds {inputs} and a range of up to {capacity:,} buckets. Every such range scans "
+            "its head's {other_inputs}, so each is read {times}.",
+            inputs=counted(entries, "input"),
+            capacity=capacity,
+            other_inputs=counted(inputs, "input"),
+            times=counted(int(layout.scans().sum()) // heads, "time"),
+        )
     )
     return layout, why
 
@@ -190,27 +252,40 @@ def _room(chip: Chip, needed: int) -> int:
     least = RESERVED_BYTES + VALUE_BYTES * needed
     if chip.ub_bytes < least:
         raise ValueError(
-            f"chip has ub_bytes = {chip.ub_bytes:,}, but these shapes need at least {least:,} "
-            f"({RESERVED_BYTES:,} are always set aside); with less, upstream's buffer sizes "
-            "reach 0 or wrap around"
+            say(
+                "chip has ub_bytes = {ub_bytes:,}, but these shapes need at least {least:,} "
+                "({reserved_bytes:,} are always set aside); with less, upstream's buffer sizes "
+                "reach 0 or wrap around",
+                ub_bytes=chip.ub_bytes,
+                least=least,
+                reserved_bytes=RESERVED_BYTES,
+            )
         )
     return (chip.ub_bytes - RESERVED_BYTES) // VALUE_BYTES
 
 
-def _each(shares: BigAndSmall, noun: str) -> str:
+def _each(shares: BigAndSmall, item: str) -> str:
     if not shares.big_cores:
-        return f"each core takes {counted(shares.small, noun)}"
-    return (
-        f"{counted(shares.small + 1, noun)} each go to {counted(shares.big_cores, 'big core')}, "
-        f"and {shares.small:,} each to {counted(shares.count - shares.big_cores, 'small one')}"
+        return say("each core takes {items}", items=counted(shares.small, item))
+    return say(
+        "{items} each go to {cores}, and {small:,} each to {ones}",
+        items=counted(shares.small + 1, item),
+        cores=counted(shares.big_cores, "big core"),
+        small=shares.small,
+        ones=counted(shares.count - shares.big_cores, "small one"),
     )
 
 
 def _per_head(heads: int, index: Shape, out: Shape) -> tuple[int, int]:
     if math.prod(index) < heads:
         raise ValueError(
-            f"index_shape {list(index)} has fewer elements than src has heads ({heads:,}), so "
-            f"upstream's tiler divides by zero. {NO_BROADCAST}"
+            say(
+                "index_shape {index} has fewer elements than src has heads ({heads:,}), so "
+                "upstream's tiler divides by zero. {no_broadcast}",
+                index=list(index),
+                heads=heads,
+                no_broadcast=say(NO_BROADCAST),
+            )
         )
     return math.prod(index) // heads, math.prod(out) // heads
 
@@ -219,6 +294,10 @@ def _refuse_empty(shapes: dict[str, Shape]) -> None:
     for name, shape in shapes.items():
         if 0 in shape:
             raise ValueError(
-                f"{name} {list(shape)} is empty; every size must be at least 1. That is "
-                "upstream's limit: its tiler makes no plan for an empty tensor"
+                say(
+                    "{name} {shape} is empty; every size must be at least 1. That is upstream's "
+                    "limit: its tiler makes no plan for an empty tensor",
+                    name=name,
+                    shape=list(shape),
+                )
             )

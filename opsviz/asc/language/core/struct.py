@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Self
 from opsviz.asc.language.dtypes import DataType, float16
 from opsviz.asc.language.scalars import Scalar, number
 from opsviz.asc.language.values import MEMBERS, Resource, from_numpy, require
+from opsviz.words import say
 
 
 class Field:
     def __init__(self, dtype: DataType, default: Any = None, name: str | None = None) -> None:
         if require("dtype", dtype, DataType) == float16:
-            raise ValueError("pyasc has no field of float16: use float32")
+            raise ValueError(say("pyasc has no field of float16: use float32"))
         self.dtype, self.default = dtype, default
 
     def checked(self, name: str, value: Any) -> Any:
@@ -19,7 +20,14 @@ class Field:
         if not isinstance(value, int | float) or not (
             self.dtype.is_float() or Scalar(value, self.dtype).value == value
         ):
-            raise ValueError(f"the field {name} holds one {self.dtype}, got {value!r}")
+            raise ValueError(
+                say(
+                    "the field {name} holds one {dtype}, got {value!r}",
+                    name=name,
+                    dtype=self.dtype,
+                    value=value,
+                )
+            )
         return value if self.dtype.is_float() else int(value)
 
 
@@ -60,7 +68,9 @@ class Struct(Resource):
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.struct_fields:
-            raise AttributeError(f"{type(self).__name__} has no field {name}")
+            raise AttributeError(
+                say("{name} has no field {other_name}", name=type(self).__name__, other_name=name)
+            )
         if self._read is None or isinstance(field := self.struct_fields[name], StructField):
             return self._values[name]
         self._read.add(name)
@@ -68,10 +78,14 @@ class Struct(Resource):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if not (field := self.struct_fields.get(name)):
-            raise ValueError(f"{type(self).__name__} has no field {name}")
+            raise ValueError(
+                say("{name} has no field {other_name}", name=type(self).__name__, other_name=name)
+            )
         if self._read is not None and isinstance(field, Field):
             if name in self._read:
-                raise ValueError(f"pyasc may keep the {name} that it has read: use a variable")
+                raise ValueError(
+                    say("pyasc may keep the {name} that it has read: use a variable", name=name)
+                )
             value = number(value, field.dtype).value
         self._values[name] = field.checked(name, value)
 
