@@ -106,9 +106,7 @@ def wholes(
     listed = list(islice(values, MAX_LIST_LENGTH + 1))
     if len(listed) > MAX_LIST_LENGTH or (lengths is not None and len(listed) not in lengths):
         wanted = (
-            say("at most {max_list_length:,}", max_list_length=MAX_LIST_LENGTH)
-            if lengths is None
-            else either(lengths)
+            say("at most {most:,}", most=MAX_LIST_LENGTH) if lengths is None else either(lengths)
         )
         raise ValueError(
             say(
@@ -127,9 +125,9 @@ def shape(name: str, values: Any, ranks: Collection[int] | None = None, least: i
     if len(sizes) > MAX_RANK:
         raise ValueError(
             say(
-                "{name} must have at most {max_rank} axes, got {count:,}",
+                "{name} must have at most {most} axes, got {count:,}",
                 name=name,
-                max_rank=MAX_RANK,
+                most=MAX_RANK,
                 count=len(sizes),
             )
         )
@@ -262,10 +260,10 @@ def allocatable(name: str, sizes: Shape) -> Shape:
     if _cells(sizes) > MAX_ARRAY_ELEMENTS:
         raise ValueError(
             say(
-                "{name} {sizes} is too large: the limit is {max_array_elements:,} elements",
+                "{name} {sizes} is too large: the limit is {most:,} elements",
                 name=name,
                 sizes=brief(list(sizes)),
-                max_array_elements=MAX_ARRAY_ELEMENTS,
+                most=MAX_ARRAY_ELEMENTS,
             )
         )
     return sizes

@@ -46,8 +46,8 @@ class Chip:
             cube_cores=self.cube_cores,
         )
         text = say(
-            "{value}: {parts}, {ub_bytes:,} bytes of UB",
-            value=self.name or "chip",
+            "{name}: {parts}, {ub_bytes:,} bytes of UB",
+            name=self.name or "chip",
             parts=parts,
             ub_bytes=self.ub_bytes,
         )
@@ -127,11 +127,11 @@ def read_chip(chip: Chip | str, *needs: str, family: Family | None = None) -> Ch
     if family and family_of(chip) not in (None, *_families(family)):
         raise ValueError(
             say(
-                "upstream uses this tiler on the {choices} family, not on {name}; give "
-                "{other_choices}, or a made-up Chip",
-                choices=arguments.either(_families(family)),
+                "upstream uses this tiler on the {families} family, not on {name}; give "
+                "{chips}, or a made-up Chip",
+                families=arguments.either(_families(family)),
                 name=chip.name,
-                other_choices=arguments.either(map(repr, chips_of(family))),
+                chips=arguments.either(map(repr, chips_of(family))),
             )
         )
     for part in needs:

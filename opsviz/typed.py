@@ -59,14 +59,14 @@ def shape(name: str, text: str) -> Shape:
         )
     if min(sizes) < 0:
         raise ValueError(
-            say("{name} holds {min}, and a size cannot be negative", name=name, min=min(sizes))
+            say("{name} holds {size}, and a size cannot be negative", name=name, size=min(sizes))
         )
     if max(sizes) > INT64_MAX:
         raise ValueError(
             say(
-                "{name} holds {max}, which is too large: the limit is 2**63 - 1",
+                "{name} holds {size}, which is too large: the limit is 2**63 - 1",
                 name=name,
-                max=max(sizes),
+                size=max(sizes),
             )
         )
     return sizes

@@ -13,7 +13,8 @@ import opsviz
 from opsviz.course import refresh, source, translation
 from opsviz.exercises import EXERCISES
 from opsviz.widgets import EXPLORERS
-from opsviz.words import PACKAGE
+from opsviz.words import PACKAGE, speaking
+from tests import recorded
 from tests.extremes import extremes
 from tests.languages import spoken
 
@@ -39,7 +40,7 @@ def facts(text):
     blocks = [re.sub(r" *#.*", "", block) for block in re.findall(r"```.*?```", text, re.DOTALL)]
     text = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
     links = re.findall(r"\]\((glossary[^)]*|https?:[^)]*|[^)#]*)", text)
-    text = re.sub(r"\]\([^)]*\)|\{[\w.]+[^{}]*\}(?![^$]*\$)", "", text)
+    text = re.sub(r"\]\([^)]*\)|\{[\w.]+[^{}]*\}(?![^$]*\$)", "_", text)
     formulas = re.findall(r"\$+([^$]+)\$", text)
     return {
         "blocks": blocks,
@@ -179,3 +180,27 @@ def test_the_language_can_change_at_any_time():
         assert hint() == english and not HAN.search(english)
     with pytest.raises(ValueError, match="en or zh"):
         opsviz.language("fr")
+
+
+@pytest.mark.parametrize(
+    "file", sorted({path.stem for path in recorded.CASES.glob("*_*.jsonl")} - {"maths_variants"})
+)
+def test_a_plan_is_the_same_and_gives_its_reasons_in_chinese(file):
+    with speaking("zh"):
+        for case in recorded.cases(file)[::5]:
+            recorded.check_tiling(case.values[0])
+            if recorded.has_plan(case.values[0]):
+                plan = recorded.plan_of(case.values[0])
+                said = [*plan.why, *(defect.sentence for defect in plan.defects)]
+                assert all(map(HAN.search, said)) and not english_in("\n".join(said))
+
+
+def test_every_sentence_gets_the_holes_that_it_names():
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            match node:
+                case ast.Call(ast.Name("say"), [ast.Constant(text)], [_, *_] as given):
+                    named = {re.split(r"[.\[]", name)[0] for name, _, _ in holes(text)}
+                    assert named <= {keyword.arg for keyword in given}, text
+                case ast.Call(ast.Name("say"), [ast.JoinedStr()]):
+                    pytest.fail(f"{path}, line {node.lineno}: an f-string cannot be translated")

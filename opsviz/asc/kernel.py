@@ -189,13 +189,13 @@ class Kernel(Function):
         for name in (name for name in kinds if first_kinds[name] != kinds[name]):
             raise ValueError(
                 say(
-                    "pyasc compiles {helper} once, by name, and there {name} is {first_kinds}, "
-                    "not {kinds}: write a second helper with its own name, or pass a number as a "
+                    "pyasc compiles {helper} once, by name, and there {name} is {first}, "
+                    "not {now}: write a second helper with its own name, or pass a number as a "
                     "plain int",
                     helper=helper,
                     name=name,
-                    first_kinds=first_kinds[name],
-                    kinds=kinds[name],
+                    first=first_kinds[name],
+                    now=kinds[name],
                 )
             )
 

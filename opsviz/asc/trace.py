@@ -27,8 +27,8 @@ class Trace(Run):
         if self.faults:
             raise Refused(
                 say(
-                    "mend this fault before the kernel goes to a chip: {first}",
-                    first=self.faults[0],
+                    "mend this fault before the kernel goes to a chip: {fault}",
+                    fault=self.faults[0],
                 )
             )
         return script_of(self, self.launched, self.again)

@@ -34,9 +34,9 @@ def buffer_bar(
     entries = {f"{label}: {_sum_text(own)} B": colour for (label, colour), own in sizes.items()}
     figure.place(legend(entries, width), 0, BAR_HEIGHT + 8)
     verdict = (
-        say("{difference:,} too many", difference=used - capacity)
+        say("{excess:,} too many", excess=used - capacity)
         if used > capacity
-        else say("{difference:,} free", difference=capacity - used)
+        else say("{spare:,} free", spare=capacity - used)
     )
     return add_title(
         figure,

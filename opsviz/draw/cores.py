@@ -165,7 +165,7 @@ def load_bars(
         who = (
             say("Core {core}", core=core)
             if group == 1
-            else say("Busiest of cores {core} to {total}", core=core, total=core + group - 1)
+            else say("Busiest of cores {core} to {last}", core=core, last=core + group - 1)
         )
         note = f"{who}: {amount:,} {unit}." if amount else f"{who}: {zero}."
         figure.spot((name, core), figure.box(0, place), note)

@@ -106,7 +106,7 @@ def _core_chart(label: str, traffic: Traffic, size: tuple[float, float], most: f
     axis = (
         say("core 0")
         if cores == 1
-        else say("cores 0 to {cores}", cores=cores - 1)
+        else say("cores 0 to {last}", last=cores - 1)
         if cores
         else say("no core")
     )
@@ -138,9 +138,7 @@ def _verdict(traffic: Traffic) -> str:
     total, least = sum(_totals(traffic)), traffic.least_bytes
     if total == least or not least:
         return byte_size(total) + say(", the least") * (total == least)
-    return say(
-        "{byte_size}, {ratio:,.2f} × the least", byte_size=byte_size(total), ratio=total / least
-    )
+    return say("{size}, {ratio:,.2f} × the least", size=byte_size(total), ratio=total / least)
 
 
 def _totals(traffic: Traffic) -> tuple[int, int]:

@@ -133,7 +133,7 @@ class Header:
         if "pop" in words:
             self._packings = self._packings[:-1] or [8]
         elif words != ["push"]:
-            self._packings[-1] = min(self._number(words[-1:] or ["8"], say("#pragma pack")), 8)
+            self._packings[-1] = min(self._number(words[-1:] or ["8"], "#pragma pack"), 8)
         if self._packings[-1] not in (1, 2, 4, 8):
             raise ValueError(say("#pragma pack needs a power of two"))
 

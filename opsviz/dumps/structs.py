@@ -128,9 +128,9 @@ class Struct:
             if name not in values:
                 raise ValueError(
                     say(
-                        "struct {name} needs a value for {other_name}",
+                        "struct {name} needs a value for {field}",
                         name=self.name,
-                        other_name=name,
+                        field=name,
                     )
                 )
             data[offset : offset + size_of(kind)] = _packed(name, kind, values[name])

@@ -158,13 +158,13 @@ def _array_difference(
         return None
     first = tuple(np.argwhere(wrong)[0].tolist())
     sentence = say(
-        "{place} has {got:.7g} at {first}; it should be {right:.7g}. Wrong values: {sum} of "
+        "{place} has {got:.7g} at {first}; it should be {right:.7g}. Wrong values: {wrong} of "
         "{size}.",
         place=place,
         got=got[first],
         first=list(first),
         right=right[first],
-        sum=wrong.sum(),
+        wrong=wrong.sum(),
         size=wrong.size,
     )
     return Miss(sentence, _side_by_side(got, right, wrong, sentence))

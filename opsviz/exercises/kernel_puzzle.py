@@ -170,9 +170,9 @@ def what_is_wrong(
     miss = _first_fault(trace) or _wrong_array(trace, run.after, case, wanted, tolerance, scratch)
     for source, line, written, result in trace.truncations[:1] if miss else ():
         cause = say(
-            "A kernel divides whole numbers as C does, towards zero: on {locate}, `{written}` is "
+            "A kernel divides whole numbers as C does, towards zero: on {place}, `{written}` is "
             "{result}. Round up with `asc.ceildiv`, or cast to `asc.float32` first.",
-            locate=source.locate(line),
+            place=source.locate(line),
             written=written,
             result=result,
         )

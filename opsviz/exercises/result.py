@@ -71,5 +71,5 @@ class Result:
             advice = say("Stuck? In a new cell, run `{call}.hint()` or `.solution()`.", call=call)
             parts.append(f'<div class="ov-help">{cards.paragraph(advice)}</div>')
         # A page that cannot run code still shows a card that has a symptom in it.
-        kind = "ov-result" if self.case or self.picture else say("ov-result ov-bare")
+        kind = "ov-result" if self.case or self.picture else "ov-result ov-bare"
         return f'<div class="{kind}">{cards.card(say(title), *parts, colour=colour)}</div>'

@@ -111,8 +111,8 @@ def _order(core_order: Iterable[int], block_dim: int) -> Iterable[int]:
         given = arguments.brief(order)
         raise ValueError(
             say(
-                "core_order must name cores 0 to {block_dim} once each, got {given}",
-                block_dim=block_dim - 1,
+                "core_order must name cores 0 to {last} once each, got {given}",
+                last=block_dim - 1,
                 given=given,
             )
         )

@@ -109,7 +109,7 @@ def _batch_norm(plan: Plan) -> Program:
         tensors |= sums | {"workspace": Tensor(tables, "float32", "workspace")}
         loads = layout.shares.loads() * problem.channels * problem.run
         stages = [
-            Stage(say("partial sums"), partial(batch_norm.partial_sums, layout), loads, "dy"),
+            Stage("partial sums", partial(batch_norm.partial_sums, layout), loads, "dy"),
             Stage("combine", partial(batch_norm.combine, layout), layout.combine.loads(), "dbias"),
             Stage("dx", partial(batch_norm.dx_from_totals, layout), loads),
         ]

@@ -28,9 +28,9 @@ def compare(traces: Mapping[str, Trace] | None = None, /, **named: Trace) -> Pic
         if one.faults:
             raise ValueError(
                 say(
-                    "{label} has a fault, so its time says nothing: {first}",
+                    "{label} has a fault, so its time says nothing: {fault}",
                     label=label,
-                    first=one.faults[0],
+                    fault=one.faults[0],
                 )
             )
     return show_times({str(label): one for label, one in every.items()})

@@ -93,10 +93,10 @@ def reciprocal_std(var: np.ndarray, eps: float) -> np.ndarray:
     if (bad := np.flatnonzero((var < 0) | (var + eps == 0))).size:
         raise ValueError(
             say(
-                "var must be at least 0 and var + eps above 0, got var[{first}] = {flat:g} and "
+                "var must be at least 0 and var + eps above 0, got var[{first}] = {value:g} and "
                 "eps = {eps:g}",
                 first=bad[0],
-                flat=var.flat[bad[0]],
+                value=var.flat[bad[0]],
                 eps=eps,
             )
         )

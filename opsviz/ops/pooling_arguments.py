@@ -76,11 +76,11 @@ def read_windows(
             raise ValueError(
                 say(
                     "one axis takes {count:,} windows and {additions:,} additions; the limits are "
-                    "{max_windows:,} and {max_additions:,}. Use a smaller ksize or tensor",
+                    "{max_windows:,} and {most:,}. Use a smaller ksize or tensor",
                     count=side.count,
                     additions=additions,
                     max_windows=MAX_WINDOWS,
-                    max_additions=MAX_ADDITIONS,
+                    most=MAX_ADDITIONS,
                 )
             )
     return axis, rows, columns

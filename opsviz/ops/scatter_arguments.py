@@ -75,8 +75,8 @@ def _refuse(index: np.ndarray, wrong: np.ndarray, wanted: str) -> None:
         position = np.unravel_index(wrong.argmax(), index.shape)
         raise ValueError(
             say(
-                "index{map} is {index}; it must be {wanted}",
-                map=list(map(int, position)),
+                "index{place} is {index}; it must be {wanted}",
+                place=list(map(int, position)),
                 index=index[position],
                 wanted=wanted,
             )

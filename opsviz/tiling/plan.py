@@ -69,7 +69,7 @@ class Plan(Generic[Layout]):
 
     def __repr__(self) -> str:
         defects = (
-            say(", defects {value}", value=[defect.id for defect in self.defects])
+            say(", defects {names}", names=[defect.id for defect in self.defects])
             if self.defects
             else ""
         )

@@ -77,7 +77,7 @@ def stale_struct() -> Struct:
     """The copy of RARSplitCoreR1 in upstream's kernel tests."""
     lacking = ("r0TailAligned", "binAdd", "lastCoreBinAdd")
     kept = [name for name in example("RARSplitCoreR1").fields if not name.startswith(lacking)]
-    return Struct(say("stale RARSplitCoreR1"), dict.fromkeys([*BASE_WORDS, *kept], "int64"))
+    return Struct("stale RARSplitCoreR1", dict.fromkeys([*BASE_WORDS, *kept], "int64"))
 
 
 def registry(repaired: bool = False) -> dict[int, Struct]:

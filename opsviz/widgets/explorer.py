@@ -105,8 +105,8 @@ class Explorer:
         if unknown := values.keys() - self.controls.keys():
             raise ValueError(
                 say(
-                    "no control {min!r}; there are {controls}",
-                    min=min(unknown),
+                    "no control {name!r}; there are {controls}",
+                    name=min(unknown),
                     controls=list(self.controls),
                 )
             )

@@ -70,10 +70,10 @@ def _compare(
         return
     if elements.lanes is None and elements.total % elements.width:
         sentence = say(
-            "{call} works on whole repeats of {register_bytes} bytes, and drops the rest: round "
+            "{call} works on whole repeats of {size} bytes, and drops the rest: round "
             "its count of {elements.total:,} up to a multiple of {elements.width}.",
             call=call,
-            register_bytes=REGISTER_BYTES,
+            size=REGISTER_BYTES,
             elements=elements,
         )
         span = sources[0].first(elements.total)

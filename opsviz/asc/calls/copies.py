@@ -106,12 +106,12 @@ def data_copy(dst: Tensor, src: Tensor, count: Any = None, *, repeat_params: Any
 def _dropped(core: Core, dst: View, src: View, count: int) -> None:
     wanted = count * src.dtype.sizeof()
     sentence = say(
-        "{count} elements are {wanted:,} bytes, but data_copy moves whole blocks of {block_bytes} "
-        "and drops the last {remainder}: use data_copy_pad.",
+        "{count} elements are {wanted:,} bytes, but data_copy moves whole blocks of {block} "
+        "and drops the last {rest}: use data_copy_pad.",
         count=count,
         wanted=wanted,
-        block_bytes=BLOCK_BYTES,
-        remainder=wanted % BLOCK_BYTES,
+        block=BLOCK_BYTES,
+        rest=wanted % BLOCK_BYTES,
     )
     _unaligned(core, dst if core.step.pipe == "MTE2" else src, wanted, sentence)
     if core.step.pipe != "MTE3":  # One fault is enough: do not report the dropped bytes again.
@@ -213,9 +213,9 @@ def _pipe(dst: Tensor, src: Tensor, size: Any) -> str:
         raise ValueError(
             say(
                 "a copy goes between a LocalTensor and a GlobalTensor or another LocalTensor, got "
-                "{name} to {type_name}",
-                name=type(src).__name__,
-                type_name=type(dst).__name__,
+                "{source} to {target}",
+                source=type(src).__name__,
+                target=type(dst).__name__,
             )
         )
     if dst.dtype != src.dtype:

@@ -26,28 +26,28 @@ def check_tiling(tiling: dict[str, int], size: int) -> None:
         if tiling[name] < 1:
             raise ValueError(
                 say(
-                    "the tiling's {name} is {tiling}: fill it in with get_tiling",
+                    "the tiling's {name} is {value}: fill it in with get_tiling",
                     name=name,
-                    tiling=tiling[name],
+                    value=tiling[name],
                 )
             )
     for name in ("depth_a1", "depth_b1", "step_m", "step_n"):
         if tiling[name] < 1:
             raise ValueError(
                 say(
-                    "the tiling's {name} must be at least 1, got {tiling}",
+                    "the tiling's {name} must be at least 1, got {value}",
                     name=name,
-                    tiling=tiling[name],
+                    value=tiling[name],
                 )
             )
     for name, unit in (("base_m", SIDE), ("base_n", SIDE), ("base_k", 32 // size)):
         if tiling[name] < 1 or tiling[name] % unit:
             raise ValueError(
                 say(
-                    "{name} counts elements, in multiples of {unit}; got {tiling}",
+                    "{name} counts elements, in multiples of {unit}; got {value}",
                     name=name,
                     unit=unit,
-                    tiling=tiling[name],
+                    value=tiling[name],
                 )
             )
     a, b = (tiling[side] * tiling["base_k"] * size for side in ("base_m", "base_n"))

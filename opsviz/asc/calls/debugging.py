@@ -37,9 +37,9 @@ def dump_tensor(tensor: Tensor, desc: Any, dump_size: Any) -> None:
     values = listed(peek(core, view, count), most=1024)
     core.launch.print(
         say(
-            "core {index}, dump {whole}: {name} {values}",
-            index=core.index,
-            whole=whole("desc", desc),
+            "core {core}, dump {number}: {name} {values}",
+            core=core.index,
+            number=whole("desc", desc),
             name=view.memory.name,
             values=values,
         )

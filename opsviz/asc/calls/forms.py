@@ -82,9 +82,9 @@ def masked_elements(mask: Any, repeats: Any, size: int, *strides: Strides) -> El
             raise ValueError(
                 say(
                     "mask counts the elements of one repeat, which has {width} of this dtype; got "
-                    "{first:,}",
+                    "{mask:,}",
                     width=width,
-                    first=words[0],
+                    mask=words[0],
                 )
             )
         lanes = np.arange(words[0])
@@ -96,9 +96,9 @@ def blocks(name: str, value: Any, most: int = BITS_8) -> int:
     if not 0 <= stride <= most:
         raise ValueError(
             say(
-                "{name} counts blocks of {block_bytes} bytes, from 0 to {most:,}; got {stride:,}",
+                "{name} counts blocks of {block} bytes, from 0 to {most:,}; got {stride:,}",
                 name=name,
-                block_bytes=BLOCK_BYTES,
+                block=BLOCK_BYTES,
                 most=most,
                 stride=stride,
             )
@@ -116,7 +116,7 @@ class RepeatParams(Value):
         if self.given[0] == 0:
             raise ValueError(
                 say(
-                    "{next} must not be 0, which is undefined on the chip", next=next(iter(strides))
+                    "{name} must not be 0, which is undefined on the chip", name=next(iter(strides))
                 )
             )
 

@@ -270,9 +270,9 @@ def _side(name: str, value: Any) -> int:
     if not 1 <= (side := whole(name, value)) <= 2**24:
         raise ValueError(
             say(
-                "{name} counts elements, from 1 to {value:,}; got {side:,}",
+                "{name} counts elements, from 1 to {most:,}; got {side:,}",
                 name=name,
-                value=2**24,
+                most=2**24,
                 side=side,
             )
         )
@@ -321,11 +321,10 @@ def register_matmul(
         if view.high - view.start < SYSTEM_WORKSPACE_BYTES:
             raise ValueError(
                 say(
-                    "the library needs a workspace of {system_workspace_bytes:,} bytes, and "
-                    "{name} has {difference:,}",
-                    system_workspace_bytes=SYSTEM_WORKSPACE_BYTES,
+                    "the library needs a workspace of {needed:,} bytes, and {name} has {room:,}",
+                    needed=SYSTEM_WORKSPACE_BYTES,
                     name=view.memory.name,
-                    difference=view.high - view.start,
+                    room=view.high - view.start,
                 )
             )
         kept = view.access("library", Span.rows(view.start, SYSTEM_WORKSPACE_BYTES))

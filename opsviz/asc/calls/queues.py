@@ -141,9 +141,9 @@ class TQue(Resource):
             self._halt(
                 core,
                 say(
-                    "This tensor belongs to {name}, not to {self_name}.",
-                    name=view.memory.name,
-                    self_name=self.name,
+                    "This tensor belongs to {owner}, not to {queue}.",
+                    owner=view.memory.name,
+                    queue=self.name,
                 ),
             )
         for lease, _, step in self.queued:
@@ -186,8 +186,8 @@ class TBuf(Resource):
         if not self.buffers:
             raise ValueError(
                 say(
-                    "{name_of} has no memory: give it some with pipe.init_buffer",
-                    name_of=_name_of(self),
+                    "{name} has no memory: give it some with pipe.init_buffer",
+                    name=_name_of(self),
                 )
             )
         view = _tensor(self.buffers[0], dtype).view
@@ -307,10 +307,10 @@ class TPipe(Resource):
         if (total := self._count(alike)) > MAX_BUFFERS_A_POSITION:
             sentence = say(
                 "This gives the queues of {name} {total} buffers, and a position has flags for "
-                "{max_buffers_a_position}. Use fewer, or let two tensors share a buffer.",
+                "{most}. Use fewer, or let two tensors share a buffer.",
                 name=queue.pos.name,
                 total=total,
-                max_buffers_a_position=MAX_BUFFERS_A_POSITION,
+                most=MAX_BUFFERS_A_POSITION,
             )
             core.halt("queue", sentence, queue=QueueState(queue.pos.name, ("free",) * total))
 

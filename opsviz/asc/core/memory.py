@@ -75,10 +75,10 @@ def claim(core: Core, *buffers: Buffer) -> None:
         core.fault(
             "ub_overflow",
             say(
-                "With {name} the buffers need {stop:,} bytes, and UB has {count:,}.",
+                "With {name} the buffers need {stop:,} bytes, and UB has {room:,}.",
                 name=name,
                 stop=stop,
-                count=len(core.ub),
+                room=len(core.ub),
             ),
         )
 
@@ -252,8 +252,8 @@ def _overhang(access: Access) -> str:
     span, size, name = access.span, access.dtype.sizeof(), access.memory.name
     if span.length < 0:
         return say(
-            "The count is {quotient:,}, which runs backwards out of {name}.",
-            quotient=span.length // size,
+            "The count is {count:,}, which runs backwards out of {name}.",
+            count=span.length // size,
             name=name,
         )
 

@@ -38,11 +38,11 @@ def check_apart(core: Core, dst: Access, src: Access) -> None:
     """For calls that allow no overlap at all."""
     if shared := dst.span.shared(src.span):
         sentence = say(
-            "This call writes {name} over bytes of {memory_name} that it reads, from byte "
+            "This call writes {target} over bytes of {source} that it reads, from byte "
             "{start:,} of UB on, so it may read its own results. Give the result a buffer of its "
             "own, and mind that an address counts bytes.",
-            name=dst.memory.name,
-            memory_name=src.memory.name,
+            target=dst.memory.name,
+            source=src.memory.name,
             start=shared.start,
         )
         core.fault("overlap", sentence, access=dst, other_access=src)

@@ -86,7 +86,7 @@ def _read(fn: FunctionType) -> tuple[Source, ast.FunctionDef]:
             )
         ) from None
     indented = lines[0][0].isspace()
-    module = ast.parse(say("if True:\n") * indented + "".join(lines))
+    module = ast.parse("if True:\n" * indented + "".join(lines))
     ast.increment_lineno(module, first - 1 - indented)
     tree: Any = module.body[0]
     ours = str(fn.__module__).startswith("opsviz.")

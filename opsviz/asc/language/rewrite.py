@@ -29,13 +29,13 @@ def divisor(a: Any, b: Any) -> Any:
     if isinstance(a, int) and isinstance(b, int) and c_divide(a, b) != a // b:
         raise ValueError(
             say(
-                "{a} and {b} are constants, so pyasc divides them as Python does ({quotient}), "
-                "but run-time values as C does ({c_divide}). Keep both at 0 or more, and round up "
+                "{a} and {b} are constants, so pyasc divides them as Python does ({python}), "
+                "but run-time values as C does ({in_c}). Keep both at 0 or more, and round up "
                 "with asc.ceildiv",
                 a=a,
                 b=b,
-                quotient=a // b,
-                c_divide=c_divide(a, b),
+                python=a // b,
+                in_c=c_divide(a, b),
             )
         )
     return b
@@ -60,9 +60,9 @@ def chosen(*values: Any) -> Scalar:
         if not isinstance(number, Scalar):
             raise ValueError(
                 say(
-                    "in pyasc, a if test else b chooses between numbers, got {kind_of}: choose an "
+                    "in pyasc, a if test else b chooses between numbers, got {kind}: choose an "
                     "offset, or write an if statement",
-                    kind_of=kind_of(number),
+                    kind=kind_of(number),
                 )
             )
         if number.kind() != numbers[0].kind():
@@ -82,9 +82,9 @@ def carried(old: Any, new: Any) -> Any:
         raise ValueError(
             say(
                 "in pyasc a variable keeps its type and dtype through a loop or an if, but "
-                "{kind_of} becomes {other_kind_of}: use a new name",
-                kind_of=kind_of(old),
-                other_kind_of=kind_of(new),
+                "{before} becomes {after}: use a new name",
+                before=kind_of(old),
+                after=kind_of(new),
             )
         )
     return new
@@ -101,8 +101,8 @@ def result(value: Any, branched: bool) -> Value:
     if not isinstance(value, Value) or isinstance(value, Resource):
         raise ValueError(
             say(
-                "in pyasc a loop or an if can change numbers and tensors, but not {kind_of}",
-                kind_of=kind_of(value),
+                "in pyasc a loop or an if can change numbers and tensors, but not {kind}",
+                kind=kind_of(value),
             )
         )
     return value.renewed(branched or value.branched)

@@ -128,10 +128,10 @@ class Scalar(Value):
         if dtype.is_float() != self.dtype.is_float() and dtype.sizeof() != self.dtype.sizeof():
             raise ValueError(
                 say(
-                    "pyasc cannot turn a {dtype} into a {other_dtype} at once: change the width "
+                    "pyasc cannot turn a {dtype} into a {target} at once: change the width "
                     "and the kind in two casts, as in n.cast(asc.float32).cast(asc.float16)",
                     dtype=self.dtype,
-                    other_dtype=dtype,
+                    target=dtype,
                 )
             )
         return Scalar(self.value, dtype)

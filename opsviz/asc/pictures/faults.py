@@ -192,7 +192,7 @@ def _unaligned(trace: Run, fault: Any) -> Figure:
     part = (
         say("starts at byte {start:,}", start=start)
         if at_start
-        else say("only {difference} bytes of {unit}", difference=stop - edge, unit=unit)
+        else say("only {used} bytes of {unit}", used=stop - edge, unit=unit)
     )
     return column(figure, legend({part: BAD}), gap=4)
 

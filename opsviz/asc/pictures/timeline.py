@@ -100,14 +100,12 @@ def show_times(traces: Mapping[str, Run]) -> Picture:
     """Label -> Trace: each one's estimated time and what limits it. One or two get timelines."""
     times = {label: trace.microseconds for label, trace in traces.items()}
     best, worst = min(times, key=times.__getitem__), max(times, key=times.__getitem__)
-    point = say(
-        "{best}: an estimated {microseconds}", best=best, microseconds=microseconds(times[best])
-    )
+    point = say("{best}: an estimated {time}", best=best, time=microseconds(times[best]))
     if (ratio := times[worst] / times[best]) >= 1.005:
         point = say(
-            "By our estimate, {best} is {three_digits} times as fast as {worst}",
+            "By our estimate, {best} is {ratio} times as fast as {worst}",
             best=best,
-            three_digits=_three_digits(ratio),
+            ratio=_three_digits(ratio),
             worst=worst,
         )
     elif len(times) > 1:

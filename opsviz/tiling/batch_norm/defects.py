@@ -29,10 +29,10 @@ def defects_of(template: str, layout: NormLayout, chip: Chip) -> Iterator[Defect
             "second_cache_unbudgeted",
             say(
                 "The tiler budgets for one cache, but the kernel's source allocates two: {need:,} "
-                "bytes in stage 0, {difference:,} more than UB has. What the chip then does is "
+                "bytes in stage 0, {excess:,} more than UB has. What the chip then does is "
                 "not known.",
                 need=need,
-                difference=need - chip.ub_bytes,
+                excess=need - chip.ub_bytes,
             ),
             "out_of_bounds",
         )

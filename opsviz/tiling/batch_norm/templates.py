@@ -44,9 +44,9 @@ def rar_split_core_r1(problem: NormProblem, chip: Chip) -> Choice | str:
             "there are fewer rows ({rows:,}) than cores ({cores:,})", rows=problem.rows, cores=cores
         )
     size = say(
-        "a channel's {values:,} values at 5 bytes each take {other_values:,}",
+        "a channel's {values:,} values at 5 bytes each take {size:,}",
         values=values,
-        other_values=5 * values,
+        size=5 * values,
     )
     if 5 * values < chip.ub_bytes:
         return say("{size}, less than UB's {ub_bytes:,}", size=size, ub_bytes=chip.ub_bytes)

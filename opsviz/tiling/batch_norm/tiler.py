@@ -124,11 +124,11 @@ def _refuse_beyond_upstream(shape: Shape, chip: Chip) -> None:
 def _consequences(layout: NormLayout, chip: Chip) -> Iterator[str]:
     shares = layout.shares
     dealt = say(
-        "uses {count} of {cores} (the first takes {other_count:,}, the last {count_3:,})",
+        "uses {count} of {cores} (the first takes {first:,}, the last {last:,})",
         count=shares.count,
         cores=counted(chip.vector_cores, "core"),
-        other_count=len(shares.piece(0)),
-        count_3=len(shares.piece(shares.count - 1)),
+        first=len(shares.piece(0)),
+        last=len(shares.piece(shares.count - 1)),
     )
     if isinstance(layout, InferenceTiles):
         yield say(

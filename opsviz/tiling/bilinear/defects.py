@@ -165,9 +165,9 @@ def _narrow_fields(layout: CubeBilinear, element_bytes: int) -> Iterator[Defect]
             "workspace_overflow_uint32",
             say(
                 "The cores' slots are added up in 32 bits, so the tiler asks for "
-                "{workspace_bytes:,} bytes where they end at {product:,}.",
+                "{workspace_bytes:,} bytes where they end at {end:,}.",
                 workspace_bytes=layout.workspace_bytes,
-                product=element_bytes * elements,
+                end=element_bytes * elements,
             ),
             "out_of_bounds",
         )

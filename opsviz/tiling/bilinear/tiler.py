@@ -138,14 +138,14 @@ def _origin(axis: BilinearAxis) -> str:
 def _dealing(one: Pass) -> Iterator[str]:
     yield say(
         "The {name} pass cuts {pixels} into {strips} of up to {strip}. Over {cores} that "
-        "is {other_strips} each and {leftovers} left over.",
+        "is {each} each and {leftovers} left over.",
         name=say(one.name),
         leftovers=one.leftovers,
         pixels=counted(one.axis.inputs, "pixel"),
         strips=counted(one.strips.count, "strip"),
         strip=STRIP,
         cores=counted(one.cores, "core"),
-        other_strips=counted(one.whole_each, "whole strip"),
+        each=counted(one.whole_each, "whole strip"),
     )
     if one.leftovers:
         least = (
@@ -155,12 +155,12 @@ def _dealing(one: Pass) -> Iterator[str]:
         )
         yield say(
             "A leftover strip is offered {cores} for its {units}. At {size:,} a core{least} "
-            "it needs {count}. The pass uses {cores_used} of {other_cores}.",
+            "it needs {count}. The pass uses {cores_used} of {all_cores}.",
             cores=counted(one.cores_on_offer, "core"),
             units=counted(one.units, one.unit),
             size=one.group.size,
             least=least,
             count=one.group.count,
             cores_used=one.cores_used,
-            other_cores=counted(one.cores, "core"),
+            all_cores=counted(one.cores, "core"),
         )

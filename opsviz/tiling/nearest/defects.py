@@ -24,12 +24,12 @@ def defects_of(args: Mapping[str, Any], layout: SimtNearest) -> Iterator[Defect]
         yield Defect(
             "size_cut_to_int32",
             say(
-                "The tiler cuts each size to 32 bits, so it plans for {taken} → {other_taken}, "
-                "not {given} → {other_given}.",
+                "The tiler cuts each size to 32 bits, so it plans for {taken} → {taken_outputs}, "
+                "not {given} → {given_outputs}.",
                 taken=taken[:4],
-                other_taken=taken[4:],
+                taken_outputs=taken[4:],
                 given=given[:4],
-                other_given=given[4:],
+                given_outputs=given[4:],
             ),
             "wrong_result",
         )

@@ -144,12 +144,12 @@ def _why(layout: SimtNearest, chip: Chip) -> tuple[str, ...]:
             threads=items.threads,
         ),
         say(
-            "Items are dealt {threads:,} at a time, in {rounds}: the busiest core gets {max:,} "
-            "and the least busy {min:,}.",
+            "Items are dealt {threads:,} at a time, in {rounds}: the busiest core gets {most:,} "
+            "and the least busy {least:,}.",
             threads=items.threads,
             rounds=counted(items.rounds, "round"),
-            max=loads.max(),
-            min=loads.min(),
+            most=loads.max(),
+            least=loads.min(),
         ),
         say(
             "Of {ub_bytes:,} bytes of UB, {data_cache_bytes:,} are left as the data cache.",

@@ -30,13 +30,13 @@ def _misread_arguments(args: Mapping[str, Any], dy_shape: Shape) -> Iterator[Def
                 "rank3_wrong_pair",
                 say(
                     "At rank 3 the tiler reads {name} {numbers} one place too early: it plans for "
-                    "{first}×{taken}, not {other_first}×{meant}.",
+                    "{taken_height}×{taken_width}, not {height}×{width}.",
                     name=name,
                     numbers=list(numbers),
-                    first=taken[0],
-                    taken=taken[1],
-                    other_first=meant[0],
-                    meant=meant[1],
+                    taken_height=taken[0],
+                    taken_width=taken[1],
+                    height=meant[0],
+                    width=meant[1],
                 ),
                 "wrong_result",
             )
@@ -95,9 +95,9 @@ def _narrow_integers(layout: PoolLayout) -> Iterator[Defect]:
         yield Defect(
             "window_overflow_uint16",
             say(
-                "The tiled kernels keep window sizes in 16 bits, so {side:,} becomes {value:,}.",
+                "The tiled kernels keep window sizes in 16 bits, so {side:,} becomes {cut:,}.",
                 side=side,
-                value=side & UINT16_MAX,
+                cut=side & UINT16_MAX,
             ),
             "wrong_result",
         )

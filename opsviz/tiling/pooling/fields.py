@@ -5,7 +5,6 @@ import math
 from opsviz.arguments import INT32_MAX
 from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY, PoolLayout, SimtPool, TiledPool
 from opsviz.tiling.splits import Cut
-from opsviz.words import say
 
 KEY_FIELD_BITS = {
     "kernel": 4,
@@ -59,9 +58,7 @@ def fields_of(layout: PoolLayout) -> dict[str, int]:
         fields |= _named("padTopH padDownH padLeftW padRightW", *pads)
         axes = ["highAxis", "hOutput", "wOutput"]
     for axis, cut in zip(axes, map(Cut, problem.shape, layout.tile), strict=False):
-        fields |= _named(
-            say("{axis}Inner {axis}Tail {axis}Outer", axis=axis), cut.size, cut.tail, cut.count
-        )
+        fields |= _named(f"{axis}Inner {axis}Tail {axis}Outer", cut.size, cut.tail, cut.count)
     fields |= {
         "normalCoreProcessNum": layout.shares.size,
         "tailCoreProcessNum": layout.shares.tail,

@@ -42,10 +42,10 @@ def choose(problem: PoolProblem, chip: Chip) -> tuple[PoolLayout, list[str]]:
         )
         why.append(
             say(
-                "The simt template gives each of {cells} to a thread, {simt_threads} threads a "
+                "The simt template gives each of {cells} to a thread, {threads} threads a "
                 "core: {count} of {cores}, {rounds}.",
                 cells=counted(cells.items, "cell"),
-                simt_threads=SIMT_THREADS,
+                threads=SIMT_THREADS,
                 count=cells.count,
                 cores=counted(chip.vector_cores, "core"),
                 rounds=counted(cells.rounds, "round"),

@@ -44,9 +44,9 @@ def avg_pool_grad(
         if value is not None and arguments.flag(name, value):
             raise ValueError(
                 say(
-                    "{name} must be False. {upstreams_limit}",
+                    "{name} must be False. {why}",
                     name=name,
-                    upstreams_limit=say(UPSTREAMS_LIMIT),
+                    why=say(UPSTREAMS_LIMIT),
                 )
             )
     shape = _not_empty("orig_input_shape", orig_input_shape)

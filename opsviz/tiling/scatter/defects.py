@@ -55,11 +55,11 @@ def div_defects_of(layout: Lines, src: Shape) -> Iterator[Defect]:
             "remainder_not_divided",
             say(
                 "{lines:,} counts do not divide {values:,} values. Lines of {tail:,} leave the "
-                "last {other_values} undivided.",
+                "last {left} undivided.",
                 lines=lines,
                 values=values,
                 tail=layout.tail,
-                other_values=counted(values % lines, "value"),
+                left=counted(values % lines, "value"),
             ),
             "wrong_result",
         )
@@ -77,12 +77,12 @@ def _index_shape(layout: ScatterLayout, src: Shape, index: Shape) -> Iterator[De
                 say(
                     "index {index} ends in 1 where src {src} is longer. That axis goes into both "
                     "the number of lines and their length: {lines:,} lines of {tail:,} are "
-                    "planned for {prod:,} values. {no_broadcast}",
+                    "planned for {values:,} values. {no_broadcast}",
                     index=list(index),
                     src=list(src),
                     lines=lines,
                     tail=layout.tail,
-                    prod=math.prod(src),
+                    values=math.prod(src),
                     no_broadcast=say(NO_BROADCAST),
                 ),
                 "out_of_bounds",
@@ -124,11 +124,11 @@ def _out_shape(layout: ScatterLayout, src: Shape, out: Shape, dim: int) -> Itera
             "out_shape_unchecked",
             say(
                 "The tiler does not check that out {out} is {expected}. The kernel's buckets take "
-                "{needed:,} values, and out has {prod:,}.",
+                "{needed:,} values, and out has {held:,}.",
                 out=list(out),
                 expected=list(expected),
                 needed=needed,
-                prod=math.prod(out),
+                held=math.prod(out),
             ),
             "out_of_bounds" if needed > math.prod(out) else "wrong_result",
         )

@@ -202,12 +202,12 @@ def _own_buckets(
             ),
             say(
                 "A head may have {cores}. Ranges of {buckets} need {count}, so the plan uses "
-                "{product} of {other_cores}.",
+                "{used} of {all_cores}.",
                 cores=counted(cores // heads, "core"),
                 buckets=counted(ranges.size, "bucket"),
                 count=ranges.count,
-                product=heads * ranges.count,
-                other_cores=counted(cores, "core"),
+                used=heads * ranges.count,
+                all_cores=counted(cores, "core"),
             ),
         ]
     else:
@@ -216,7 +216,7 @@ def _own_buckets(
             say(
                 "{facts}, the template is no_tail_multihead: {each}.",
                 facts=facts,
-                each=_each(shares, say("whole head")),
+                each=_each(shares, noun("whole head")),
             )
         ]
         # An input takes two values of UB (index and value), and so does a bucket (sum and count).
@@ -237,10 +237,10 @@ def _own_buckets(
     why.append(
         say(
             "UB holds {inputs} and a range of up to {capacity:,} buckets. Every such range scans "
-            "its head's {other_inputs}, so each is read {times}.",
+            "its head's {all_inputs}, so each is read {times}.",
             inputs=counted(entries, "input"),
             capacity=capacity,
-            other_inputs=counted(inputs, "input"),
+            all_inputs=counted(inputs, "input"),
             times=counted(int(layout.scans().sum()) // heads, "time"),
         )
     )

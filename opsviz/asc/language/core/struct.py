@@ -69,7 +69,7 @@ class Struct(Resource):
     def __getattr__(self, name: str) -> Any:
         if name not in self.struct_fields:
             raise AttributeError(
-                say("{name} has no field {other_name}", name=type(self).__name__, other_name=name)
+                say("{name} has no field {field}", name=type(self).__name__, field=name)
             )
         if self._read is None or isinstance(field := self.struct_fields[name], StructField):
             return self._values[name]
@@ -79,7 +79,7 @@ class Struct(Resource):
     def __setattr__(self, name: str, value: Any) -> None:
         if not (field := self.struct_fields.get(name)):
             raise ValueError(
-                say("{name} has no field {other_name}", name=type(self).__name__, other_name=name)
+                say("{name} has no field {field}", name=type(self).__name__, field=name)
             )
         if self._read is not None and isinstance(field, Field):
             if name in self._read:
