@@ -1,5 +1,5 @@
 import sys
 
-from opsviz.cli import main
+from opsviz.course.cli import main
 
 sys.exit(main())

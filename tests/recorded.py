@@ -34,12 +34,17 @@ def refused_for_its_letter_case(case):
     )
 
 
-def plan_of(case):
+def call_of(case):
     """The cases use upstream's names, in which bilinear's steps are called scales."""
     args = case["args"]
     if case["op"] == "upsample_bilinear2d_grad":
         args = {name.replace("scales_", "step_"): value for name, value in args.items()}
-    return getattr(tiling, case["op"])(**args, chip=Chip(**case["chip"]))
+    return case["op"], args, case["chip"]
+
+
+def plan_of(case):
+    op, args, chip = call_of(case)
+    return getattr(tiling, op)(**args, chip=Chip(**chip))
 
 
 def plans(file):

@@ -21,8 +21,7 @@ LEVELS = [
     {"widgets", "exercises"},
     {"lessons"},
     {"course"},
-    {"site"},
-    {"jupyter", "cli"},
+    {"jupyter"},
     {"__init__", "__main__"},
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}

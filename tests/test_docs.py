@@ -9,14 +9,15 @@ from urllib.parse import unquote
 
 import pytest
 
-from opsviz import CHIPS, Chip, kernels, ops, tiling
+from opsviz import CHIPS, Chip, asc, kernels, ops, tiling
+from opsviz.asc.pictures import faults
 from opsviz.course import refresh, source
 from opsviz.lessons.three_pipes.pictures import traced_add
 from opsviz.widgets import explore
 from tests.reading import main_path
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 API = (ROOT / "docs/api.md").read_text(encoding="utf-8")
 FIDELITY = (ROOT / "docs/fidelity.md").read_text(encoding="utf-8")
 FENCED = re.compile(r"^ *(```|~~~).*?^ *\1 *$", re.MULTILINE | re.DOTALL)
@@ -83,6 +84,15 @@ def test_the_reference_names_everything_public(module):
         parameters = inspect.signature(public).parameters.values()
         bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
         assert f"`{name}{bare}`".replace("'", '"') in section
+
+
+def test_the_kernel_page_names_every_call_and_fault():
+    page = (ROOT / "docs/kernels.md").read_text(encoding="utf-8")
+    assert [name for name in asc.__all__ if not re.search(rf"`@?(asc\.)?{name}\b", page)] == []
+    assert {code(row[0])[0] for row in rows(page.split("## Faults")[1].split("###")[0])} == {
+        "kind",
+        *faults.DIAGRAMS,
+    }
 
 
 def test_the_defect_list_equals_the_code():

@@ -32,7 +32,7 @@ def lab(words: Sequence[str], language: str | None = None) -> int:
 
 
 @contextlib.contextmanager
-def prepared(folder: Path, language: str | None) -> Iterator[None]:
+def prepared(folder: Path, language: str | None = None) -> Iterator[None]:
     """Updates the folder, and holds it for a server. One that is in use is opened as it is."""
     with contextlib.ExitStack() as stack:
         try:

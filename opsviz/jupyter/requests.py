@@ -14,7 +14,7 @@ def answer(request: str) -> None:
     if name == "opened":
         print(json.dumps(opened(*given)))
     else:
-        from opsviz.site import work
+        from opsviz.course.site import work
 
         print(json.dumps(getattr(work, name)(*given)))
 

@@ -1,5 +1,7 @@
 """The estimate of time: against Huawei's measurements, and on kernels built to have one limit."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -10,6 +12,7 @@ from opsviz.helpers import copy_in, copy_out, in_gm
 from opsviz.lessons.three_pipes.solutions import with_queues
 from tests.asc.published import MEASURED, add, adding, estimated
 
+PAGE = Path(__file__).parents[2] / "docs/kernels.md"
 UNALIGNED = "load, the same unaligned"  # The model knows nothing of alignment.
 
 
@@ -33,7 +36,10 @@ def computing(cores, n, times):
 )
 def test_a_published_time_is_met(name):
     factor = 1.5 if name == UNALIGNED else 1.25
-    assert 1 / factor < estimated(MEASURED[name]) / MEASURED[name].microseconds < factor
+    measured = MEASURED[name].microseconds
+    ratio = estimated(MEASURED[name]) / measured
+    assert 1 / factor < ratio < factor
+    assert f"| {name} | {measured:,.0f} | {ratio:.2f} |" in PAGE.read_text(encoding="utf-8")
 
 
 def test_a_tile_of_8_is_slower_than_a_tile_of_8192():

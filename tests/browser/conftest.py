@@ -1,6 +1,6 @@
 import pytest
 
-from opsviz.cli import main
+from opsviz.course.cli import main
 from opsviz.words import LANGUAGES
 from tests.browser.lab import CHROMIUM, Lab, chromium, require
 from tests.browser.lesson import SCREEN, WITH_PICTURES, Lesson

@@ -13,8 +13,8 @@ import sys
 import nbformat
 import pytest
 
-from opsviz.cli import main
 from opsviz.course import doctor, refresh, source
+from opsviz.course.cli import main
 
 LESSON = "01_windows_and_padding.ipynb"
 
@@ -134,7 +134,7 @@ def test_refresh_mends_a_stale_lesson_and_nothing_else(tmp_path, monkeypatch):
 
 
 def run_doctor(tmp_path, before="", **variables):
-    code = f"import sys; {before}\nfrom opsviz.cli import main; sys.exit(main(['doctor']))"
+    code = f"import sys; {before}\nfrom opsviz.course.cli import main; sys.exit(main(['doctor']))"
     env = os.environ | {name: str(value) for name, value in variables.items()}
     return subprocess.run(
         [sys.executable, "-c", code], env=env, cwd=tmp_path, capture_output=True, text=True

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from opsviz.cli import main
 from opsviz.course import solutions, source
+from opsviz.course.cli import main
 from opsviz.exercises import EXERCISES
 from opsviz.exercises.progress import PASSED, read_notebooks, read_progress
 from tests.course import folders

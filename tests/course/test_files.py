@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from opsviz.cli import main
 from opsviz.course import source
+from opsviz.course.cli import main
 from opsviz.course.files import write_whole
 from tests.course import folders
 
@@ -15,7 +15,7 @@ NAME = "01_windows_and_padding.ipynb"
 # The kernel refuses to let a file grow, as on a full disk; or it kills the process that tries.
 STOPPED = """
 import pathlib, resource, signal, sys
-from opsviz import cli
+from opsviz.course import cli
 from opsviz.course import refresh, source
 source.NOTEBOOKS = pathlib.Path(sys.argv[1])
 refresh.rebuilt = lambda notebook: notebook

@@ -7,8 +7,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from opsviz.cli import main
 from opsviz.course import refresh, source
+from opsviz.course.cli import main
 from opsviz.course.handout import first_release
 from opsviz.exercises import Result
 from opsviz.exercises.progress import PASSED, checked_names, read_progress, saved_marks

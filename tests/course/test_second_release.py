@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from opsviz.cli import main
 from opsviz.course import source
+from opsviz.course.cli import main
 from opsviz.exercises.progress import PASSED, checked_names, read_progress
 from tests.course import folders
 

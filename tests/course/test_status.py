@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from opsviz.cli import main
+from opsviz.course.cli import main
 from opsviz.exercises import EXERCISES, Result
 from opsviz.exercises.progress import Assignment, Mark, Progress, saved_marks
 from opsviz.lessons.start_here.progress import progress_picture

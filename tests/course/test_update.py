@@ -8,8 +8,8 @@ import random
 import nbformat
 import pytest
 
-from opsviz.cli import main
 from opsviz.course import handout, merge, source, update
+from opsviz.course.cli import main
 from tests.course import folders
 from tests.course.folders import EDITORS, code, contents, load, notebook_of, save, text
 

@@ -17,6 +17,7 @@ from jupyterlite_pyodide_kernel.constants import PYODIDE_VERSION
 
 from opsviz.caches import cache_folder
 from opsviz.course.extensions import extension_folder
+from opsviz.words import PACKAGE
 
 HERE = Path(__file__).parent
 TARGET = ("--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32")
@@ -103,7 +104,7 @@ def write_runtime(folder: Path, matplotlib: Path | None) -> list[str]:
 
 def _own_wheel(folder: Path) -> Path:
     """The installed package without its notebooks. A new name makes browsers fetch a correction."""
-    package, version = HERE.parent, importlib.metadata.version("opsviz")
+    package, version = PACKAGE, importlib.metadata.version("opsviz")
     files = {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
         for path in sorted(package.rglob("*"))

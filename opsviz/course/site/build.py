@@ -12,10 +12,10 @@ from opsviz.course import source
 from opsviz.course.extensions import WIDGETS, extension_folder
 from opsviz.course.files import write_whole
 from opsviz.course.handout import handed_out, notebook_bytes
+from opsviz.course.site import runtime
+from opsviz.course.site.runtime import KERNEL, LOCK, digest
 from opsviz.exercises.progress import parse_notebook
-from opsviz.site import runtime
-from opsviz.site.runtime import KERNEL, LOCK, digest
-from opsviz.words import LANGUAGES, Spoken, say, speaking
+from opsviz.words import LANGUAGES, PACKAGE, Spoken, say, speaking
 
 WRITTEN = ".opsviz-site.json"  # each file of ours, and its digest
 PYODIDE = "static/pyodide"
@@ -93,7 +93,7 @@ def _pages(scratch: Path) -> Path:
 
 def _own_extension(scratch: Path) -> Path:
     """Under a name that changes with its code, so that no browser keeps an old one."""
-    ours, copy = runtime.HERE.parent / "jupyter", scratch / "extension"
+    ours, copy = PACKAGE / "jupyter", scratch / "extension"
     static = "static-" + digest(b"".join(map(Path.read_bytes, sorted(ours.glob("static/*")))))
     shutil.copytree(ours / "static", copy / static)
     package = (ours / "package.json").read_text(encoding="utf-8")
@@ -103,7 +103,7 @@ def _own_extension(scratch: Path) -> Path:
 
 def _configure(site: Path, packages: list[str], first: str, editions: dict[str, Any]) -> None:
     lock = f"./{PYODIDE}/{LOCK}?v={digest((site / PYODIDE / LOCK).read_bytes())}"
-    start = f"{runtime.SITE_PACKAGES}/opsviz/site/kernel_start.py"
+    start = f"{runtime.SITE_PACKAGES}/opsviz/course/site/kernel_start.py"
     options = {"packages": packages, "lockFileURL": lock, "env": {"PYTHONSTARTUP": start}}
     whole = json.loads((site / "jupyter-lite.json").read_bytes())
     config: dict[str, Any] = whole["jupyter-config-data"]

@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from opsviz.site.build import WRITTEN
+from opsviz.course.site.build import WRITTEN
 
 # Windows takes these from its registry, where they are often wrong.
 TYPES = {".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm"}

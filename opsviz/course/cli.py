@@ -130,7 +130,7 @@ def _run(args: argparse.Namespace, rest: list[str]) -> int:
 
 def _site(args: argparse.Namespace, lessons: list[str]) -> int:
     try:
-        from opsviz.site import build, serve
+        from opsviz.course.site import build, serve
     except ModuleNotFoundError as error:
         fix = install_command('".[site]"')
         raise ValueError(f"{error.name} is missing. In opsviz's own folder, run: {fix}") from None
