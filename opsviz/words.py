@@ -13,6 +13,9 @@ from pathlib import Path
 LANGUAGES = {"en": ("English",), "zh": ("中文", "简体中文", "Chinese")}
 PACKAGE = Path(__file__).parent
 
+# A hole may be filled with Chinese or with a name. Only a name is set off from Chinese by a space.
+_SEAM = re.compile("(?<=[一-鿿，。：；]) (?=[一-鿿])|(?<=`)(?=[一-鿿])|(?<=[一-鿿])(?=`)")
+
 
 class Spoken:
     language = "en"
@@ -38,9 +41,14 @@ def speaking(language: str) -> Iterator[None]:
 
 def say(sentence: str, /, **holes: object) -> str:
     """A whole sentence, or a label, with its named holes filled in."""
-    if Spoken.language != "en":
-        sentence = _translated(sentence)
-    return sentence.format_map(holes) if holes else sentence
+    if Spoken.language == "en":
+        return sentence.format_map(holes) if holes else sentence
+    translated = _translated(sentence)
+    return _SEAM.sub(_spaced, translated.format_map(holes)) if holes else translated
+
+
+def _spaced(seam: re.Match[str]) -> str:
+    return "" if seam[0] else " "
 
 
 def later(sentence: str) -> str:

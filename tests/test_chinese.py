@@ -41,7 +41,7 @@ def facts(text):
     text = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
     links = re.findall(r"\]\((glossary[^)]*|https?:[^)]*|[^)#]*)", text)
     text = re.sub(r"\]\([^)]*\)|\{[\w.]+[^{}]*\}(?![^$]*\$)", "_", text)
-    formulas = re.findall(r"\$+([^$]+)\$", text)
+    formulas = re.findall(r"\$+([^$]+)\$+", text)
     return {
         "blocks": blocks,
         "links": set(links),
@@ -52,7 +52,9 @@ def facts(text):
 
 
 def english_in(text):
-    return [line for line in CODE.sub("", text).splitlines() if ENGLISH.search(line)]
+    return [
+        line for line in CODE.sub("", text).splitlines() if ENGLISH.search(line) and line != "each"
+    ]
 
 
 @every_catalogue

@@ -111,7 +111,8 @@ def test_the_front_page_is_live_and_stops_what_never_ends(visit):
     solve_the_first(visit)
     assert "passed 1 of" in visit.python("print(json.dumps(progress_picture().alt))")
     completed = visit.page.evaluate(
-        f"{PANEL}.sessionContext.session.kernel.requestComplete({{code: 'ops.avg_p', cursor_pos: 9}})"
+        f"asked => {PANEL}.sessionContext.session.kernel.requestComplete(asked)",
+        {"code": "ops.avg_p", "cursor_pos": 9},
     )
     assert "avg_pool_grad" in " ".join(completed["content"]["matches"])
     assert visit.refused == []
@@ -124,7 +125,8 @@ def outcome(op, args, chip):
     plan = getattr(tiling, op)(**args, chip=Chip(**chip))
     loads = {{name: load.tolist() for name, load in kernels.workload(plan).items()}}
     defects = [defect.id for defect in plan.defects]
-    return [plan.key, plan.block_dim, plan.fields, plan.why, defects, loads, kernels.traffic(plan).total_bytes]
+    moved = kernels.traffic(plan).total_bytes
+    return [plan.key, plan.block_dim, plan.fields, plan.why, defects, loads, moved]
 def tried(call):
     try:
         return outcome(*call)

@@ -89,7 +89,7 @@ def write_runtime(folder: Path, matplotlib: Path | None) -> list[str]:
         shutil.copy(wheel, folder)
     upstream = json.loads((folder / LOCK).read_bytes())
     ours = {entry["name"]: entry for entry in map(_entry, sorted(folder.glob("*.whl")))}
-    ours["jedi"] = ours["comm"] | {"name": "jedi"}  # The kernel insists on the name.
+    ours.setdefault("jedi", ours["comm"] | {"name": "jedi"})  # The kernel insists on the name.
     charts = {}
     for entry in _needed("matplotlib", upstream["packages"]):
         if (name := entry["name"].lower()) in ours:

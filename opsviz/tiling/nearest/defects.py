@@ -101,10 +101,8 @@ def _wrong_edges(line: str, axis: NearestAxis) -> Iterator[Defect]:
     spacing = ceil_div(shorter, PIXELS_SEARCHED) | 1
     sample = np.r_[0:shorter:spacing, max(0, shorter - 8) : shorter]
     if (output := misplaced_output(axis, sample)) is not None:
-        name, cause = (
-            "edge_rounding",
-            say("in float32 its ceiling does not undo the forward's floor"),
-        )
+        name = "edge_rounding"
+        cause = say("in float32 its ceiling does not undo the forward's floor")
         if axis.kept_or_doubled and axis.factor != axis.outputs // axis.inputs:
             name = "factor_not_overridden"
             cause = say(
