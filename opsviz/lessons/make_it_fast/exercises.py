@@ -68,11 +68,10 @@ def _near_the_best(cores: Any, alone: float) -> Miss | None:
         return None
     return Miss(
         say(
-            "With `cores = {cores}`, the estimate is {microseconds}, and the goal is "
-            "{other_microseconds}.",
+            "With `cores = {cores}`, the estimate is {own}, and the goal is {goal}.",
             cores=cores,
-            microseconds=microseconds(own),
-            other_microseconds=microseconds(goal),
+            own=microseconds(own),
+            goal=microseconds(goal),
         )
     )
 
@@ -183,11 +182,11 @@ register(
             {
                 say("The last row has no next row to fetch."): (
                     "row + 1 < rows",
-                    say("row < rows"),
+                    "row < rows",
                 ),
                 say("Inside the loop, fetch the next row and not this one."): (
-                    say("(row + 1) *"),
-                    say("row *"),
+                    "(row + 1) *",
+                    "row *",
                 ),
             },
         ),
@@ -212,7 +211,7 @@ register(
             solutions.rms_batched,
             {
                 say("The last batch may have fewer rows."): (
-                    say(" if rows - first > batch else rows - first"),
+                    " if rows - first > batch else rows - first",
                     "",
                 )
             },

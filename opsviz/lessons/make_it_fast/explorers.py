@@ -33,13 +33,13 @@ def buffers_picture(cores: int, adds: int) -> Picture:
     )
     busy = [trace.estimate.gm_busy for trace in (one, two)]
     note = say(
-        "GM is busy {first:.0%} of the time with one buffer, and {busy:.0%} with two.",
-        first=busy[0],
-        busy=busy[1],
+        "GM is busy {one:.0%} of the time with one buffer, and {two:.0%} with two.",
+        one=busy[0],
+        two=busy[1],
     )
     traces = {
-        say("One buffer, {microseconds}", microseconds=microseconds(before)): one,
-        say("Two buffers, {microseconds}", microseconds=microseconds(after)): two,
+        say("One buffer, {time}", time=microseconds(before)): one,
+        say("Two buffers, {time}", time=microseconds(after)): two,
     }
     timelines = slowest_cores(traces)
     return Picture(draw.column(draw.headline(point), draw.paragraph(note), timelines, gap=8), point)

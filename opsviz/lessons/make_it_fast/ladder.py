@@ -13,17 +13,17 @@ from opsviz.asc.kernel import Kernel
 from opsviz.exercises.slips import edited
 from opsviz.helpers import in_gm
 from opsviz.lessons.make_it_fast.solutions import fetch, send
-from opsviz.words import say
+from opsviz.words import later
 
 ELEMENTS = 8192**2
 MEASURED = {
-    say("a scalar loop"): 1_239_689.1,
-    say("a vector call"): 6909.6,
-    say("48 cores"): 306.58,
-    say("larger tiles"): 268.5,
-    say("two buffers"): 264.02,
-    say("reading past L2"): 187.68,
-    say("no bank conflicts"): 184.52,
+    later("a scalar loop"): 1_239_689.1,
+    later("a vector call"): 6909.6,
+    later("48 cores"): 306.58,
+    later("larger tiles"): 268.5,
+    later("two buffers"): 264.02,
+    later("reading past L2"): 187.68,
+    later("no bank conflicts"): 184.52,
 }
 
 
@@ -35,10 +35,10 @@ class Rung(NamedTuple):
 
 # Huawei's last tile is 16,384. Six such buffers are 256 bytes more than a TPipe hands out.
 RUNGS = {
-    say("a vector call"): Rung(1, 4096, 1),
-    say("48 cores"): Rung(48, 4096, 1),
-    say("larger tiles"): Rung(48, 16384, 1),
-    say("two buffers"): Rung(48, 16320, 2),
+    "a vector call": Rung(1, 4096, 1),
+    "48 cores": Rung(48, 4096, 1),
+    "larger tiles": Rung(48, 16384, 1),
+    "two buffers": Rung(48, 16320, 2),
 }
 
 
@@ -84,4 +84,4 @@ def estimated() -> dict[str, float]:
     loop = f"for i in range(tile): y_ub.set_value(i, {total})"
     one_tile = run(1, 4096, 1, 1, edited(add, "asc.add(y_ub, x_ub, w_ub, tile)", loop))
     scalar = one_tile.estimate.work * ELEMENTS / 4096
-    return {say("a scalar loop"): scalar} | {name: full_size(*rung) for name, rung in RUNGS.items()}
+    return {"a scalar loop": scalar} | {name: full_size(*rung) for name, rung in RUNGS.items()}

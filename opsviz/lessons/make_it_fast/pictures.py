@@ -10,7 +10,7 @@ from opsviz.draw import Figure, Picture
 from opsviz.draw.figure import SMALL_SIZE
 from opsviz.draw.palette import NEUTRAL, WEIGHT
 from opsviz.lessons.make_it_fast.ladder import ELEMENTS, MEASURED, estimated
-from opsviz.words import say
+from opsviz.words import counted, say
 
 DECADE, PITCH, BAR = 125, 40, 15
 
@@ -19,7 +19,7 @@ def ladder_picture() -> Picture:
     figure = Figure()
     for place, (rung, measured) in enumerate(MEASURED.items()):
         top = place * PITCH
-        figure.text((-10, top + BAR), rung, "end")
+        figure.text((-10, top + BAR), say(rung), "end")
         for y, time, colour in (
             (top, measured, NEUTRAL),
             (top + BAR + 1, estimated().get(rung), WEIGHT),
@@ -59,52 +59,32 @@ def bytes_alone() -> str:
 
 
 def constants() -> Picture:
+    fitted = say("chosen to fit Huawei's measurements")
     rows = [
         (
             say("starting a core"),
             f"{estimate.LAUNCH_MICROSECONDS_A_CORE:.2f} µs",
             say("Huawei's 20 µs for all cores, shared equally"),
         ),
-        (
-            say("any call"),
-            f"{estimate.CALL_MICROSECONDS} µs",
-            say("chosen to fit Huawei's measurements"),
-        ),
+        (say("any call"), f"{estimate.CALL_MICROSECONDS} µs", fitted),
         (
             say("V: 256 bytes of an add"),
-            say(
-                "1 cycle, of {cycles_a_microsecond:,} in a µs",
-                cycles_a_microsecond=estimate.CYCLES_A_MICROSECOND,
-            ),
+            say("1 cycle, of {cycles:,} in a µs", cycles=estimate.CYCLES_A_MICROSECOND),
             say("Huawei's tables; other calls take more"),
         ),
         (
             say("one pipe's copies"),
-            say(
-                "{core_bytes_a_microsecond:,} bytes a µs",
-                core_bytes_a_microsecond=estimate.CORE_BYTES_A_MICROSECOND,
-            ),
-            say("chosen to fit Huawei's measurements"),
+            say("{rate:,} bytes a µs", rate=estimate.CORE_BYTES_A_MICROSECOND),
+            fitted,
         ),
         (
             say("all cores' copies together"),
-            say(
-                "{shared_bytes_a_microsecond:,} bytes a µs",
-                shared_bytes_a_microsecond=estimate.SHARED_BYTES_A_MICROSECOND,
-            ),
-            say("chosen to fit Huawei's measurements"),
+            say("{rate:,} bytes a µs", rate=estimate.SHARED_BYTES_A_MICROSECOND),
+            fitted,
         ),
-        (
-            say("a copy's smallest piece"),
-            say("{least_row_bytes} bytes", least_row_bytes=estimate.LEAST_ROW_BYTES),
-            say("chosen to fit Huawei's measurements"),
-        ),
-        (
-            say("the delay after a copy"),
-            f"{estimate.COPY_DELAY_MICROSECONDS} µs",
-            say("chosen to fit Huawei's measurements"),
-        ),
+        (say("a copy's smallest piece"), counted(estimate.LEAST_ROW_BYTES, "byte"), fitted),
+        (say("the delay after a copy"), f"{estimate.COPY_DELAY_MICROSECONDS} µs", fitted),
     ]
     point = say("The seven constants of our estimate, for the 910B family")
-    table = draw.table(("What", say("Its cost or rate"), say("Where it comes from")), rows)
+    table = draw.table((say("What"), say("Its cost or rate"), say("Where it comes from")), rows)
     return Picture(draw.column(draw.headline(point), table, gap=8), point)

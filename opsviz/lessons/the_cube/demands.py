@@ -48,11 +48,11 @@ def wastes_no_block(trace: Trace, solution: Trace) -> Miss | None:
     if trace.cube_blocks > solution.cube_blocks:
         return Miss(
             say(
-                "The result is right, but it takes {cube_blocks:,} blocks, and "
-                "{solution_cube_blocks:,} are enough. Multiply all of a strip's rows in one "
+                "The result is right, but it takes {own:,} blocks, and "
+                "{enough:,} are enough. Multiply all of a strip's rows in one "
                 "product.",
-                cube_blocks=trace.cube_blocks,
-                solution_cube_blocks=solution.cube_blocks,
+                own=trace.cube_blocks,
+                enough=solution.cube_blocks,
             )
         )
     return None

@@ -24,7 +24,7 @@ from opsviz.tiling.splits import ceil_div
 from opsviz.words import say
 
 Rng = np.random.Generator
-_TAIL = say("STRIP if n - start > STRIP else n - start")
+_TAIL = "STRIP if n - start > STRIP else n - start"
 # dx's shape, dy's sides and the cube cores. Few, as each launch needs 16 MiB.
 _IMAGES = (((1, 2, 5, 20), (9, 33), 2), ((1, 3, 36, 40), (13, 25), 2))
 
@@ -150,14 +150,14 @@ register(
             {
                 say("A's pitch is a whole row of `dy`, not the reach."): (
                     "dy_width, depth,",
-                    say("depth, depth,"),
+                    "depth, depth,",
                 ),
                 say("The slot's rows are `STRIP` apart, even in a tail."): (
-                    say("rows, STRIP"),
-                    say("rows, pixels"),
+                    "rows, STRIP",
+                    "rows, pixels",
                 ),
                 say("The reach begins at column `first` of `dy`."): ("dy + first", "dy"),
-                say("A tail has only `pixels` columns."): (say("rows, pixels"), say("rows, STRIP")),
+                say("A tail has only `pixels` columns."): ("rows, pixels", "rows, STRIP"),
             },
         ),
     )
@@ -231,10 +231,10 @@ register(
                     "",
                 ),
                 say("A leftover strip's rows of `dy` start at `top`."): (
-                    say("top * dy_width + "),
+                    "top * dy_width + ",
                     "",
                 ),
-                say("A leftover strip's rows of `m` start at `top`."): (say("top * width + "), ""),
+                say("A leftover strip's rows of `m` start at `top`."): ("top * width + ", ""),
             },
         ),
     )
@@ -266,7 +266,7 @@ register(
             {
                 say("All cores must finish `m` before any reads it."): ("    asc.sync_all()\n", ""),
                 say("The slot has a row for each output, so A must be transposed."): (
-                    say("slot, True"),
+                    "slot, True",
                     "slot",
                 ),
                 say("A plane of `m` has `dy_height` rows."): (

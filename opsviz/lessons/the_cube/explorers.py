@@ -22,16 +22,10 @@ def values_read(rows: int, columns: int) -> int:
 def _lit(title: str, rows: int, columns: int, colour: str) -> Figure:
     figure = matrix(SIDE_OF_ALL, SIDE_OF_ALL, SCALE, colour, 0.06)
     figure.rect((0, 0, columns * SCALE, rows * SCALE), colour, 0.55, palette.INK, radius=0)
-    return draw.add_title(
-        figure,
-        title,
-        say(
-            "{rows}×{columns} = {product:,} values",
-            rows=rows,
-            columns=columns,
-            product=rows * columns,
-        ),
+    size = say(
+        "{rows}×{columns} = {area:,} values", rows=rows, columns=columns, area=rows * columns
     )
+    return draw.add_title(figure, title, size)
 
 
 def _rivals(rows: int, columns: int) -> Figure:
@@ -65,10 +59,10 @@ def tiles_picture(rows: int, columns: int) -> Picture:
     )
     if 4 * rows * columns > L0C_BYTES:
         point = say(
-            "A tile of {rows}×{columns} does not fit: the cube holds {l0c_bytes:,} sums",
+            "A tile of {rows}×{columns} does not fit: the cube holds {room:,} sums",
             rows=rows,
             columns=columns,
-            l0c_bytes=L0C_BYTES // 4,
+            room=L0C_BYTES // 4,
         )
     return Picture(draw.column(draw.headline(point), figure, _rivals(rows, columns), gap=12), point)
 

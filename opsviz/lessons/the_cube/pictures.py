@@ -67,9 +67,9 @@ def blocks_picture(side: int) -> Picture:
     padded = round_up(side, SIDE)
     count, padding = padded // SIDE, 1 - (side / padded) ** 3
     point = say(
-        "{count} × {count} × {count} = {other_count} blocks, and {padding:.0%} is padding",
+        "{count} × {count} × {count} = {blocks} blocks, and {padding:.0%} is padding",
         count=count,
-        other_count=count**3,
+        blocks=count**3,
         padding=padding,
     )
     return Picture(draw.column(draw.headline(point), equation(a, b, c, 2 * padded), gap=12), point)

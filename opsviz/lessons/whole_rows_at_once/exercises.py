@@ -155,11 +155,11 @@ register(
             solutions.add_bias,
             {
                 say("There is only one row of bias, so its repeat stride is 0."): (
-                    say("blocks, 0)"),
-                    say("blocks, blocks)"),
+                    "blocks, 0)",
+                    "blocks, blocks)",
                 ),
                 say("Rows lie `blocks` apart, which is 8 only for the widest rows."): (
-                    say("blocks, blocks, 0"),
+                    "blocks, blocks, 0",
                     "8, 8, 0",
                 ),
             },
@@ -220,12 +220,12 @@ register(
                     "1, 1, 1,",
                 ),
                 say("Every row gets row 0's maximum. `spread` must move on by 1 block a repeat."): (
-                    say("blocks, 1)"),
-                    say("blocks, 0)"),
+                    "blocks, 1)",
+                    "blocks, 0)",
                 ),
                 say("The last rows need a repeat of `brcb` too, so round up."): (
                     "asc.ceildiv(rows, 8)",
-                    say("rows // 8"),
+                    "rows // 8",
                 ),
             },
         ),
@@ -255,7 +255,7 @@ register(
                     "",
                 ),
                 say("`spread` still holds the maxima. Spread the sums before you divide."): (
-                    say("    asc.brcb(spread, each, eights, packed)\n    asc.div"),
+                    "    asc.brcb(spread, each, eights, packed)\n    asc.div",
                     "    asc.div",
                 ),
                 say("Rows are padded in UB, so a count of `rows * width` stops too early."): (

@@ -27,32 +27,32 @@ def visits(
 
 
 def _point(width: int, found: dict[int, list[tuple[int, int]]]) -> str:
-    blocks = ceil_div(width, 8)
-    if (last := max(found)) >= ROWS * blocks:
+    blocks, total = ceil_div(width, 8), ROWS * width
+    if (block := max(found)) > (last := ROWS * blocks - 1):
         return say(
-            "Out of bounds: the call reaches block {last}, and the last is {product}.",
+            "Out of bounds: the call reaches block {block}, and the last is {last}.",
+            block=block,
             last=last,
-            product=ROWS * blocks - 1,
         )
     reach = {block: max(lanes for _, lanes in taken) for block, taken in found.items()}
     real = sum(min(lanes, width - block % blocks * 8) for block, lanes in reach.items())
     if padding := sum(reach.values()) - real:
         return say(
-            "The call takes {real} of the {product} values, and {padding} of the padding.",
+            "The call takes {real} of the {total} values, and {padding} of the padding.",
             real=real,
-            product=ROWS * width,
+            total=total,
             padding=padding,
         )
     if (most := max(map(len, found.values()))) > 1:
         return say(
-            "The call takes {real} of the {product} values, some of them {most} times.",
+            "The call takes {real} of the {total} values, some of them {most} times.",
             real=real,
-            product=ROWS * width,
+            total=total,
             most=most,
         )
-    if real == ROWS * width:
+    if real == total:
         return say("One call takes all {real} values, once each, and no padding.", real=real)
-    return say("The call takes {real} of the {product} values.", real=real, product=ROWS * width)
+    return say("The call takes {real} of the {total} values.", real=real, total=total)
 
 
 def _tag(taken: list[tuple[int, int]]) -> str:
@@ -89,8 +89,8 @@ def blocks_picture(
             tags.append(((x + 2 * LANE if real in (3, 4, 5) else x + 4 * LANE, y + 8), _tag(taken)))
             start = first * repeat_stride
             note = say(
-                "Repeat {first}, which starts at block {start}, takes block {block}.",
-                first=first,
+                "Repeat {repeat}, which starts at block {start}, takes block {block}.",
+                repeat=first,
                 start=start,
                 block=block,
             )
@@ -98,7 +98,7 @@ def blocks_picture(
         figure.spot(("block", block), box, note)
     figure.hatch(padding)
     figure.labels(tags, SMALL_SIZE)
-    key = {say("taken, with the repeat's number"): palette.X, "padding": draw.HATCH}
+    key = {say("taken, with the repeat's number"): palette.X, say("padding"): draw.HATCH}
     legend = draw.legend(key | {say("padding that is taken"): palette.BAD})
     point = point or _point(width, found)
     whole = draw.column(draw.headline(point), figure, legend, gap=10)

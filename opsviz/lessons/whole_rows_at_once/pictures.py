@@ -41,7 +41,7 @@ def reduce_and_spread() -> Picture:
         )
     )
     point = say("A reduction gives each row one value, and brcb fills a block with it.")
-    steps = rows, draw.arrow("reduce"), each, draw.arrow("brcb"), spread
+    steps = rows, draw.arrow(say("reduce")), each, draw.arrow("brcb"), spread
     return Picture(draw.column(draw.headline(point), draw.row(*steps, gap=14)), point)
 
 

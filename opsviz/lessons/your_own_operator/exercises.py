@@ -40,20 +40,14 @@ def _plan_fault(plan: Any, rows: int, width: int, cores: int, ub_bytes: int) -> 
     if fault := form_fault(plan):
         return fault
     block_dim, share, tile = plan
+    covered, last, needed = block_dim * share, block_dim - 1, 12 * tile
     complaints = {
-        say("It starts {block_dim} cores, more than the chip has.", block_dim=block_dim): block_dim
-        > cores,
-        say("Row {product} belongs to no core.", product=block_dim * share): block_dim * share
-        < rows,
+        say("It starts {cores} cores, more than the chip has.", cores=block_dim): block_dim > cores,
+        say("Row {row} belongs to no core.", row=covered): covered < rows,
         say("The share is larger than it needs to be."): (share - 1) * cores >= rows,
-        say("Core {block_dim} is started, but has no row.", block_dim=block_dim - 1): (
-            block_dim - 1
-        )
-        * share
-        >= rows,
+        say("Core {core} is started, but has no row.", core=last): last * share >= rows,
         say("The tile is not whole blocks, and UB is handed out in whole blocks."): tile % 8,
-        say("Three buffers need {tile:,} bytes, more than UB has.", tile=12 * tile): 12 * tile
-        > ub_bytes,
+        say("Three buffers need {size:,} bytes, more than UB has.", size=needed): needed > ub_bytes,
         say("The tile has a block that the row never uses."): tile - 8 >= width,
         say("The row does not fit in the tile, and UB has room for a larger one."): (
             tile < width and 12 * (tile + 8) <= ub_bytes
@@ -117,9 +111,9 @@ def _whole_tiles(trace: Trace, width: int, tile: int) -> Miss | None:
     return Miss(
         say(
             "The values are right, but the longest copy from `x` has the length {most}, where "
-            "{min} would fit. Copy as much of the row as `tile` allows.",
+            "{room} would fit. Copy as much of the row as `tile` allows.",
             most=most,
-            min=min(width, tile),
+            room=min(width, tile),
         )
     )
 
@@ -217,7 +211,7 @@ register(
             solutions.one_row,
             {
                 NO_EPS: (" + EPS", ""),
-                NO_MEAN: (say(" / width"), ""),
+                NO_MEAN: (" / width", ""),
                 say("`muls` multiplies, so it needs 1 over the root."): ("1.0 / ", ""),
                 say("The squares overwrote the row, which is needed again."): (
                     "mul(squares",
@@ -252,12 +246,12 @@ register(
                 NO_EPS: (" + EPS", ""),
                 say("`total` holds only the last tile's sum. Use `+=`."): LAST_TILE_ONLY,
                 say("After the first pass, `x_ub` holds only the last tile. Copy each in again."): (
-                    say("if width > tile"),
-                    say("if width < 0"),
+                    "if width > tile",
+                    "if width < 0",
                 ),
                 say("The mean is over the whole width, not over a tile."): (
-                    say("total / width"),
-                    say("total / tile"),
+                    "total / width",
+                    "total / tile",
                 ),
             },
         ),

@@ -36,7 +36,7 @@ def score(maths: Any, tiler: Any, kernel: Any) -> Judgement:
         "Lower is better. Reading and writing each cell once would be {least:,}.", least=least
     )
     picture = draw.show_traffic(
-        traces, say("Three shapes (rows × width) on {name}", name=CHIP.name)
+        traces, say("Three shapes (rows × width) on {chip}", chip=CHIP.name)
     )
     return Judgement(say("Score: {moved:,} bytes", moved=moved), sentence, picture, palette.GOOD)
 

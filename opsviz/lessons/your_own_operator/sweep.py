@@ -126,10 +126,12 @@ def _path(path: tuple[Call, ...]) -> draw.Picture:
 def _coverage(tried: list[Call]) -> draw.Picture:
     real = {CHIPS[name].ub_bytes for name in REAL_CHIPS}
     rows = []
-    for label, is_real in (("toy", False), ("real", True)):
+    for label, is_real in ((say("toy"), False), (say("real"), True)):
         group = np.array([call for call in tried if (call.ub_bytes in real) == is_real])
         spans = (
-            say("{min:,} to {max:,}", min=column.min(), max=column.max()) for column in group.T
+            say("{least:,} to {most:,}", least=column.min(), most=column.max())
+            for column in group.T
         )
         rows.append((label, len(group), *spans))
-    return draw.Picture(draw.table(("chips", "calls", *Call._fields), rows), say("What was tried."))
+    table = draw.table((say("chips"), say("calls"), *Call._fields), rows)
+    return draw.Picture(table, say("What was tried."))

@@ -66,7 +66,7 @@ class Parts(NamedTuple):
     def plan(self, call: Call) -> list[int] | Miss:
         tried = attempt(self.tiler, call._asdict())
         if tried.error:
-            return Miss(say("In the tiler: {describe}", describe=describe(tried.error, self.tiler)))
+            return Miss(say("In the tiler: {error}", error=describe(tried.error, self.tiler)))
         return form_fault(tried.value) or [int(number) for number in tried.value]
 
     def run(self, call: Call) -> Trace | Miss:
@@ -100,7 +100,7 @@ class Parts(NamedTuple):
     def _right(self, x: np.ndarray) -> np.ndarray | Miss:
         tried = attempt(lambda x: np.asarray(self.maths(x), float), {"x": x})
         if tried.error:
-            return Miss(say("In the maths: {describe}", describe=describe(tried.error, self.maths)))
+            return Miss(say("In the maths: {error}", error=describe(tried.error, self.maths)))
         if tried.value.shape != x.shape or not np.isfinite(tried.value).all():
             return Miss(
                 say(
