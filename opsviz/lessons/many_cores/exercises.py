@@ -18,8 +18,8 @@ from opsviz.words import say
 Rng = np.random.Generator
 # cores, rows, width: even, one core, more cores than rows, the widest row, and a tail.
 SHAPES = ((2, 4, 8), (1, 3, 5), (4, 2, 8), (4, 5, 3), (2, 3, 256), (4, 10, 13))
-_BEFORE = say("add_rows(total, x_gm"), "copy_out(sums_gm"
-_AFTER = say("add_rows(total, sums_gm"), "divide_rows("
+_BEFORE = "add_rows(total, x_gm", "copy_out(sums_gm"
+_AFTER = "add_rows(total, sums_gm", "divide_rows("
 
 
 def _a_row_each(rng: Rng, one_value: bool = False) -> Iterator[Case]:
@@ -48,9 +48,7 @@ def _zeroed_sums(rng: Rng) -> Iterator[Case]:
 
 def _only_with_rows(*calls: str) -> tuple[str, ...]:
     """The edits that make a core with no rows skip these calls."""
-    return tuple(
-        text for call in calls for text in (call, say("if core < rows: {call}", call=call))
-    )
+    return tuple(text for call in calls for text in (call, f"if core < rows: {call}"))
 
 
 def _shared_rows(trace: Trace) -> Miss | None:
@@ -160,10 +158,10 @@ register(
             {
                 say("Rounding the share down leaves the last rows to nobody."): (
                     "asc.ceildiv(rows, cores)",
-                    say("rows // cores"),
+                    "rows // cores",
                 ),
                 say("The last cores run past the end: `stop` may not exceed `rows`."): (
-                    say(" if first + share < rows else rows"),
+                    " if first + share < rows else rows",
                     "",
                 ),
                 say("The shares overlap: each earlier core has taken `share` rows, not one."): (
@@ -279,12 +277,12 @@ register(
                     "",
                 ),
                 say("Only core 0 reaches the barrier. It belongs before the `if`."): (
-                    say("    asc.sync_all()\n    if core == 0:\n"),
+                    "    asc.sync_all()\n    if core == 0:\n",
                     "    if core == 0:\n        asc.sync_all()\n",
                 ),
                 say("The workspace has `cores` rows, not `rows`."): (
-                    say("0, cores, 1"),
-                    say("0, rows, 1"),
+                    "0, cores, 1",
+                    "0, rows, 1",
                 ),
             },
         ),
@@ -355,7 +353,7 @@ register(
                     "row * width",
                     "row * count",
                 ),
-                say("The last core's columns are a tail."): (say(" if left > share else left"), ""),
+                say("The last core's columns are a tail."): (" if left > share else left", ""),
             },
         ),
     )
@@ -384,13 +382,13 @@ register(
             solutions.running_sum,
             {
                 say("Start from the earlier cores' sums only, not from all."): (
-                    say("0, core, 1"),
+                    "0, core, 1",
                     "0, asc.get_block_num(), 1",
                 ),
                 say(
                     "This core's own rows are counted twice. Stop before its row of the workspace."
                 ): (
-                    say("0, core, 1"),
+                    "0, core, 1",
                     "0, core + 1, 1",
                 ),
             },

@@ -11,7 +11,7 @@ from opsviz.words import say
 def after_atomic_adds(*values: float) -> str:
     """What one float32 cell holds, for every order in which the values may arrive."""
     ends = Counter(np.cumsum(order, dtype=np.float32)[-1] for order in permutations(values))
-    counts = ", and ".join(
+    counts = say(", and ").join(
         say("{count} give `{end:g}`", count=count, end=end) for end, count in sorted(ends.items())
     )
     return say(

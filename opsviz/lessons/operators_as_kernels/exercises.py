@@ -15,7 +15,7 @@ from opsviz.lessons.operators_as_kernels.cases import toy
 from opsviz.lessons.operators_as_kernels.following import departure, whole_buffers
 from opsviz.words import say
 
-MY_LINES = say("for line in range(first, first + mine)")
+MY_LINES = "for line in range(first, first + mine)"
 EQUAL_SHARES = say("The cores before this one are not all big: only `big_cores` of them are.")
 
 
@@ -46,15 +46,13 @@ register(
             {
                 EQUAL_SHARES: ("core * (big - 1) + smaller(core, big_cores)", "core * big"),
                 say("An empty bucket has the count 0, and 0 / 0 is NaN. Skip its line."): (
-                    say("count > 0.0"),
+                    "count > 0.0",
                     "count >= 0.0",
                 ),
                 say("The lines are dealt in turns. The plan gives each core one run of them."): (
                     MY_LINES,
-                    say(
-                        "for line in range(core, (big - 1) * asc.get_block_num() + "
-                        "smaller(big_cores, asc.get_block_num()), asc.get_block_num())"
-                    ),
+                    "for line in range(core, (big - 1) * asc.get_block_num() + "
+                    "smaller(big_cores, asc.get_block_num()), asc.get_block_num())",
                 ),
             },
         ),
@@ -114,7 +112,7 @@ register(
             solutions.scatter_lines,
             {
                 say("Every head adds to the buckets of head 0."): (
-                    say("line // inputs * buckets + "),
+                    "line // inputs * buckets + ",
                     "",
                 ),
                 say("A head of `sums` has `buckets` lines, not `inputs`."): (
@@ -122,12 +120,12 @@ register(
                     "* inputs",
                 ),
                 say("`target` counts lines, and an offset counts elements."): (
-                    say("target * width :"),
-                    say("target :"),
+                    "target * width :",
+                    "target :",
                 ),
                 say("A bucket has one count, whatever the width."): (
                     "one_ub, 1)",
-                    say("one_ub, width)"),
+                    "one_ub, width)",
                 ),
             },
         ),
@@ -190,7 +188,7 @@ register(
                     "",
                 ),
                 say("Only core 0 reaches the barrier."): (
-                    say("asc.sync_all()\n    if core == 0:"),
+                    "asc.sync_all()\n    if core == 0:",
                     "if core == 0:\n        asc.sync_all()",
                 ),
                 say("The mean is not subtracted."): (
@@ -250,9 +248,9 @@ POOL_SLIPS = Slips(
         ),
         say("A window in the halo has cells outside the tile. Leave those out."): (
             "larger(up, top), smaller(down, bottom)",
-            say("up, down"),
+            "up, down",
             "larger(near, left), smaller(far, right)",
-            say("near, far"),
+            "near, far",
         ),
         say("The buffer starts at the tile's corner, not at the image's."): (
             "(h - top) * (right - left) + w - left",
@@ -340,7 +338,7 @@ register(
                     "j * width",
                 ),
                 say("`count` boxes are `count * across` values wide."): (
-                    say("count * across)"),
+                    "count * across)",
                     "count)",
                 ),
             },
@@ -394,13 +392,13 @@ register(
                 say(
                     "The halo is missing: an output that samples just above the strip counts too."
                 ): (
-                    say("i + 1 >= top and"),
-                    say("i >= top and"),
+                    "i + 1 >= top and",
+                    "i >= top and",
                 ),
                 say("The weights are exchanged. The nearer row gets more."): (
                     "dy_ub, fraction,",
                     "dy_ub, 1 - fraction,",
-                    say("1.0 - fraction"),
+                    "1.0 - fraction",
                     "fraction",
                 ),
             },

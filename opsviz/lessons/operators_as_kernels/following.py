@@ -137,15 +137,15 @@ def whole_buffers(trace: Trace) -> Miss | None:
     )
 
 
-DIVIDED = Touch(0, "sums", "writes", ("line", "value"), exact=False)
-SCATTERED = Touch(0, "src", "reads", ("line", "value"))
-BUCKET_SUMS = Touch(2, "sums", "writes", ("bucket", "value"), exact=False)
-BUCKET_COUNTS = Touch(3, "counts", "writes", ("head", "bucket"), exact=False)
-SUMMED = Touch(0, "dy", "reads", ("row", "channel"))
+DIVIDED = Touch(0, "sums", "writes", (say("line"), say("value")), exact=False)
+SCATTERED = Touch(0, "src", "reads", (say("line"), say("value")))
+BUCKET_SUMS = Touch(2, "sums", "writes", (say("bucket"), say("value")), exact=False)
+BUCKET_COUNTS = Touch(3, "counts", "writes", (say("head"), say("bucket")), exact=False)
+SUMMED = Touch(0, "dy", "reads", (say("row"), say("channel")))
 NORM_WRITES = [
-    Touch(4, "workspace", "writes", (say("row of both tables"), "channel")),
-    Touch(5, "dbias", "writes", ("", "channel")),
-    Touch(6, "dweight", "writes", ("", "channel")),
+    Touch(4, "workspace", "writes", (say("row of both tables"), say("channel"))),
+    Touch(5, "dbias", "writes", ("", say("channel"))),
+    Touch(6, "dweight", "writes", ("", say("channel"))),
 ]
-POOLED = Touch(1, "dx", "writes", ("row", say("column × channel")), column_axes=2)
-RESIZED = Touch(1, "dx", "writes", (say("row, plane after plane"), "column"))
+POOLED = Touch(1, "dx", "writes", (say("row"), say("column × channel")), column_axes=2)
+RESIZED = Touch(1, "dx", "writes", (say("row, plane after plane"), say("column")))

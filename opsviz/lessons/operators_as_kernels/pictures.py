@@ -32,7 +32,7 @@ def plan_and_traces_picture() -> Picture:
     shape = 1, 6, 9, 1
     plan = tiling.avg_pool_grad(shape, 2, 1, "SAME", chip=toy(4, 4992))
     case = cases.pool_case(plan, np.random.default_rng(0))
-    touch = POOLED._replace(axes=(say("row of dx"), "column"))
+    touch = POOLED._replace(axes=(say("row of dx"), say("column")))
     owners = {
         say("The plan"): touch.planned(plan, shape),
         say("A kernel that follows it"): touch.traced(_trace(solutions.pool_grad, case)),
@@ -49,14 +49,14 @@ def lines_picture(plan: Plan[Any]) -> Picture:
     boxes = [(range(1), task.reads["counts"][0], task.core) for task in kernels.tasks(plan)]
     big, big_cores = plan.fields["coreBigLine"], plan.fields["bigCoreNum"]
     point = say(
-        "{lines} lines of {width} values: {big_cores} cores take {big}, the others {other_big}",
+        "{lines} lines of {width} values: {big_cores} cores take {big}, the others {small}",
         lines=lines,
         width=width,
         big_cores=big_cores,
         big=big,
-        other_big=big - 1,
+        small=big - 1,
     )
-    return Picture(draw.box_map((1, lines), boxes, title=point, axes=("", "line")), point)
+    return Picture(draw.box_map((1, lines), boxes, title=point, axes=("", say("line"))), point)
 
 
 def pitch_picture(rows: int = 3, count: int = 5, pitch: int = 8) -> Picture:
@@ -94,11 +94,11 @@ def clipped_window_picture() -> Picture:
     )
     cells.rect(cells.box(range(2, 5), range(3, 8)), "none", 0, palette.X, 2.5)
     names = draw.table(
-        ["", "rows", "columns"],
+        ["", say("rows"), say("columns")],
         [
-            ["tile", say("top 2, bottom 5"), say("left 3, right 8")],
-            ["window", say("up 1, down 4"), say("near 2, far 5")],
-            ["both", say("2 and 3"), say("3 and 4")],
+            [say("tile"), "top 2, bottom 5", "left 3, right 8"],
+            [say("window"), "up 1, down 4", "near 2, far 5"],
+            [say("both"), say("2 and 3"), say("3 and 4")],
         ],
     )
     key = draw.legend(
@@ -116,7 +116,9 @@ def gather_picture(count: int = 4, across: int = 3) -> Picture:
     title = say("dy_ub: one row of {count} boxes, {across} across", count=count, across=across)
     boxes = draw.grid(row, title=title, shade=shade.repeat(across), cell=34)
     picks = (
-        draw.grid(row[k::across], title=say("picked with base {k}", k=4 * k), shade=shade, cell=34)
+        draw.grid(
+            row[k::across], title=say("picked with base {base}", base=4 * k), shade=shade, cell=34
+        )
         for k in range(across)
     )
     offsets = ", ".join(map(str, 4 * row[::across]))
@@ -129,12 +131,12 @@ def gather_picture(count: int = 4, across: int = 3) -> Picture:
 def traffic_picture() -> Picture:
     """Each solution's bytes beside those of its plan."""
     runs = {
-        "divide": (
+        say("divide"): (
             solutions.divide_lines,
             cases.divide_case,
             tiling.scatter_mean_div((32, 16), (32,), chip=toy(4)),
         ),
-        "scatter": (
+        say("scatter"): (
             solutions.scatter_lines,
             cases.scatter_case,
             tiling.scatter_mean((32, 16), (32,), (8, 16), chip=toy(4)),
@@ -144,7 +146,7 @@ def traffic_picture() -> Picture:
             cases.norm_case,
             tiling.batch_norm_grad((100, 3, 1, 1), chip=toy(2)),
         ),
-        "pooling": (
+        say("pooling"): (
             solutions.pool_grad,
             cases.pool_case,
             tiling.avg_pool_grad((1, 8, 4, 16), 2, 1, "SAME", chip=toy(4)),
@@ -155,7 +157,13 @@ def traffic_picture() -> Picture:
         trace = _trace(kernel, case_of(plan, np.random.default_rng(0)))
         planned, traced = kernels.traffic(plan).total_bytes, trace.total_bytes
         rows.append([name, plan.block_dim, planned, traced, traced - planned])
-    header = ["kernel", "cores", "kernels.traffic(plan)", "traced", "difference"]
+    header = [
+        say("kernel"),
+        say("cores"),
+        "kernels.traffic(plan)",
+        say("traced"),
+        say("difference"),
+    ]
     point = say("Bytes to and from GM")
     return Picture(draw.column(draw.headline(point), draw.table(header, rows)), point)
 

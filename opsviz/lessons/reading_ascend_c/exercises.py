@@ -22,7 +22,7 @@ LARGEST_N = 2000
 
 def _breaks_the_change(n: Any) -> Miss | None:
     if not isinstance(n, Real) or n not in range(1, LARGEST_N + 1):
-        return Miss(say("Give one whole number from 1 to {largest_n:,}.", largest_n=LARGEST_N))
+        return Miss(say("Give one whole number from 1 to {largest:,}.", largest=LARGEST_N))
     trace = review.trace_as_sent(int(float(n)))
     if trace.faults:
         return None
@@ -132,13 +132,13 @@ register(
                 say("This is the fault that you found: `size` counts bytes."): review.AS_SENT,
                 say("`size` counts bytes, and a block has 32 of them."): (
                     *review.AS_SENT,
-                    say("count % 8"),
-                    say("size % 8"),
+                    "count % 8",
+                    "size % 8",
                 ),
-                say("16 bytes are half a block."): (say("size % 32"), say("size % 16")),
+                say("16 bytes are half a block."): ("size % 32", "size % 16"),
                 say("`count` is in elements, and 8 of them make a block."): (
-                    say("size % 32"),
-                    say("count % 32"),
+                    "size % 32",
+                    "count % 32",
                 ),
             },
         ),

@@ -55,7 +55,7 @@ def side_by_side(part: str, point: str) -> draw.Picture:
     """Python on the left and Ascend C on the right. The library's calls are tinted."""
     paragraphs = [_level(pair) for pair in pairs(part)]
     left = _column("Python", [[row[0] for row in rows] for rows in paragraphs], palette.X)
-    right = _column(say("Ascend C"), [[row[1] for row in rows] for rows in paragraphs], palette.Y)
+    right = _column("Ascend C", [[row[1] for row in rows] for rows in paragraphs], palette.Y)
     return draw.Picture(
         draw.column(draw.headline(point), draw.row(left, right, gap=8), gap=8), point
     )
@@ -63,7 +63,7 @@ def side_by_side(part: str, point: str) -> draw.Picture:
 
 def definition(point: str) -> draw.Picture:
     lines = _paragraphs("twice_def.cpp")[1].splitlines()
-    figure = _column(say("Ascend C"), [lines], palette.Y)
+    figure = _column("Ascend C", [lines], palette.Y)
     return draw.Picture(draw.column(draw.headline(point), figure, gap=8), point)
 
 

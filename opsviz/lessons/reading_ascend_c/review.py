@@ -8,9 +8,8 @@ from opsviz.exercises.attempt import Case
 from opsviz.exercises.slips import edited
 from opsviz.lessons.reading_ascend_c.twins import compute
 from opsviz.tiling.splits import ceil_div, round_up
-from opsviz.words import say
 
-AS_SENT = (say("if size % 32 == 0"), say("if size % 8 == 0"))
+AS_SENT = ("if size % 32 == 0", "if size % 8 == 0")
 
 
 @asc.jit

@@ -1,7 +1,6 @@
 """The Python twins of the files in `twice/`. Their paragraphs stand beside those of the C++."""
 
 from opsviz import Chip, asc
-from opsviz.words import say
 
 
 # The lines are short, so that two listings fit side by side.
@@ -68,7 +67,7 @@ def twice(x: asc.GlobalAddress, y: asc.GlobalAddress,
 
 def tiler(n: int, chip: Chip) -> tuple[int, dict]:
     if n < 1 or n >= 2**30:
-        raise ValueError(say("n is out of range"))
+        raise ValueError("n is out of range")
 
     cores = chip.vector_cores
     ub_bytes = chip.ub_bytes

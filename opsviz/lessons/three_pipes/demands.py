@@ -47,10 +47,10 @@ def keeps_to_the_tile(trace: Trace, tile: int) -> Miss | None:
         if step.pipe != "V" and step.work > 4 * tile:
             return Miss(
                 say(
-                    "The result is right, but {place} copies {work} elements at once. Work in "
+                    "The result is right, but {place} copies {count} elements at once. Work in "
                     "tiles of {tile}, since a large `x` would not fit in UB.",
                     place=step.place,
-                    work=step.work // 4,
+                    count=step.work // 4,
                     tile=tile,
                 )
             )

@@ -315,13 +315,13 @@ register(
             {
                 say("Every core does every tile. Start and jump by the core's number and count."): (
                     "asc.get_block_idx() * tile, n, asc.get_block_num() * tile",
-                    say("0, n, tile"),
+                    "0, n, tile",
                 ),
                 say("Both inputs must go back to their queues."): (
                     "        w_queue.free_tensor(w_ub)\n",
                     "",
                 ),
-                say("The last tile may be a tail."): (say(" if left > tile else left"), ""),
+                say("The last tile may be a tail."): (" if left > tile else left", ""),
             },
         ),
     )

@@ -39,9 +39,9 @@ def before_and_after() -> Picture:
 
 def a_buffers_circle() -> Picture:
     states = (
-        ("free", "nobody's", NEUTRAL),
+        (say("free"), say("nobody's"), NEUTRAL),
         (say("in use"), say("MTE2 fills it"), SCRATCH),
-        ("queued", "full", X),
+        (say("queued"), say("full"), X),
         (say("in use"), say("V reads it"), SCRATCH),
     )
     figure, middle = Figure(), HEIGHT / 2

@@ -185,15 +185,15 @@ register(
                     "The last `wait()` belongs in the loop: a tile must leave before the next "
                     "comes."
                 ): (
-                    say("x_ub, tile)\n        wait()"),
-                    say("x_ub, tile)"),
+                    "x_ub, tile)\n        wait()",
+                    "x_ub, tile)",
                 ),
                 say("The loop is right, but the buffer still has `n` elements."): (
-                    say(", 0, tile)"),
+                    ", 0, tile)",
                     ", 0, n)",
                 ),
                 say("Compute on `tile` elements: the buffer holds no more."): (
-                    say("2.0, tile"),
+                    "2.0, tile",
                     "2.0, n",
                 ),
             },
@@ -225,10 +225,10 @@ register(
             {
                 say("`n % tile` is 0 when the last tile is full. Use `left`."): (
                     *("left = n - at", "left, rest = n - at, n % tile"),
-                    *(say("else left"), say("else rest")),
+                    *("else left", "else rest"),
                 ),
                 say("`left` is right only for the tail. Before that, it is more than a tile."): (
-                    say("tile if left > tile else "),
+                    "tile if left > tile else ",
                     "",
                 ),
             },
@@ -292,12 +292,12 @@ register(
             solutions.sum_rows,
             {
                 say("Only the last row is left: clear `total` before the loop, not in it."): (
-                    say("    asc.duplicate(total, 0.0, width)\n    for row in range(rows):\n"),
+                    "    asc.duplicate(total, 0.0, width)\n    for row in range(rows):\n",
                     "    for row in range(rows):\n        asc.duplicate(total, 0.0, width)\n",
                 ),
                 say("`total` has `width` elements, and all of them need a zero."): (
-                    say("0.0, width"),
-                    say("0.0, rows"),
+                    "0.0, width",
+                    "0.0, rows",
                 ),
             },
         ),
@@ -331,8 +331,8 @@ register(
             {
                 say("From `x_gm[1:]`, only `n - 1` values are left."): ("[1:], n - 1", "[1:], n"),
                 say("The sign is wrong: `asc.sub(dst, a, b, count)` is `a - b`."): (
-                    say("left, right, left"),
-                    say("left, left, right"),
+                    "left, right, left",
+                    "left, left, right",
                 ),
             },
         ),
@@ -364,10 +364,10 @@ register(
                 say(
                     "Each tile replaces `total`. Multiply into `x_ub`, then add that to `total`."
                 ): (
-                    say("mul(x_ub, x_ub, w_ub, count)\n        asc.add(total, total, x_ub, count)"),
+                    "mul(x_ub, x_ub, w_ub, count)\n        asc.add(total, total, x_ub, count)",
                     "mul(total, x_ub, w_ub, count)",
                 ),
-                say("The tail is shorter than a tile."): (say(" if left > tile else left"), ""),
+                say("The tail is shorter than a tile."): (" if left > tile else left", ""),
             },
         ),
     )

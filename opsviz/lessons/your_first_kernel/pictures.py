@@ -11,7 +11,7 @@ WIDTH = CELL * len(VALUES)
 
 def round_trip() -> Picture:
     figure = Figure()
-    for top, memory, what in ((GM_TOP, "GM", "large"), (UB_TOP, "UB", "small")):
+    for top, memory, what in ((GM_TOP, "GM", say("large")), (UB_TOP, "UB", say("small"))):
         figure.rect((0, top, RIGHT + WIDTH + 24, 84), NEUTRAL, 0.1, radius=8)
         figure.text((14, top + 34), memory, size=16, bold=True)
         figure.text((14, top + 54), what, muted=True)
