@@ -90,7 +90,7 @@ def in_use(visit: Visit) -> str:
     page.wait_for_selector(LIVE, state="attached")
     second, steps = time.monotonic() - start, []
     handle = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .noUi-handle").first
-    handle.focus()
+    handle.evaluate("node => { probe.root = node.closest('.ov-live'); node.focus(); }")
     for key in ["ArrowRight", "ArrowLeft"] * 4:
         page.wait_for_timeout(1000)
         handle.press(key)

@@ -47,14 +47,14 @@ def test_imports_point_downwards(module):
             assert other == own or LEVEL[other] < LEVEL[own], rest
             assert not rest[-1].startswith("_"), rest
         elif own in ("ops", "tiling", "kernels"):
-            assert top in {"numpy", *sys.stdlib_module_names}
+            assert top in {"numpy", "ml_dtypes", *sys.stdlib_module_names}
 
 
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
         ("opsviz.widgets, opsviz.exercises", ["matplotlib"]),
-        ("opsviz.kernels", ["matplotlib", "IPython", "ipywidgets"]),
+        ("opsviz.kernels", ["ml_dtypes", "matplotlib", "IPython", "ipywidgets"]),
     ],
 )
 def test_heavy_libraries_are_not_loaded(modules, unwanted):

@@ -52,7 +52,7 @@ def run(
 
     for name in memory.keys() & kernel.gives:
         tensor = kernel.tensors[name]
-        memory[name] = _seen_as(memory[name], tensor.shape).astype(tensor.dtype, copy=False)
+        memory[name] = _seen_as(memory[name], tensor.shape).astype(tensor.numpy_dtype, copy=False)
     outputs = tuple(map(memory.get, kernel.gives))
     return outputs if len(outputs) > 1 else outputs[0]
 

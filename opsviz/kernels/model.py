@@ -10,7 +10,7 @@ import numpy as np
 
 from opsviz import arguments
 from opsviz.arguments import Shape
-from opsviz.tiling.splits import Box
+from opsviz.tiling.splits import Box, length
 from opsviz.words import say
 
 Boxes = dict[str, Box]
@@ -62,6 +62,22 @@ class Tensor(NamedTuple):
     role: Literal["input", "output", "in place", "added to", "workspace", "unused"]
     view: Shape = ()
 
+    @property
+    def itemsize(self) -> int:
+        return arguments.SIZES.get(self.dtype) or np.dtype(self.dtype).itemsize
+
+    @property
+    def numpy_dtype(self) -> np.dtype:
+        if self.dtype != "bfloat16":
+            return np.dtype(self.dtype)
+        try:
+            from ml_dtypes import bfloat16
+        except ImportError:
+            raise ValueError(
+                say("running a bfloat16 plan needs ml_dtypes, which a browser lacks")
+            ) from None
+        return np.dtype(bfloat16)
+
     def rounded(self, name: str, value: Any) -> np.ndarray:
         """An input as a core computes with it: rounded to the dtype, then made float32."""
         if self.dtype == "int32":
@@ -69,7 +85,7 @@ class Tensor(NamedTuple):
         tensor = arguments.shaped(
             name, arguments.floats(name, value), self.shape, say("as planned")
         )
-        return tensor.astype(self.dtype, copy=False).astype(np.float32, copy=False)
+        return tensor.astype(self.numpy_dtype, copy=False).astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True)
@@ -90,12 +106,12 @@ class Program:
         return sum(stage.steps for stage in self.stages)
 
     def bytes_in(self, boxes: Boxes) -> int:
-        sizes = (np.dtype(self.tensors[name].dtype).itemsize for name in boxes)
+        sizes = (self.tensors[name].itemsize for name in boxes)
         return sum(size * volume(box) for size, box in zip(sizes, boxes.values(), strict=True))
 
 
 def volume(box: Box) -> int:
-    return math.prod(map(len, box))
+    return math.prod(map(length, box))
 
 
 def enclosing_box(cells: range, shape: Shape) -> Box:

@@ -71,7 +71,7 @@ class Windows:
         windows = range(self.count) if windows is None else windows
         arguments.allocatable(say("the divisors"), (len(windows),))
         before, after = self.pads if self.count_include_pad else (0, 0)
-        start = self.start(np.arange(windows.start, windows.stop))
+        start = self.start(np.arange(windows.start, windows.stop, dtype=np.int64))
         overhang = start + (self.size - after - self.length)
         return self.size - np.maximum(0, -before - start) - np.maximum(0, overhang)
 

@@ -14,6 +14,16 @@ Box = tuple[range, ...]
 Amount = TypeVar("Amount", int, np.ndarray)
 
 
+def numbers(*bounds: int) -> np.ndarray:
+    """`np.arange` in 64 bits. In a browser, NumPy's own integers have 32."""
+    return np.arange(*bounds, dtype=np.int64)
+
+
+def length(run: range) -> int:
+    """`len`, which in a browser stops at 2**31."""
+    return max(run.stop - run.start, 0)
+
+
 def ceil_div(amount: Amount, unit: int) -> Amount:
     return -(-amount // unit)
 
@@ -64,7 +74,7 @@ class Cut:
         return item // self.size
 
     def loads(self) -> np.ndarray:
-        return np.minimum(self.size, self.items - self.size * np.arange(self.count))
+        return np.minimum(self.size, self.items - self.size * numbers(self.count))
 
 
 @frozen
@@ -87,7 +97,7 @@ class BigAndSmall:
         return (item - past * self.big_cores) // (self.small + 1 - past)
 
     def loads(self) -> np.ndarray:
-        return self.small + (np.arange(self.count) < self.big_cores)
+        return self.small + (numbers(self.count) < self.big_cores).astype(np.int64)
 
 
 @frozen
@@ -112,7 +122,7 @@ class GridStride:
 
     def loads(self) -> np.ndarray:
         full_rounds, left = divmod(self.items, self.stride)
-        last_round = np.clip(left - self.threads * np.arange(self.count), 0, self.threads)
+        last_round = np.clip(left - self.threads * numbers(self.count), 0, self.threads)
         return full_rounds * self.threads + last_round
 
 

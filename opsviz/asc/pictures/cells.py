@@ -75,7 +75,7 @@ def _panels(trace: Run, names: Iterable[str]) -> Figure:
             ]
         else:
             panel = _chart(runs, size, PAGE_WIDTH / across - 96)
-        add_title(panel, f"{clipped(name, 16)}, {say(verb)}")
+        add_title(panel, say("{name}, {verb}", name=clipped(name, 16), verb=say(verb)))
         if not lines or sum(other.width + 22 for other in lines[-1]) + panel.width > PAGE_WIDTH:
             lines.append([])
         lines[-1].append(panel)

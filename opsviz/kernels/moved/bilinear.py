@@ -10,7 +10,7 @@ from opsviz.chip import BLOCK_BYTES
 from opsviz.kernels.model import Job
 from opsviz.tiling.bilinear.layout import STRIP, CubeBilinear, Pass
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import ceil_div, round_up
+from opsviz.tiling.splits import ceil_div, numbers, round_up
 
 MAX_STRIPS_COUNTED = 2**16
 STRIPS_SAMPLED = 2**12
@@ -34,8 +34,8 @@ def by_stage(plan: Plan[CubeBilinear], loads: np.ndarray) -> Iterator[tuple[Any,
         each, count = one.whole_each, one.strips.count
         # On an axis with too many strips to look at, a sample of them stands for the others.
         few = count * len(plan.layout.passes) <= MAX_STRIPS_COUNTED
-        seen = np.arange(0, each, 1 if few else ceil_div(count, STRIPS_SAMPLED))
-        whole = _sizes(plan, one, np.arange(one.cores_used)[:, None] * each + seen).sum(-1)
+        seen = numbers(0, each, 1 if few else ceil_div(count, STRIPS_SAMPLED))
+        whole = _sizes(plan, one, numbers(one.cores_used)[:, None] * each + seen).sum(-1)
         yield _moved(plan, one, whole.astype(object) * each // max(1, len(seen)), one.units)
         strips, members = one.leftover_jobs()
         yield _moved(plan, one, _sizes(plan, one, strips), one.group.loads()[members])

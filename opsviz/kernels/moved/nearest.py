@@ -9,7 +9,7 @@ from opsviz.arguments import INT64_MAX, SIZES
 from opsviz.kernels.model import Job
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Plan
-from opsviz.tiling.splits import Cut
+from opsviz.tiling.splits import Cut, numbers
 
 MAX_TURNS_COUNTED = 2**16
 
@@ -24,7 +24,7 @@ def by_stage(plan: Plan[SimtNearest], loads: np.ndarray) -> Iterator[tuple[Any, 
     layout, items = plan.layout, plan.layout.items
     turns, total = Cut(items.items, items.threads), _cells_before(layout, items.items)
     if turns.count <= MAX_TURNS_COUNTED and total <= INT64_MAX:
-        starts = turns.before(np.arange(items.rounds * items.count + 1))
+        starts = turns.before(numbers(items.rounds * items.count + 1))
         cells = np.diff(_cells_before(layout, starts)).reshape(items.rounds, items.count).sum(0)
     else:  # too many turns to look at: the total is exact, and is spread as the loads are
         cells = np.diff(total * loads.cumsum() // loads.sum(), prepend=0)

@@ -11,7 +11,7 @@ from opsviz.kernels.pooling import windows_of_threads
 from opsviz.ops.windows import Windows
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling.layout import PoolLayout, PoolProblem, SimtPool
-from opsviz.tiling.splits import ceil_div
+from opsviz.tiling.splits import ceil_div, numbers
 
 
 def by_job(plan: Plan[PoolLayout], job: Job, read: int, written: int) -> tuple[int, int]:
@@ -59,7 +59,7 @@ def _thread_reads(layout: SimtPool) -> np.ndarray:
     factors, step = np.zeros((len(axes), threads)), 1
     for factor, windows in zip(factors, reversed(axes), strict=True):
         reads = _windows_of_cells(windows, min(windows.length, threads))
-        np.add.at(factor, np.arange(len(reads)) * step % threads, reads)
+        np.add.at(factor, numbers(len(reads)) * step % threads, reads)
         step = step * windows.length % threads
     spectrum = np.fft.rfft(factors).prod(axis=0)
     cores = np.fft.irfft(spectrum, threads).reshape(layout.cells.count, -1)
@@ -80,7 +80,7 @@ def _windows_of_cells(windows: Windows, period: int) -> np.ndarray:
 
 def _marks(first: int, count: int, step: int, period: int) -> np.ndarray:
     """How often `count` marks, `step` apart, fall on each place of a circle."""
-    marks = np.arange(min(count, period))
+    marks = numbers(min(count, period))
     places = (first % period + step % period * marks) % period
     return np.bincount(places, count // period + (marks < count % period), period).astype(float)
 

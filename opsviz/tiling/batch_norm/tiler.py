@@ -14,6 +14,7 @@ from opsviz.tiling.batch_norm.defects import defects_of
 from opsviz.tiling.batch_norm.fields import fields_of
 from opsviz.tiling.batch_norm.layout import InferenceTiles, NormLayout, NormProblem, SplitRows
 from opsviz.tiling.plan import Plan
+from opsviz.tiling.splits import length
 from opsviz.words import counted, say
 
 FAMILY = "950"
@@ -127,8 +128,8 @@ def _consequences(layout: NormLayout, chip: Chip) -> Iterator[str]:
         "uses {count} of {cores} (the first takes {first:,}, the last {last:,})",
         count=shares.count,
         cores=counted(chip.vector_cores, "core"),
-        first=len(shares.piece(0)),
-        last=len(shares.piece(shares.count - 1)),
+        first=length(shares.piece(0)),
+        last=length(shares.piece(shares.count - 1)),
     )
     if isinstance(layout, InferenceTiles):
         yield say(

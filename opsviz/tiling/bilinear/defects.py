@@ -15,7 +15,7 @@ from opsviz.tiling.bilinear.layout import (
     Pass,
 )
 from opsviz.tiling.plan import Defect
-from opsviz.tiling.splits import round_up
+from opsviz.tiling.splits import numbers, round_up
 from opsviz.words import counted, later, noun, say
 
 ARRAY_ENTRIES = 50
@@ -184,7 +184,7 @@ def _slot_overshoot(layout: CubeBilinear, one: Pass, element_bytes: int) -> Iter
     if overshoot(0, STRIP) <= 0:
         return
     count = one.strips.count
-    ends = np.arange(min(count, STRIPS_SEARCHED))
+    ends = numbers(min(count, STRIPS_SEARCHED))
     strips = np.union1d(ends, count - len(ends) + ends)
     first, end = one.reaches(strips)
     empty = strips[first == end]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opsviz.tiling.bilinear.layout import STRIP, CubeBilinear, Pass
-from opsviz.tiling.splits import ceil_div
+from opsviz.tiling.splits import ceil_div, numbers
 
 KEYS = {"float16": 1, "float32": 2, "bfloat16": 3}
 
@@ -42,7 +42,7 @@ def _ranges(layout: CubeBilinear, one: Pass) -> dict[str, tuple[np.ndarray, np.n
     strip, member = one.leftover_jobs()
     whole = one.whole_each * STRIP
     ranges = {
-        "slide": _pieces(np.arange(one.cores), whole, whole * one.cores),
+        "slide": _pieces(numbers(one.cores), whole, whole * one.cores),
         "tailSlide": _pieces(strip, STRIP, one.axis.inputs),
     }
     first_unit, end_unit = _pieces(member, one.group.size, one.units)
@@ -56,5 +56,5 @@ def _ranges(layout: CubeBilinear, one: Pass) -> dict[str, tuple[np.ndarray, np.n
     }
 
 
-def _pieces(numbers: np.ndarray, size: int, total: int) -> tuple[np.ndarray, np.ndarray]:
-    return numbers * size, np.minimum((numbers + 1) * size, total)
+def _pieces(places: np.ndarray, size: int, total: int) -> tuple[np.ndarray, np.ndarray]:
+    return places * size, np.minimum((places + 1) * size, total)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opsviz.frozen import frozen
 from opsviz.ops.bilinear import BilinearAxis
-from opsviz.tiling.splits import Cut, ceil_div, round_up
+from opsviz.tiling.splits import Cut, ceil_div, numbers, round_up
 from opsviz.words import noun
 
 STRIP = 16
@@ -63,7 +63,7 @@ class Pass:
 
     def leftover_jobs(self) -> tuple[np.ndarray, np.ndarray]:
         """`leftover` for all the cores that have one. They are the first cores."""
-        group, member = np.divmod(np.arange(self.leftovers * self.group.count), self.group.count)
+        group, member = np.divmod(numbers(self.leftovers * self.group.count), self.group.count)
         return self.whole_each * self.cores + group, member
 
     def jobs(self, core: int) -> Iterator[tuple[range, range]]:
@@ -75,7 +75,7 @@ class Pass:
 
     def loads(self) -> np.ndarray:
         """Each core's pixels × units."""
-        whole, core = self.whole_each * STRIP, np.arange(self.cores_used)
+        whole, core = self.whole_each * STRIP, numbers(self.cores_used)
         loads = np.minimum(whole, self.axis.inputs - whole * core) * self.units
         strips, members = self.leftover_jobs()
         pixels = np.minimum(STRIP, self.axis.inputs - STRIP * strips)

@@ -11,7 +11,7 @@ from opsviz.arguments import INT32_MAX
 from opsviz.ops.nearest import NearestAxis
 from opsviz.tiling.nearest.layout import SimtNearest
 from opsviz.tiling.plan import Defect, Plan
-from opsviz.tiling.splits import Cut, ceil_div, largest
+from opsviz.tiling.splits import Cut, ceil_div, largest, numbers
 from opsviz.words import counted, say
 
 PIXELS_SEARCHED = 2**14
@@ -69,7 +69,7 @@ def refuse_unlisted_rounding(plan: Plan[SimtNearest]) -> None:
         return
     for line, axis in (("row", plan.layout.rows), ("column", plan.layout.columns)):
         for pixels in Cut(min(axis.inputs, axis.outputs), PIXELS_SEARCHED).pieces():
-            output = misplaced_output(axis, np.arange(pixels.start, pixels.stop))
+            output = misplaced_output(axis, numbers(pixels.start, pixels.stop))
             if output is not None:
                 raise ValueError(
                     say(

@@ -19,7 +19,7 @@ from opsviz.tiling.scatter.layout import (
     SourceLines,
     group_axes,
 )
-from opsviz.tiling.splits import round_up
+from opsviz.tiling.splits import length, round_up
 from opsviz.words import counted, later, say
 
 NO_BROADCAST = later("Upstream's limit is an index with exactly the shape of src's leading axes.")
@@ -135,7 +135,7 @@ def _out_shape(layout: ScatterLayout, src: Shape, out: Shape, dim: int) -> Itera
 
 
 def _line_buffers(layout: Lines, entries: str) -> Iterator[Defect]:
-    longest = min(len(layout.shares.piece(0)), MAX_TASK_LINES)
+    longest = min(length(layout.shares.piece(0)), MAX_TASK_LINES)
     room = round_up(layout.entries, BLOCK)
     if longest > room:
         yield Defect(
@@ -162,7 +162,7 @@ def _line_buffers(layout: Lines, entries: str) -> Iterator[Defect]:
 
 
 def _packed_buffer(layout: PackedHeads) -> Iterator[Defect]:
-    heads = min(layout.heads_per_task, len(layout.shares.piece(0)))
+    heads = min(layout.heads_per_task, length(layout.shares.piece(0)))
     reach, room = (heads - 1) * layout.outputs + layout.buckets, round_up(layout.capacity, BLOCK)
     if reach > room:
         yield Defect(
