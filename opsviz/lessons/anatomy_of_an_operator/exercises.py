@@ -91,10 +91,10 @@ def _registries(rng: np.random.Generator) -> Iterator[Case]:
     yield {"templates": [(100, "simt", "done"), (3, "nhwc", "done")]}
     yield {"templates": [(3, "nhwc", "error"), (100, "simt", "done")]}
     yield {"templates": [(3, "nhwc", "done"), (100, "simt", "error")]}
-    yield {"templates": [(0, "nchw", say("not mine"))]}
+    yield {"templates": [(0, "nchw", "not mine")]}
     for _ in range(16):
         priorities = rng.choice(120, 4, replace=False).tolist()
-        answers = rng.choice(["done", "error", say("not mine")], 4, p=[0.4, 0.2, 0.4]).tolist()
+        answers = rng.choice(["done", "error", "not mine"], 4, p=[0.4, 0.2, 0.4]).tolist()
         names = ["tiny", "wide", "deep", "plain"]
         yield {"templates": list(zip(priorities, names, answers, strict=True))}
 
@@ -135,13 +135,19 @@ register(
 )
 
 REFUSERS = ("tiler", "definition", "nobody", "inference")
-_LONGER_NAMES = {say("shape inference"): "inference", say("tiler's checks"): "tiler"}
+_EXPLORER_NAMES = {
+    say("definition"): "definition",
+    say("shape inference"): "inference",
+    say("tiler's checks").lower(): "tiler",
+    "shape inference": "inference",
+    "tiler's checks": "tiler",
+}
 
 
 def _judge_refusers(answer: Any) -> Miss | None:
     """The stages may also be named as the explorer names them."""
     typed = [str(stage).strip().lower() for stage in answer]
-    stages = [_LONGER_NAMES.get(stage, stage) for stage in typed]
+    stages = [_EXPLORER_NAMES.get(stage, stage) for stage in typed]
     if len(stages) != len(REFUSERS) or not set(stages) <= set(REFUSERS):
         return Miss(say('Give four answers, each "definition", "inference", "tiler" or "nobody".'))
     if tuple(stages) == REFUSERS:

@@ -12,18 +12,18 @@ from opsviz.tiling.pooling.layout import TEMPLATE_PRIORITY
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 CHIP = "ascend950"
 PANEL = 480
 STAGES = {
-    "definition": say("Is there such an operator for this dtype and chip?"),
+    say("definition"): say("Is there such an operator for this dtype and chip?"),
     say("shape inference"): say("What shape and dtype will dx have?"),
     say("tiler's checks"): say("Do the arguments agree with one another?"),
-    "templates": say("Which strategy takes this call?"),
+    say("templates"): say("Which strategy takes this call?"),
     say("key and tiling data"): say("What must the cores be told?"),
-    "binary": say("Which compiled file holds the kernel?"),
-    "kernel": say("What does each core do?"),
+    say("binary"): say("Which compiled file holds the kernel?"),
+    say("kernel"): say("What does each core do?"),
 }
 _HOST, _SISTER = "avg_pool_grad/op_host", "avg_pool_v2_grad/op_kernel/arch35"
 # Path -> (its stage, its job). "…" stands for the name of the top folder.
@@ -60,18 +60,18 @@ _PLAIN = {
     "data_format": "NHWC",
 }
 CALLS: dict[str, dict[str, Any]] = {
-    say("our 75 images"): _PLAIN,
-    say("channels first"): _PLAIN
+    later("our 75 images"): _PLAIN,
+    later("channels first"): _PLAIN
     | {
         "orig_input_shape": (75, 16, 8, 8),
         "ksize": (1, 1, 2, 2),
         "strides": (1, 1, 2, 2),
         "data_format": "NCHW",
     },
-    say("one window an image"): _PLAIN | {"ksize": (1, 8, 8, 1)},
-    say("a window of 0"): _PLAIN | {"ksize": (1, 0, 0, 1)},
-    say("a window as two numbers"): _PLAIN | {"ksize": (2, 2)},
-    say("a dy that is too small"): _PLAIN | {"grad_shape": (75, 3, 3, 16)},
+    later("one window an image"): _PLAIN | {"ksize": (1, 8, 8, 1)},
+    later("a window of 0"): _PLAIN | {"ksize": (1, 0, 0, 1)},
+    later("a window as two numbers"): _PLAIN | {"ksize": (2, 2)},
+    later("a dy that is too small"): _PLAIN | {"grad_shape": (75, 3, 3, 16)},
 }
 
 
@@ -95,10 +95,10 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
     yield Finding(
         say("{dtype} on {chip} is listed", dtype=dtype, chip=chip),
         [
-            ("name", "kind", "dtype"),
-            ("orig_input_shape", "input", "int32"),
-            ("input_grad (dy)", "input", dtype),
-            ("out_grad (dx)", "output", dtype),
+            (say("name"), say("kind"), "dtype"),
+            ("orig_input_shape", say("input"), "int32"),
+            ("input_grad (dy)", say("input"), dtype),
+            ("out_grad (dx)", say("output"), dtype),
         ],
     )
 
@@ -106,12 +106,14 @@ def journey(call: Mapping[str, Any], dtype: str, chip: str, known: bool) -> Iter
     if not known:
         seen["orig_input_shape"] = [None] * len(call["orig_input_shape"])
     shape, dx_dtype = tiling.infer_avg_pool_grad(**seen, dtype=dtype)
-    source = say("the values in") if known else say("only the length of")
+    source = say(
+        "the values in orig_input_shape" if known else "only the length of orig_input_shape"
+    )
     yield Finding(
         say("dx will be {shape}, {dx_dtype}", shape=list(shape), dx_dtype=dx_dtype),
         [
-            ("dx's", "is", "from"),
-            ("shape", list(shape), f"{source} orig_input_shape"),
+            (say("dx's"), say("is"), say("from")),
+            (say("shape"), list(shape), source),
             ("dtype", dx_dtype, "dy"),
         ],
     )
@@ -123,9 +125,9 @@ def _planned(plan: Plan) -> Iterator[Finding]:
     yield Finding(
         say("with the real sizes at hand, all is in order"),
         [
-            ("what", "found", say("must be")),
-            ("window", f"{rows.size}×{columns.size}", "positive"),
-            ("stride", f"{rows.stride}×{columns.stride}", "positive"),
+            (say("what"), say("found"), say("must be")),
+            (say("window"), f"{rows.size}×{columns.size}", say("positive")),
+            (say("stride"), f"{rows.stride}×{columns.stride}", say("positive")),
             (
                 say("dy's height and width"),
                 f"{rows.count}×{columns.count}",
@@ -136,24 +138,28 @@ def _planned(plan: Plan) -> Iterator[Finding]:
     answers = [(rank, name, _answer(name, plan)) for name, rank in TEMPLATE_PRIORITY.items()]
     yield Finding(
         say("{template} is the first to say yes", template=plan.template),
-        [("priority", "template", "answer"), *answers],
+        [(say("priority"), say("template"), say("answer")), *answers],
         tuple(name for rank, name, _ in answers if rank > TEMPLATE_PRIORITY[plan.template]),
     )
     fields = list(plan.fields.items())
     yield Finding(
         say(
-            "key {key}, with {count} fields in {other_count} bytes",
+            "key {key}, with {count} fields in {size} bytes",
             key=plan.key,
             count=len(fields),
-            other_count=8 * len(fields),
+            size=8 * len(fields),
         ),
-        [("field", "value"), *fields[:5], (say("and {count} more", count=len(fields) - 5), "")],
+        [
+            (say("field"), say("value")),
+            *fields[:5],
+            (say("and {count} more", count=len(fields) - 5), ""),
+        ],
     )
     dtype = plan.args["dtype"]
     yield Finding(
         say("the dtype picks the file, and key {key} the variant inside it", key=plan.key),
         [
-            (say("binary for {chip}", chip=CHIP), "used"),
+            (say("binary for {chip}", chip=CHIP), say("used")),
             *((name, "✓" * (name == dtype)) for name in arguments.DEVICE_DTYPES),
         ],
     )
@@ -166,7 +172,7 @@ def _planned(plan: Plan) -> Iterator[Finding]:
             template=plan.template,
         ),
         [
-            ("core", say("cells of dx")),
+            (say("core"), say("cells of dx")),
             (0, loads[0]),
             (1, loads[1]),
             ("…", "…"),
@@ -207,7 +213,7 @@ def _stage_chain(reached: int, failed: bool) -> Figure:
     width = draw.PAGE_WIDTH - 24
     chain = draw.chain(list(STAGES), reached, failed=failed, name="stage", width=width)
     kernel = chain.spots["stage", len(STAGES) - 1][0]
-    for place, left, right in (("host", 0, kernel - 20), ("NPU", kernel, width)):
+    for place, left, right in ((say("host"), 0, kernel - 20), ("NPU", kernel, width)):
         chain.line((left, -3), (left, -7), (right, -7), (right, -3))
         chain.text(((left + right) / 2, -16), place, "middle", 12, muted=True)
     return chain
@@ -219,13 +225,13 @@ def journey_picture(call: str, dtype: str, chip: str, known: bool, stage: int) -
     marked = [path for path, (own, _) in FILES.items() if own == reached]
     if isinstance(outcome, Finding):
         marked = [path for path in marked if not any(name in path for name in outcome.unused)]
-        point = f"{name.capitalize()}: {outcome.verdict}"
+        point = say("{stage}: {verdict}", stage=name[0].upper() + name[1:], verdict=outcome.verdict)
         header, *rows = outcome.rows
         answer = draw.table(list(map(str, header)), rows)
     else:
         # The prototype lists more dtypes than the definition, which is the file that refuses.
         marked = [path for path in marked if "proto" not in path]
-        point = say("Refused by the {name}: no later stage sees this call", name=name)
+        point = say("Refused by the {stage}: no later stage sees this call", stage=name)
         answer = draw.callout(say("✗ Refused"), str(outcome), palette.BAD, PANEL)
 
     listing = folder_listing(list(FILES), "file", marked, 246)
@@ -252,7 +258,7 @@ def operator_journey() -> Explorer:
     return Explorer(
         journey_picture,
         {
-            "call": controls.choice(say("call"), say("our 75 images"), list(CALLS)),
+            "call": controls.choice(say("call"), "our 75 images", {say(c): c for c in CALLS}),
             "dtype": controls.choice("dtype", "float32", ["float16", "float32", "float64"]),
             "chip": controls.choice(say("chip"), CHIP, [CHIP, "ascend910b"]),
             "known": controls.switch(say("shape known early"), True),

@@ -13,14 +13,14 @@ from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 X = np.array([6.0, 3, 9, 12, 3, 6, 15, 9, 3])
 DY = np.array([3.0, 12, 6, 9, 18, 6, 3, 12, 9])
 CELL = (48, 27)
 GAP = 56
 
-METHODS = ("plain", "atomic", say("one owner"))
+METHODS = (later("plain"), later("atomic"), later("one owner"))
 TERMS = (1, 4)
 STEPS = 6
 ORDERS = [[int(step not in own) for step in range(STEPS)] for own in combinations(range(STEPS), 3)]
@@ -57,10 +57,10 @@ def _matrix_figure(matrix: np.ndarray, x: np.ndarray, dy: np.ndarray) -> Figure:
         figure.place(column, left, 0)
         figure.text((left + CELL[0] / 2, -13), name, "middle", 15, bold=True)
     figure.text((0, -13), "A", size=15, bold=True)
-    for top, words in ((-38, "forward"), (height + 6, "backward")):
+    for top, words in ((-38, say("forward")), (height + 6, say("backward"))):
         figure.arrow((width / 2, top), (width / 2, top + 32), colour=palette.INK)
         figure.text((width / 2 + 10, top + 14), words, size=SMALL_SIZE, muted=True)
-    for left, words in ((-67, "backward"), (width + 7, "forward")):
+    for left, words in ((-67, say("backward")), (width + 7, say("forward"))):
         figure.arrow((left, height / 2 + 6), (left + 60, height / 2 + 6), colour=palette.INK)
         figure.text((left + 30, height / 2 - 7), words, "middle", SMALL_SIZE, muted=True)
     return figure
@@ -78,16 +78,14 @@ def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture
     notes: dict[Key, str] = {}
     for j, row in enumerate(matrix):
         notes["y", j] = say("Row {j}: ", j=j) + _sum_note(f"y[{j}]", row, x)
-        cells = (
-            say("one cell")
-            if (count := len(windows.cells(j))) == 1
-            else say("each of {count} cells", count=count)
-        )
+        count, part = len(windows.cells(j)), draw.number(dy[j] * row.max())
         notes["dy", j] = say(
-            "Row {j}: dy[{j}] gives {product} to {cells} of dx.",
+            "Row {j}: dy[{j}] gives {part} to one cell of dx."
+            if count == 1
+            else "Row {j}: dy[{j}] gives {part} to each of {count} cells of dx.",
             j=j,
-            product=draw.number(dy[j] * row.max()),
-            cells=cells,
+            part=part,
+            count=count,
         )
     for i, column in enumerate(matrix.T):
         notes["dx", i] = say("Column {i}: ", i=i) + _sum_note(f"dx[{i}]", column, dy)
@@ -96,12 +94,12 @@ def matrix_picture(length: int, size: int, stride: int, padding: str) -> Picture
             i=i,
             windows=counted(int(sum(column > 0)), "window"),
         )
-    carry = (
-        say("weight carries")
+    point = say(
+        "The same weight carries x to y, and dy back to dx"
         if len(entries) == 1
-        else say("{count} weights carry", count=len(entries))
+        else "The same {count} weights carry x to y, and dy back to dx",
+        count=len(entries),
     )
-    point = say("The same {carry} x to y, and dy back to dx", carry=carry)
     whole = draw.column(draw.headline(point), _matrix_figure(matrix, x, dy))
     return Picture(whole, point, links, notes, pinned=("dx", 2))
 
@@ -150,7 +148,7 @@ def race(method: str, order: list[int]) -> list[Event]:
         elif turn == 0:
             action, access, held[core] = say("read dx[2]"), "read", cell
         else:
-            action, held[core] = say("add {terms}", terms=TERMS[core]), held[core] + TERMS[core]
+            action, held[core] = say("add {term}", term=TERMS[core]), held[core] + TERMS[core]
         events.append(Event(core, action, say("holds {held}", held=held[core]), access, cell))
     return events
 
@@ -188,9 +186,7 @@ def _lanes(events: list[Event], shown: int) -> Figure:
     if shown == STEPS:
         right = events[-1].cell == sum(TERMS)
         verdict = (
-            say("✓ right")
-            if right
-            else say("✗ lost {difference}", difference=sum(TERMS) - events[-1].cell)
+            say("✓ right") if right else say("✗ lost {lost}", lost=sum(TERMS) - events[-1].cell)
         )
         colour = palette.GOOD if right else palette.BAD
         figure.rect((STEPS * SLOT + 8, LANE + 3, 84, BOX - 6), colour, 0.25, colour, radius=18)
@@ -226,7 +222,7 @@ def _outcomes(method: str, chosen: int, ended: bool) -> Figure:
     figure.text((-70, 21), say("result"), size=SMALL_SIZE, muted=True)
     figure.text((-70, 53), say("order"), size=SMALL_SIZE, muted=True)
     title = say(
-        "{sum} of the {count} possible orders are right", sum=right.sum(), count=len(ORDERS)
+        "{right} of the {count} possible orders are right", right=right.sum(), count=len(ORDERS)
     )
     return draw.add_title(
         figure, title if ended else say("The last step shows every order's result")
@@ -235,13 +231,13 @@ def _outcomes(method: str, chosen: int, ended: bool) -> Figure:
 
 def race_picture(method: str, order: int, step: int) -> Picture:
     events = race(method, ORDERS[order])
-    when = say("it ends as") if step == STEPS else say("after step {step} it is", step=step)
-    expected = f"{TERMS[0]} + {TERMS[1]} = {sum(TERMS)}"
     point = say(
-        "Order {order}: dx[2] should be {expected}; {when} {cell}",
+        "Order {order}: dx[2] should be {expected}; it ends as {cell}"
+        if step == STEPS
+        else "Order {order}: dx[2] should be {expected}; after step {step} it is {cell}",
         order=order,
-        expected=expected,
-        when=when,
+        expected=f"{TERMS[0]} + {TERMS[1]} = {sum(TERMS)}",
+        step=step,
         cell=events[step - 1].cell,
     )
     outcomes = _outcomes(method, order, ended=step == STEPS)
@@ -254,7 +250,7 @@ def two_cores_racing() -> Explorer:
     return Explorer(
         race_picture,
         {
-            "method": controls.choice(say("method"), "plain", METHODS),
+            "method": controls.choice(say("method"), "plain", {say(way): way for way in METHODS}),
             "order": controls.slider(say("order"), 5, 0, len(ORDERS) - 1),
             "step": controls.slider(say("step"), STEPS, 1, STEPS),
         },

@@ -40,7 +40,7 @@ def _core(core: int, ub_bytes: int) -> Figure:
         figure.text((x + 8, -24), label, size=SMALL_SIZE, muted=True)
     for y, colour, label in (
         (12, NEUTRAL, say("UB: {ub_bytes:,} bytes", ub_bytes=ub_bytes)),
-        (68, SCRATCH, "compute"),
+        (68, SCRATCH, say("compute")),
     ):
         figure.rect((10, y, CARD - 20, 32), colour, 0.25, radius=5)
         figure.text((CARD / 2, y + 16), label, "middle")

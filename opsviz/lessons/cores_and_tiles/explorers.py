@@ -12,7 +12,7 @@ from opsviz.words import counted, say
 
 PANEL, BRICK = 224, 24
 BLOCK_WIDTH, BLOCK_HEIGHT, BLOCKS_A_ROW = 176, 28, 4
-UNITS = {say("copy in"): palette.X, "compute": palette.SCRATCH, say("copy out"): palette.Y}
+UNITS = {say("copy in"): palette.X, say("compute"): palette.SCRATCH, say("copy out"): palette.Y}
 
 Split = splits.Cut | splits.BigAndSmall | splits.GridStride
 
@@ -34,7 +34,7 @@ def _stacks(name: str, split: Split, cores: int, tallest: int) -> Figure:
         figure.path(outline(bricks), palette.core_colour(core), 0.5)
         if not items:
             figure.hatch([(core * pitch + 2, floor - 7, pitch - 4, 6)], step=4)
-            labels.append(((middle, floor - 15), "idle"))
+            labels.append(((middle, floor - 15), say("idle")))
         labels.append(((middle, floor + 12), str(core)))
     figure.line((0, floor), (PANEL, floor))
     figure.text((PANEL / 2, floor + 28), say("core"), "middle", SMALL_SIZE, muted=True)
@@ -72,9 +72,9 @@ def splits_picture(items: int, cores: int, threads: int) -> Picture:
         links += zip(spots, [*spots[1:], spots[0]], strict=True)
         equal, big, dealt = (split.owner(item) for split in ways.values())
         turn = say(
-            "thread {remainder}, round {quotient}",
-            remainder=item % threads,
-            quotient=item // (cores * threads),
+            "thread {thread}, round {round}",
+            thread=item % threads,
+            round=item // (cores * threads),
         )
         notes |= dict.fromkeys(
             spots,
@@ -89,15 +89,15 @@ def splits_picture(items: int, cores: int, threads: int) -> Picture:
             ),
         )
     point = say(
-        "{items} on {cores} cores: the busiest core takes {first}",
+        "{items} on {cores} cores: the busiest core takes {load}",
         items=counted(items, "item"),
         cores=cores,
-        first=busiest[0],
+        load=busiest[0],
     )
     point += (
         say(" in all three")
         if len(set(busiest)) == 1
-        else say(", or {busiest} with a grid stride", busiest=busiest[2])
+        else say(", or {load} with a grid stride", load=busiest[2])
     )
     whole = draw.column(draw.headline(point), draw.row(*panels, gap=40))
     prompt = say("Point at an item in a pile to find it in all three.")
@@ -197,13 +197,13 @@ def ub_picture(tile: int, share: int, ub_bytes: int, element_bytes: int, step: i
         memory,
         say("In UB: tile {step}", step=step),
         say(
-            "{tile} × {element_bytes} = {product} bytes, so each buffer takes {blocks} = "
-            "{other_product} bytes",
+            "{tile} × {element_bytes} = {data_bytes} bytes, so each buffer takes {blocks} = "
+            "{buffer_bytes} bytes",
             tile=tile,
             element_bytes=element_bytes,
-            product=tile * element_bytes,
+            data_bytes=tile * element_bytes,
             blocks=counted(blocks, "block"),
-            other_product=blocks * BLOCK_BYTES,
+            buffer_bytes=blocks * BLOCK_BYTES,
         ),
     )
     point = say(
@@ -213,7 +213,7 @@ def ub_picture(tile: int, share: int, ub_bytes: int, element_bytes: int, step: i
         ub_bytes=ub_bytes,
     )
     if needed > ub_bytes:
-        point += say(": {difference} too many (dashed)", difference=needed - ub_bytes)
+        point += say(": {excess} too many (dashed)", excess=needed - ub_bytes)
     else:
         point += say(
             "; {share} elements take {trips} through UB",
@@ -269,7 +269,8 @@ def timeline_picture(tiles: int, copy_in: int, compute: int, copy_out: int) -> P
             for u, (unit, colour) in enumerate(UNITS.items())
         }
         count = counted(len(ends), "tile" if copies == 1 else "half-size tile")
-        figure = draw.timeline(lanes, axis=say("ticks"), title=f"{title}: {count}", end=totals[0])
+        heading = say("{buffers}: {tiles}", buffers=title, tiles=count)
+        figure = draw.timeline(lanes, axis=say("ticks"), title=heading, end=totals[0])
         jobs, figure.spots = figure.spots, {}
         for (unit, tile), rect in jobs.items():
             start, stop, _, _ = lanes[str(unit)][int(tile)]
@@ -286,9 +287,9 @@ def timeline_picture(tiles: int, copy_in: int, compute: int, copy_out: int) -> P
             ]
         figures.append(figure)
     point = say(
-        "The same work takes {first} ticks with single buffers and {totals} with double",
-        first=totals[0],
-        totals=totals[1],
+        "The same work takes {single} ticks with single buffers and {double} with double",
+        single=totals[0],
+        double=totals[1],
     )
     whole = draw.column(draw.headline(point), draw.column(*figures, align="origin"))
     return Picture(

@@ -24,7 +24,7 @@ STAGES = (
     (PLAN_LEFT, say("The plan"), say("who will compute it")),
     (CORES_LEFT, say("The cores"), say("each runs the kernel on its own tiles")),
 )
-PLACES = ("dy", "dx", "tile", say("core dy"), say("core dx"))
+PLACES = ("dy", "dx", "tile", "core dy", "core dx")
 
 
 def _values(values: np.ndarray, name: str, first_window: int = 0) -> Figure:
@@ -52,6 +52,11 @@ def _ribbon(figure: Figure, start: Rect, end: Rect, colour: str, opacity: float)
     figure.path(there + back, colour, opacity)
 
 
+def _beside_arrow(figure: Figure, x: float, y: float, lines: str) -> None:
+    for number, line in enumerate(lines.splitlines()):
+        figure.text((x + 10, y + 15 * number), line, size=SMALL_SIZE, muted=True)
+
+
 def _headings(step: int) -> Figure:
     figure = Figure(draw.PAGE_WIDTH, HEIGHT)
     for number, (left, title, subtitle) in enumerate(STAGES, 1):
@@ -70,11 +75,7 @@ def _maths(figure: Figure, dy: np.ndarray) -> None:
     figure.place(_values(dy, "dy"), dy_left, 0)
     figure.text((dy_left - 8, CELL / 2), "dy", "end", 14, bold=True)
     figure.arrow((middle, len(dy) * CELL + 8), (middle, DX_TOP - 8), colour=palette.INK)
-    for y, words in (
-        (DX_TOP - 48, say("a quarter to each")),
-        (DX_TOP - 33, say("cell of its window")),
-    ):
-        figure.text((middle + 10, y), words, size=SMALL_SIZE, muted=True)
+    _beside_arrow(figure, middle, DX_TOP - 48, say("a quarter to each\ncell of its window"))
     figure.text((0, DX_TOP - 12), "dx", size=14, bold=True)
     figure.place(_values(dx, "dx"), 0, DX_TOP)
 
@@ -85,23 +86,23 @@ def _plan(figure: Figure, plan: Plan, tasks: list[kernels.Task]) -> list[Rect]:
     tile, middle = plan.layout.tile, PLAN_LEFT + 3 * CELL
     figure.rect((PLAN_LEFT, 0, 6 * CELL, 104), palette.NEUTRAL, 0.12, palette.NEUTRAL, 1, radius=8)
     figure.text((middle, 18), say("tiler, on the host"), "middle", bold=True)
-    chip = counted(plan.chip.vector_cores, "core")
+    cores = counted(plan.chip.vector_cores, "core")
     for line, words in enumerate(
         (
             say("dx is {height}×{width}", height=height, width=width),
             say("windows are 2×2"),
-            say("chip has {chip}", chip=chip),
+            say("chip has {cores}", cores=cores),
         )
     ):
         figure.text((middle, 44 + 19 * line), words, "middle")
     top, left = DX_TOP - TILE_GAP * (len(tasks) - 1) / 2, middle - width * CELL / 2
     figure.arrow((middle, 110), (middle, top - 8), colour=palette.INK)
-    of = say("of up to") if height % tile.height else "of"
-    for y, words in (
-        (DX_TOP - 55, f"{counted(len(tasks), 'tile')} {of}"),
-        (DX_TOP - 40, say("{height}×{width} cells", height=tile.height, width=width)),
-    ):
-        figure.text((middle + 10, y), words, size=SMALL_SIZE, muted=True)
+    cut = {"tiles": counted(len(tasks), "tile"), "height": tile.height, "width": width}
+    if height % tile.height:
+        words = say("{tiles} of up to\n{height}×{width} cells", **cut)
+    else:
+        words = say("{tiles} of\n{height}×{width} cells", **cut)
+    _beside_arrow(figure, middle, DX_TOP - 55, words)
     rects: list[Rect] = []
     for number, task in enumerate(tasks):
         rows, colour = task.writes["dx"][1], palette.core_colour(task.core)
@@ -129,24 +130,19 @@ def _core_card(core: int, tasks: list[kernels.Task], dy: np.ndarray, dx: np.ndar
     card.rect((0, 0, CARD_WIDTH, height), colour, 0.08, colour, radius=4)
     card.text((12, 16), say("core {core}", core=core), bold=True)
     work = say(
-        "reads {product} of dy", product=sum(len(t.reads["dy"][1]) for t in tasks) * dy.shape[1]
+        "reads {read} of dy, writes {written} of dx",
+        read=sum(len(task.reads["dy"][1]) for task in tasks) * dy.shape[1],
+        written=sum(task.elements for task in tasks),
     )
-    written = sum(task.elements for task in tasks)
-    card.text(
-        (CARD_WIDTH - 12, 16),
-        say("{work}, writes {written} of dx", work=work, written=written),
-        "end",
-        SMALL_SIZE,
-        muted=True,
-    )
+    card.text((CARD_WIDTH - 12, 16), work, "end", SMALL_SIZE, muted=True)
     top, dx_left = 31, CARD_WIDTH - 12 - dx.shape[1] * CELL
     for task in tasks:
         windows, rows = task.reads["dy"][1], task.writes["dx"][1]
         middle = top + len(rows) * CELL / 2
-        read = _values(dy[windows], say("core dy"), windows.start)
+        read = _values(dy[windows], "core dy", windows.start)
         card.place(read, 12, middle - len(windows) * CELL / 2)
         card.arrow((read.width + 17, middle), (dx_left - 5, middle), colour=palette.INK)
-        card.place(_values(dx[rows], say("core dx"), windows.start), dx_left, top)
+        card.place(_values(dx[rows], "core dx", windows.start), dx_left, top)
         top += len(rows) * CELL + TILE_GAP
     return card
 
@@ -183,11 +179,11 @@ def journey_picture(cores: int, height: int, width: int, step: int) -> Picture:
         spots: list[Key] = [(place, i, j) for place in PLACES]
         links += combinations(spots, 2)
         note = say(
-            "dy[{i}, {j}] = {dy:g} gives {ratio:g} to each of four cells.",
+            "dy[{i}, {j}] = {dy:g} gives {quarter:g} to each of four cells.",
             i=i,
             j=j,
             dy=dy[i, j],
-            ratio=dy[i, j] / WINDOW**2,
+            quarter=dy[i, j] / WINDOW**2,
         )
         if step >= 2:
             note += say(
@@ -196,9 +192,9 @@ def journey_picture(cores: int, height: int, width: int, step: int) -> Picture:
             )
         notes |= dict.fromkeys(spots, note)
     point = say(
-        "One gradient: {values} of dy become {product} cells of dx",
+        "One gradient: {values} of dy become {cells} cells of dx",
         values=counted(dy.size, "value"),
-        product=height * width,
+        cells=height * width,
     )
     if step >= 2:
         point += say(", in {tiles}", tiles=counted(len(tasks), "tile"))

@@ -14,6 +14,11 @@ LOOKS = {
     progress.FAILED: ("✗", palette.BAD),
     progress.NOT_ATTEMPTED: ("", palette.NEUTRAL),
 }
+NAMES = {
+    progress.PASSED: say("passed"),
+    progress.FAILED: say("failed"),
+    progress.NOT_ATTEMPTED: say("not attempted"),
+}
 BOX, PITCH, ROW = 17, 20, 23
 
 
@@ -28,7 +33,7 @@ def progress_picture(folder: str | Path = ".") -> draw.Picture:
     parts = [
         draw.headline(sentence),
         draw.row(_rows(saved, lessons[:half]), _rows(saved, lessons[half:])),
-        draw.legend({f"{sign} {name}".strip(): hue for name, (sign, hue) in LOOKS.items()}),
+        draw.legend({f"{sign} {NAMES[mark]}".strip(): hue for mark, (sign, hue) in LOOKS.items()}),
         draw.paragraph(
             say("Dashed boxes are under Deeper. Only saved notebooks count."), muted=True
         ),

@@ -53,7 +53,8 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
     figure.place(bars, before * top.cell_width, top.bottom + 8)
     bars_middle, y_top = top.bottom + 8 + bars.height / 2, figure.bottom + 28
     figure.place(bottom, before * top.cell_width, y_top)
-    for label, height in (("x", top.cell_height / 2), ("windows", bars_middle), ("y", y_top + 21)):
+    labels = {"x": top.cell_height / 2, say("windows"): bars_middle, "y": y_top + 21}
+    for label, height in labels.items():
         figure.text((-12, height), label, "end", bold=True)
 
     links: list[tuple[Key, Key]] = []
@@ -73,7 +74,12 @@ def windows_picture(length: int, size: int, stride: int, padding: str) -> Pictur
         sentence = f"y[{window}] = ({terms}) / {len(cells)} = {draw.number(y.item(window))}"
         notes["y", window] = notes["window", window] = sentence
 
-    point = f"{padding}: {counted(length, 'cell')}, {counted(windows.count, 'window')}"
+    point = say(
+        "{padding}: {cells}, {windows}",
+        padding=padding,
+        cells=counted(length, "cell"),
+        windows=counted(windows.count, "window"),
+    )
     if before + after:
         point += say("; padding {before} before and {after} after", before=before, after=after)
     if dropped:
@@ -119,7 +125,7 @@ def _image_panel(x: np.ndarray, size: int, stride: int, padding: str, step: int)
     pooled = draw.grid(
         np.where(done, np.vectorize(draw.number)(y.round(1)), ""),
         y_name,
-        title=say("y is {count}×{columns_count}", count=rows.count, columns_count=columns.count),
+        title=say("y is {height}×{width}", height=rows.count, width=columns.count),
         colour=palette.Y,
         shade=done * y / x.max(),
         cell=(36, PIXEL),
@@ -153,10 +159,10 @@ def _summary(shape: tuple[int, ...], size: int, stride: int, padding: str) -> st
         else say("divisors from {least} to {most}", least=least, most=most)
     )
     return say(
-        "{padding} has {windows} with {spread}",
+        "{padding} has {windows} with {divisors}",
         padding=padding,
         windows=counted(divisors.size, "window"),
-        spread=spread,
+        divisors=spread,
     )
 
 
@@ -164,7 +170,7 @@ def images_picture(height: int, width: int, size: int, stride: int, step: int) -
     x = np.fromfunction(lambda h, w: (3 * h + 2 * w + h * w) % 9 + 1, (height, width), dtype=int)
     paddings = ("VALID", "SAME")
     panels = [_image_panel(x, size, stride, padding, step) for padding in paddings]
-    point = "; ".join(_summary(x.shape, size, stride, padding) for padding in paddings)
+    point = say("; ").join(_summary(x.shape, size, stride, padding) for padding in paddings)
     prompt = say(
         "Point at a cell of y to see its window, or at a cell of x to see the windows that hold it."
     )

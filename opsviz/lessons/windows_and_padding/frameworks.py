@@ -44,6 +44,7 @@ def _call(windows: Windows) -> str:
 def _panel(name: str, call: str, windows: Windows) -> Figure:
     x, divisors, before = SAMPLE[: windows.length], windows.divisors(), windows.pads[0]
     sums, x_name, y_name = collect(windows, x, 0), f"{name} x", f"{name} y"
+    bar_name = f"{name} window"
     cells = draw.grid(
         np.pad(x, windows.pads),
         x_name,
@@ -65,17 +66,17 @@ def _panel(name: str, call: str, windows: Windows) -> Figure:
     figure.text((-MOST_PADDING * CELL, -13), name, size=14, bold=True)
     figure.text((CELL + 6, -13), call, size=12, mono=True)
     figure.place(cells, -before * CELL)
-    figure.place(window_bars(windows, CELL, say("{name} window", name=name), lane=10), 0, 30)
+    figure.place(window_bars(windows, CELL, bar_name, lane=10), 0, 30)
     figure.text((Y_LEFT - 8, 13), "y", "end", bold=True)
     figure.place(y, Y_LEFT)
     for j, divisor in enumerate(divisors.tolist()):
         figure.text((Y_LEFT + 38 * j + 19, 38), f"÷{divisor}", "middle", 12, muted=True)
         terms = " + ".join(str(x[i]) for i in windows.cells(j))
         note = f"{name}: y[{j}] = ({terms}) / {divisor} = {draw.number(sums[j] / divisor)}"
-        for spot in ((y_name, j), (say("{name} window", name=name), j)):
+        for spot in ((y_name, j), (bar_name, j)):
             figure.notes[spot] = note
             figure.links += [(spot, (x_name, i)) for i in windows.cells(j)]
-        figure.links.append(((y_name, j), (say("{name} window", name=name), j)))
+        figure.links.append(((y_name, j), (bar_name, j)))
     return figure
 
 
@@ -93,7 +94,7 @@ def frameworks_picture(
     if difference(nearest_pytorch(same), same):
         point += say(". Here no setting equals SAME")
     panels = (
-        _panel("TensorFlow", 'padding="SAME", which is ONNX\'s SAME_UPPER', same),
+        _panel("TensorFlow", say('padding="SAME", which is ONNX\'s SAME_UPPER'), same),
         _panel("PyTorch", _call(torch), torch),
         _panel("ONNX", 'auto_pad="SAME_LOWER"', lower),
     )

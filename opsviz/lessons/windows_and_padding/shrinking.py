@@ -26,7 +26,7 @@ def shrinking_picture() -> Picture:
             cell=cell,
             ticks=False,
         )
-        figures += [draw.arrow(say("mean of"), say("each 2×2")), image]
+        figures += [draw.arrow(*say("mean of\neach 2×2").splitlines()), image]
         x = ops.avg_pool(x[..., None], 2, 2)[..., 0]
     point = say("Each pooling leaves a quarter of the values. The noise fades, and the ring stays.")
     images = draw.row(*figures[1:], gap=12, align="centre")
