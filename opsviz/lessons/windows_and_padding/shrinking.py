@@ -14,6 +14,7 @@ def shrinking_picture() -> Picture:
     rows, columns = np.indices((SIDE, SIDE)) - (SIDE - 1) / 2
     ring = abs(np.hypot(rows, columns) - 6.2) < 1.5
     x = 0.6 * ring + np.random.default_rng(1).uniform(0, 0.4, ring.shape)
+    above, below = say("mean of\neach 2×2").splitlines()
     figures = []
     for pools, cell in enumerate((15, 20, 28)):
         side = len(x)
@@ -26,7 +27,7 @@ def shrinking_picture() -> Picture:
             cell=cell,
             ticks=False,
         )
-        figures += [draw.arrow(*say("mean of\neach 2×2").splitlines()), image]
+        figures += [draw.arrow(above, below), image]
         x = ops.avg_pool(x[..., None], 2, 2)[..., 0]
     point = say("Each pooling leaves a quarter of the values. The noise fades, and the ring stays.")
     images = draw.row(*figures[1:], gap=12, align="centre")
