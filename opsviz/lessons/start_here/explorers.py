@@ -97,11 +97,14 @@ def _plan(figure: Figure, plan: Plan, tasks: list[kernels.Task]) -> list[Rect]:
         figure.text((middle, 44 + 19 * line), words, "middle")
     top, left = DX_TOP - TILE_GAP * (len(tasks) - 1) / 2, middle - width * CELL / 2
     figure.arrow((middle, 110), (middle, top - 8), colour=palette.INK)
-    cut = {"tiles": counted(len(tasks), "tile"), "height": tile.height, "width": width}
-    if height % tile.height:
-        words = say("{tiles} of up to\n{height}×{width} cells", **cut)
-    else:
-        words = say("{tiles} of\n{height}×{width} cells", **cut)
+    words = say(
+        "{tiles} of up to\n{height}×{width} cells"
+        if height % tile.height
+        else "{tiles} of\n{height}×{width} cells",
+        tiles=counted(len(tasks), "tile"),
+        height=tile.height,
+        width=width,
+    )
     _beside_arrow(figure, middle, DX_TOP - 55, words)
     rects: list[Rect] = []
     for number, task in enumerate(tasks):
