@@ -74,9 +74,9 @@ def _judge_run(answer: Any, low: int, high: int, windows: Windows) -> Miss | Non
         return None
     return Miss(
         say(
-            "`{answer}` means the windows {range}; the cells lie in {right}.",
+            "`{answer}` means the windows {meant}; the cells lie in {right}.",
             answer=shown(answer),
-            range=shown(list(range(first, end)[:30])),
+            meant=shown(list(range(first, end)[:30])),
             right=list(right),
         )
     )

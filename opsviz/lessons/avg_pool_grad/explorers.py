@@ -9,7 +9,7 @@ from opsviz.ops.windows import PADDINGS, Windows
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 MIXED = np.array([6.0, 12, 3, 9, 18, 6, 15, 3, 12])
 CELL = (50, 26)
@@ -28,7 +28,7 @@ def _part_bands(windows: Windows, parts: np.ndarray) -> Figure:
         labels += [(bands.middle(window, cell), text) for cell in cells]
         for cell in cells:
             note = say(
-                "Window {window} gives {text} to dx[{cell}].", window=window, text=text, cell=cell
+                "Window {window} gives {part} to dx[{cell}].", window=window, part=text, cell=cell
             )
             bands.spot(("part", window, cell), bands.box(window, cell, 2), note)
             bands.links += [(("part", window, cell), end) for end in (("dy", window), ("dx", cell))]
@@ -48,7 +48,7 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
     figure.place(bands)
     left, bottom = bands.left - 128, windows.count * CELL[1]
     given = draw.grid(dy[:, None], title="dy", colour=palette.Y, cell=(40, CELL[1]), ticks=False)
-    given.add_ticks(range(windows.count), None, ("window", ""))
+    given.add_ticks(range(windows.count), None, (say("window"), ""))
     figure.place(given, left)
     figure.text((left + 50, -12), say("divisor"), size=14, bold=True)
     notes: dict[Key, str] = {}
@@ -71,7 +71,7 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
     figure.place(sums, 0, bottom + 12)
     figure.text((-10, bottom + 29), say("dx: add each column"), "end", bold=True)
     numbers = draw.Grid(1, length, CELL[0], 0)
-    numbers.add_ticks(None, range(length), ("", "cell"))
+    numbers.add_ticks(None, range(length), ("", say("cell")))
     figure.place(numbers, 0, bottom + 66)
     for cell in range(length):
         holders = windows.touching(range(cell, cell + 1))
@@ -86,12 +86,14 @@ def terms_picture(length: int, size: int, stride: int, padding: str, values: str
 
     least, most = draw.fraction(dx.min()), draw.fraction(dx.max())
     extent = (
-        say("is {most} everywhere", most=most)
+        say("dx is {most} everywhere", most=most)
         if least == most
-        else say("runs from {least} to {most}", least=least, most=most)
+        else say("dx runs from {least} to {most}", least=least, most=most)
     )
     point = say(
-        "dx {extent}. It adds up to {sum}, and so does dy", extent=extent, sum=draw.number(dx.sum())
+        "{extent}. It adds up to {total}, and so does dy",
+        extent=extent,
+        total=draw.number(dx.sum()),
     )
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, notes=notes, pinned=("dx", 1))
@@ -106,7 +108,7 @@ def pool_grad_terms() -> Explorer:
             "size": controls.slider(say("window"), 3, 1, 4),
             "stride": controls.slider(say("stride"), 1, 1, 4),
             "padding": controls.choice(say("padding"), "SAME", PADDINGS),
-            "values": controls.choice("dy", "ones", ["ones", "mixed"]),
+            "values": controls.choice("dy", "ones", {say("ones"): "ones", say("mixed"): "mixed"}),
         },
     )
 
@@ -128,8 +130,8 @@ def weights_picture(height: int, width: int, size: int, stride: int, padding: st
     figure = Figure()
     figure.place(image)
     for name, factors, x, y in (
-        ("row", down[:, None], width * cell[0] + 12, 0),
-        ("column", across[None, :], 0, height * cell[1] + 12),
+        (later("row"), down[:, None], width * cell[0] + 12, 0),
+        (later("column"), across[None, :], 0, height * cell[1] + 12),
     ):
         margin = draw.grid(
             factors,
@@ -141,10 +143,10 @@ def weights_picture(height: int, width: int, size: int, stride: int, padding: st
         )
         for place, (r, c) in enumerate(np.ndindex(factors.shape)):
             note = say(
-                "Pooling one axis alone gives {name} {place} the weight {texts}.",
-                name=name,
+                "Pooling one axis alone gives {name} {place} the weight {weight}.",
+                name=say(name),
                 place=place,
-                texts=texts[factors[r, c]],
+                weight=texts[factors[r, c]],
             )
             margin.spot((name, place), margin.box(r, c), note)
         figure.place(margin, x, y)

@@ -22,9 +22,9 @@ def holders_picture(i: int, windows: Windows) -> Picture:
         figure.rect(bar, palette.Y, 0.7 if j in holders else 0.12, palette.Y)
         miss = say("ends too early") if j < holders.start else say("starts too late")
         verdict = say(
-            "starts at {start}: {value}",
+            "starts at {start}: {reason}",
             start=start,
-            value=say("holds cell {i}", i=i) if j in holders else miss,
+            reason=say("holds cell {i}", i=i) if j in holders else miss,
         )
         figure.text((-10, y + 8), say("window {j}", j=j), "end", muted=j not in holders)
         figure.text((len(places) * CELL + 10, y + 8), verdict, muted=j not in holders)

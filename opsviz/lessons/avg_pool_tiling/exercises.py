@@ -11,7 +11,6 @@ from opsviz.exercises.slips import edited
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
 from opsviz.tiling.splits import round_up
-from opsviz.words import say
 
 
 def dy_reads(problem: PoolProblem, tile: Tile) -> int:
@@ -83,7 +82,7 @@ def nchw_ub_bytes(problem: PoolProblem, tile: Tile) -> int:
 
 
 NARROW_SUMS = "dx_bytes = 4", "dx_bytes = problem.element_bytes"
-PACKED_ROWS = say("tile.images * down * round_up("), say("round_up(tile.images * down * ")
+PACKED_ROWS = "tile.images * down * round_up(", "round_up(tile.images * down * "
 
 
 def _nchw_tiles(rng: np.random.Generator) -> Iterator[Case]:

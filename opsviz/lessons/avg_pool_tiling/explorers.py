@@ -15,14 +15,14 @@ from opsviz.tiling.splits import Cut, ceil_div
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say, spanned
+from opsviz.words import counted, later, say, spanned
 
 WIDTH = draw.PAGE_WIDTH - 30
 UB_SIZES = {"16": 16384, "64": 65536, "248": 253952}
 BATCHES = (1, 2, 4, 9, 63, 64, 65, 128, 129, 130, 192, 200)
 CORE_COUNTS = (4, 8, 16, 32, 64)
 APART, OVERLAPPING = (2, 2, "VALID"), (3, 1, "SAME")
-WINDOWS = {say("2, stride 2"): APART, say("3, stride 1, SAME"): OVERLAPPING}
+WINDOWS = {later("2, stride 2"): APART, later("3, stride 1, SAME"): OVERLAPPING}
 SQUARE, TILE_GAP, NUMBER_WIDTH = 14, 4, 24
 
 
@@ -70,13 +70,13 @@ def _chip_map(layout: TiledPool, cores: int) -> Figure:
 
 def _image_map(layout: TiledPool, image: int, cell: float) -> Figure:
     problem, each = layout.problem, layout.tiles.count // layout.problem.images
-    name, numbers = say("image {image}", image=image), range(image * each, (image + 1) * each)
+    name, numbers = f"image {image}", range(image * each, (image + 1) * each)
     boxes = [(layout.tiles.box(number), layout.shares.owner(number)) for number in numbers]
     figure = draw.box_map(
         problem.shape[1:3],
         [(box[1], box[2], core) for box, core in boxes],
         name,
-        title=f"dx, {name}",
+        title=say("dx, image {image}", image=image),
         subtitle=say("its tiles, and the core of each"),
         cell=cell,
         axes=("H", "W"),
@@ -84,13 +84,10 @@ def _image_map(layout: TiledPool, image: int, cell: float) -> Figure:
     for place, (box, core) in enumerate(boxes):
         _, down, across, _ = dy_box(problem, box)
         figure.notes[name, place] = say(
-            "Core {core} writes {count}×{other_count} cells of dx here, and reads "
-            "{count_3}×{count_4} of dy.",
+            "Core {core} writes {written} cells of dx here, and reads {read} of dy.",
             core=core,
-            count=len(box[1]),
-            other_count=len(box[2]),
-            count_3=len(down),
-            count_4=len(across),
+            written=f"{len(box[1])}×{len(box[2])}",
+            read=f"{len(down)}×{len(across)}",
         )
     return figure
 
@@ -147,11 +144,13 @@ def core_map_picture(images: int, side: int, window: str, cores: int, ub_bytes: 
     busiest = counted(int(loads.max()), "cell")
     if tile[1:] == problem.shape[1:]:
         loads = loads // side**2
-        busiest = f"{counted(int(loads.max()), 'image')} ({busiest})"
+        busiest = say(
+            "{images} ({cells})", images=counted(int(loads.max()), "image"), cells=busiest
+        )
         owners = _chip_map(layout, cores)
-        bars = _load_bars(loads, cores, "images", ceil_div(images, cores))
+        bars = _load_bars(loads, cores, later("images"), ceil_div(images, cores))
     else:
-        owners, bars = _image_maps(layout, reads), _load_bars(loads, cores, "cells")
+        owners, bars = _image_maps(layout, reads), _load_bars(loads, cores, later("cells"))
     point = say(
         "{block_dim} of {cores} cores work, and the busiest has {busiest}",
         block_dim=plan.block_dim,
@@ -159,23 +158,23 @@ def core_map_picture(images: int, side: int, window: str, cores: int, ub_bytes: 
         busiest=busiest,
     )
     times = (
-        "once"
+        say("once")
         if reads.max() == 1
         else say("{mean} times on average", mean=draw.number(reads.mean()))
     )
     detail = say(
-        "{tiles} of {tile}, {size} to a core. Each needs {ratio:.0%} of UB. Each value of dy is "
+        "{tiles} of {tile}, {each} to a core. Each needs {ratio:.0%} of UB. Each value of dy is "
         "read {times}.",
         tiles=counted(layout.tiles.count, "tile"),
         tile=tile,
-        size=layout.shares.size,
+        each=layout.shares.size,
         ratio=problem.ub_bytes(tile) / ub_bytes,
         times=times,
     )
     heading = draw.column(draw.headline(point), draw.paragraph(detail), gap=4)
     whole = draw.column(heading, owners, bars, gap=10)
     prompt = say("Point at a tile to find its core's bar, or at a bar to find its tiles.")
-    return Picture(whole, f"{point}. {detail}", prompt=prompt)
+    return Picture(whole, say("{point}. {detail}", point=point, detail=detail), prompt=prompt)
 
 
 @register
@@ -187,6 +186,8 @@ def pool_core_map() -> Explorer:
             "side": controls.scale(say("side"), 8, (8, 12, 16)),
             "cores": controls.scale(say("cores"), 64, CORE_COUNTS),
             "ub_bytes": controls.scale(say("UB in KiB"), UB_SIZES["248"], UB_SIZES),
-            "window": controls.choice(say("window"), say("2, stride 2"), list(WINDOWS)),
+            "window": controls.choice(
+                say("window"), "2, stride 2", {say(name): name for name in WINDOWS}
+            ),
         },
     )

@@ -63,13 +63,18 @@ def key_picture(key: int) -> Picture:
             figure.spot(
                 ("bit", bit),
                 rect,
-                say("Bit {bit} is worth {other_bit}. Click to flip it.", bit=bit, other_bit=2**bit),
+                say("Bit {bit} is worth {worth}. Click to flip it.", bit=bit, worth=2**bit),
             )
             figure.links.append((("bit", bit), ("switch", name)))
         middle, words = left + bits * CELL / 2, BITS * CELL + 12
         figure.line((left + 3, CELL + 5), (left + bits * CELL - 3, CELL + 5), weight=2)
         figure.line((middle, CELL + 5), (middle, y), (words - 8, y))
-        sentence = f"{name} = {stored[name]}: {_meaning(name, stored[name])}"
+        sentence = say(
+            "{name} = {stored}: {meaning}",
+            name=name,
+            stored=stored[name],
+            meaning=_meaning(name, stored[name]),
+        )
         figure.text((words, y), sentence, muted=not used)
         note = say(
             "{name} adds {stored} × {lowest} = {value} to the key.",
@@ -86,7 +91,7 @@ def key_picture(key: int) -> Picture:
         point = say("No call gives key {key}: {fault}", key=key, fault=fault)
     else:
         parts = " + ".join(str(2**bit) for bit in reversed(range(BITS)) if key >> bit & 1)
-        meanings = ", ".join(_meaning(name, stored[name]) for name in MEANINGS)
+        meanings = say(", ").join(_meaning(name, stored[name]) for name in MEANINGS)
         point = (
             say("Key {key} = {parts}: {meanings}", key=key, parts=parts, meanings=meanings)
             if "+" in parts

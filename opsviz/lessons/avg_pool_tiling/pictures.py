@@ -6,7 +6,7 @@ from opsviz import draw, kernels, tiling
 from opsviz.chip import Chip
 from opsviz.draw import Figure, Picture, palette
 from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile, TiledPool
-from opsviz.words import say
+from opsviz.words import later, say
 
 
 def two_batches_picture(chip: Chip) -> Picture:
@@ -16,15 +16,15 @@ def two_batches_picture(chip: Chip) -> Picture:
         plan = tiling.avg_pool_grad((images, 8, 8, 1), ksize=2, strides=2, chip=chip)
         loads = kernels.workload(plan)["dx"] // (8 * 8)
         title = say(
-            "{images} images: {block_dim} cores work, with up to {max} each",
+            "{images} images: {block_dim} cores work, with up to {most} each",
             images=images,
             block_dim=plan.block_dim,
-            max=loads.max(),
+            most=loads.max(),
         )
         chart = draw.load_bars(
             loads,
             chip.vector_cores,
-            unit="images",
+            unit=later("images"),
             title=title,
             size=(600, 96),
             top=4,
@@ -47,7 +47,7 @@ def halo_picture(plan: tiling.Plan[TiledPool]) -> Picture:
     tiles = draw.box_map(problem.shape[1:3], boxes, title=say("dx: each tile's core"), cell=24)
     counts = draw.grid(reads, title=say("dy: how many tiles read it"), colour=palette.Y, cell=24)
     point = say(
-        "The tiles read {sum} values, and dy has only {size}", sum=reads.sum(), size=reads.size
+        "The tiles read {reads} values, and dy has only {size}", reads=reads.sum(), size=reads.size
     )
     return Picture(draw.column(draw.headline(point), draw.row(tiles, counts, gap=56)), point)
 

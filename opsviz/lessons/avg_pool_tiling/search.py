@@ -20,13 +20,13 @@ from opsviz.tiling.splits import Cut
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 SEARCHES = {
-    say("130 small images"): ((130, 8, 8, 1), APART),
-    say("one image"): ((1, 12, 12, 8), APART),
-    say("one image, overlap"): ((1, 12, 12, 8), OVERLAPPING),
-    say("many channels"): ((1, 4, 4, 512), APART),
+    later("130 small images"): ((130, 8, 8, 1), APART),
+    later("one image"): ((1, 12, 12, 8), APART),
+    later("one image, overlap"): ((1, 12, 12, 8), OVERLAPPING),
+    later("many channels"): ((1, 4, 4, 512), APART),
     "DenseNet": ((32, 56, 56, 128), APART),
     "Inception": ((32, 35, 35, 288), OVERLAPPING),
 }
@@ -50,13 +50,12 @@ def _cut_image(problem: PoolProblem, tile: Tile) -> Figure:
     figure.add_ticks(range(height), range(width), ("H", "W"))
     figure.cover(-44, 0, 230)  # the same width at every trial, so that the table stands still
     depth = say(
-        "{channels} of {other_channels}",
-        channels=tile.channels,
-        other_channels=counted(problem.channels, "channel"),
+        "{images}, {taken} of {channels}",
+        images=counted(tile.images, "image"),
+        taken=tile.channels,
+        channels=counted(problem.channels, "channel"),
     )
-    return draw.add_title(
-        figure, say("Tile {tile}", tile=tile), f"{counted(tile.images, 'image')}, {depth}"
-    )
+    return draw.add_title(figure, say("Tile {tile}", tile=tile), depth)
 
 
 def _gauge(title: str, amount: int, limit: int, label: str, passed: bool) -> Figure:
@@ -88,10 +87,11 @@ def search_picture(case: str, cores: int, ub_bytes: int, step: int) -> Picture:
     trial, last = trials[step - 1], step == len(trials)
     skipped = set(range(1, trials[-1].rung)) - {each.rung for each in trials}
     rungs = [
-        f"{n} · {name}" + say("\n(does not apply)") * (n in skipped) for n, name in RUNGS.items()
+        f"{n} · {say(name)}" + say("\n(does not apply)") * (n in skipped)
+        for n, name in RUNGS.items()
     ]
     table = draw.table(
-        ["rung", "tile", "tiles", say("UB bytes"), "verdict"],
+        [say("rung"), say("tile"), say("tiles"), say("UB bytes"), say("verdict")],
         [
             (
                 rung,
@@ -151,7 +151,7 @@ def pool_tile_search() -> Explorer:
     return Explorer(
         search_picture,
         {
-            "case": controls.choice("dx", say("one image"), list(SEARCHES)),
+            "case": controls.choice("dx", "one image", {say(name): name for name in SEARCHES}),
             "cores": controls.scale(say("cores"), 16, CORE_COUNTS),
             "ub_bytes": controls.scale(say("UB in KiB"), UB_SIZES["16"], UB_SIZES),
             "step": controls.slider(say("trial"), 4, 1, 4),

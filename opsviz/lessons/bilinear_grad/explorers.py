@@ -83,16 +83,16 @@ def weights_picture(inputs: int, outputs: int, align_corners: bool) -> Picture:
     for i, total in enumerate(a.sum(0).tolist()):
         matrix.text(((i + 0.5) * pitch, bottom + 13), _weight(total) or "0", "middle")
         notes["x", i] = say(
-            "x[{i}] is read by {outputs}. Its column of A adds up to {value}.",
+            "x[{i}] is read by {outputs}. Its column of A adds up to {total}.",
             i=i,
             outputs=counted(len(_used(a[:, i])), "output"),
-            value=_weight(total) or 0,
+            total=_weight(total) or 0,
         )
     point = say(
-        "{pixels} to {outputs}, {modes}: the step is {step}",
+        "{pixels} to {outputs}, {mode}: the step is {step}",
         pixels=counted(inputs, "pixel"),
         outputs=outputs,
-        modes=MODES[align_corners],
+        mode=MODES[align_corners],
         step=draw.fraction(axis.step),
     )
     figure = draw.column(_rulers(axis, pitch), matrix, gap=10, align="origin")
@@ -149,8 +149,8 @@ def passes_picture(
         figure.place(draw.add_title(_operand(values, name, colour), title), x, y)
     right = max(width * 44, 110) + 20
     for y, name, axis, before, after in (
-        (0, say("1. width pass"), "row", dy_width, width),
-        (low, say("2. height pass"), "column", dy_height, height),
+        (0, say("1. width pass"), say("row"), dy_width, width),
+        (low, say("2. height pass"), say("column"), dy_height, height),
     ):
         figure.text((right, y + 8), name, bold=True)
         figure.text(
@@ -179,12 +179,12 @@ def passes_picture(
         )
     point = say(
         "dy is {dy_height}×{dy_width}, M is {dy_height}×{width}, dx is {height}×{width}; each "
-        "adds up to {sum}",
+        "adds up to {total}",
         dy_height=dy_height,
         dy_width=dy_width,
         width=width,
         height=height,
-        sum=number(dy.sum()),
+        total=number(dy.sum()),
     )
     whole = draw.column(draw.headline(point), figure)
     return Picture(whole, point, links, notes, pinned=("dx", 0, 1))

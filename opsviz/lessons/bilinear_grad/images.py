@@ -15,7 +15,7 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import say
+from opsviz.words import later, say
 
 ONE_OF_THREE = (236, 236)
 ONE_OF_FOUR = (176, 176)
@@ -44,17 +44,17 @@ def _backward(matrices: dict[str, np.ndarray]) -> Picture:
     for mode, dx in dxs.items():
         unread = int((dx < 1e-9).sum())
         title, subtitle = (
-            f"dx, {mode}",
+            say("dx, {mode}", mode=mode),
             _values(dx) + say("; {unread:,} get none", unread=unread) * bool(unread),
         )
         tints = dx / most * 0.9
         images.append(raster(tints, ONE_OF_THREE, title=title, subtitle=subtitle, colour=palette.X))
     point = say(
-        "A total gradient of {outputs:,} goes back to {inputs:,} pixels",
-        outputs=outputs**2,
-        inputs=inputs**2,
+        "A total gradient of {total:,} goes back to {pixels:,} pixels. Stronger blue is more",
+        total=outputs**2,
+        pixels=inputs**2,
     )
-    return _picture(say("{point}. Stronger blue is more", point=point), images)
+    return _picture(point, images)
 
 
 def drift(axis: NearestAxis) -> float:
@@ -71,10 +71,11 @@ def _with_guides(image: np.ndarray, title: str, subtitle: str) -> Figure:
 
 def nearest_picture(inputs: int, outputs: int, direction: str) -> Picture:
     axes = {
-        mode: NearestAxis(inputs, outputs, exact=mode == "exact") for mode in ("plain", "exact")
+        mode: NearestAxis(inputs, outputs, exact=mode == "exact")
+        for mode in (later("plain"), later("exact"))
     }
     if direction == "backward":
-        return _backward({mode: axis.matrix() for mode, axis in axes.items()})
+        return _backward({say(mode): axis.matrix() for mode, axis in axes.items()})
     x = _boat(inputs, inputs)
     images = [_with_guides(x, "x", say("dashed: the true mast and deck"))]
     for mode, axis in axes.items():
@@ -85,7 +86,11 @@ def nearest_picture(inputs: int, outputs: int, direction: str) -> Picture:
             if moved
             else say("not moved")
         )
-        images.append(_with_guides(x[axis.sources()][:, axis.sources()], f"y, {mode}", subtitle))
+        images.append(
+            _with_guides(
+                x[axis.sources()][:, axis.sources()], say("y, {mode}", mode=say(mode)), subtitle
+            )
+        )
     point = (
         say(
             "y reads only {outputs:,} of the {inputs:,} pixels of x",
@@ -122,7 +127,7 @@ def bilinear_picture(inputs: int, outputs: int, direction: str) -> Picture:
     gap = np.abs(ys[0] - ys[1])
     panels = [(x, "x", say("black is 0, white is 1"), "")]
     for y, (on, mode) in zip(ys, bilinear.MODES.items(), strict=True):
-        panels.append((y, f"y, {mode}", f"align_corners={on}", ""))
+        panels.append((y, say("y, {mode}", mode=mode), f"align_corners={on}", ""))
     panels.append(
         (gap / max(gap.max(), 0.01), say("their difference"), say("stronger is more"), palette.Y)
     )
@@ -130,10 +135,14 @@ def bilinear_picture(inputs: int, outputs: int, direction: str) -> Picture:
         raster(values, ONE_OF_FOUR, title=title, subtitle=subtitle, colour=colour)
         for values, title, subtitle, colour in panels
     ]
-    point = say("differ by up to {max}", max=number(gap.max())) if gap.max() > 1e-9 else "agree"
+    point = (
+        say("the two modes differ by up to {gap}", gap=number(gap.max()))
+        if gap.max() > 1e-9
+        else say("the two modes agree")
+    )
     return _picture(
         say(
-            "{inputs}×{inputs} to {outputs}×{outputs}: the two modes {point}",
+            "{inputs}×{inputs} to {outputs}×{outputs}: {point}",
             inputs=inputs,
             outputs=outputs,
             point=point,
@@ -148,7 +157,11 @@ def _explorer(view: Callable[[int, int, str], Picture], outputs: int) -> Explore
         {
             "inputs": controls.slider(say("side of x"), 16, 4, 64),
             "outputs": controls.slider(say("side of y"), outputs, 4, 64),
-            "direction": controls.choice(say("direction"), "forward", ["forward", "backward"]),
+            "direction": controls.choice(
+                say("direction"),
+                "forward",
+                {say("forward"): "forward", say("backward"): "backward"},
+            ),
         },
     )
 

@@ -53,17 +53,18 @@ def _judge_reach(reach: list[int], samples: np.ndarray, start: int, stop: int) -
         pixel = min(max(int(samples[j]), start), stop - 1)
         return Miss(
             say(
-                "Column {j} is missing. It samples at {samples:.4g}, less than 1 away from the "
+                "Column {j} is missing. It samples at {position:.4g}, less than 1 away from the "
                 "strip's pixel {pixel}.",
                 j=j,
-                samples=samples[j],
+                position=samples[j],
                 pixel=pixel,
             )
         )
     if extra := set(reach) - allowed:
         return Miss(
             say(
-                "`{min}` is not a column that gives this strip any gradient.", min=shown(min(extra))
+                "`{column}` is not a column that gives this strip any gradient.",
+                column=shown(min(extra)),
             )
         )
     return Miss(say("A column is listed twice.")) if len(set(reach)) < len(reach) else None
@@ -141,7 +142,7 @@ def owner(strip: int, row: int, strips: int, rows: int, cores: int) -> int:
     return group * math.ceil(rows / share) + row // share
 
 
-IN_TURN = say("strip // each"), say("strip % cores")
+IN_TURN = "strip // each", "strip % cores"
 AS_OFFERED = "math.ceil(rows / share)", "offered"
 
 

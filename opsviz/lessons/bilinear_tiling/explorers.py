@@ -13,14 +13,19 @@ from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say, spanned
+from opsviz.words import counted, later, say, spanned
 
 BAND_SIZE = (520, 300)
 MAP_HEIGHT = 190
 MAP_WIDTHS = {"width": 375, "height": 240}
 BARRIER_X = 425
 LABEL_HEIGHT = 14
-DOUBLED = {say("both axes"): (2, 2), "width": (1, 2), "height": (2, 1), "neither": (1, 1)}
+DOUBLED = {
+    later("both axes"): (2, 2),
+    later("width"): (1, 2),
+    later("height"): (2, 1),
+    later("neither"): (1, 1),
+}
 
 
 def _enlarged(weights: np.ndarray, depth: int) -> Figure:
@@ -122,10 +127,10 @@ def _reason(one: Pass, strip: int) -> str:
         )
     least = say(" (the least allowed)") * (one.group.size == one.least_units)
     return say(
-        "{offer}. Cores {core} to {total} divide its {units}, up to {size:,} each{least}.",
+        "{offer}. Cores {core} to {last} divide its {units}, up to {size:,} each{least}.",
         offer=offer,
         core=core,
-        total=core + one.group.count - 1,
+        last=core + one.group.count - 1,
         units=units,
         size=one.group.size,
         least=least,
@@ -161,10 +166,10 @@ def _pass_map(one: Pass, result: str) -> Figure:
     figure = Grid(rows, columns, width / columns, MAP_HEIGHT / rows)
     if across:
         figure.add_ticks(
-            None, strips, (say("{units:,} rows of all planes", units=one.units), "strip")
+            None, strips, (say("{units:,} rows of all planes", units=one.units), say("strip"))
         )
     else:
-        figure.add_ticks(strips, range(one.units), ("strip", "plane"))
+        figure.add_ticks(strips, range(one.units), (say("strip"), say("plane")))
     jobs = [(*job, core) for core in range(one.cores) for job in one.jobs(core)]
     boxes = [(_box(one, pixels.start // STRIP, units), core) for pixels, units, core in jobs]
     for core in range(one.cores_used):
@@ -172,15 +177,15 @@ def _pass_map(one: Pass, result: str) -> Figure:
         figure.path(mine, palette.core_colour(core), BOX_OPACITY, palette.INK, 0.8)
     for place, ((pixels, units, core), (box, _)) in enumerate(zip(jobs, boxes, strict=True)):
         note = say(
-            "Core {core}: {spanned}, {other_spanned}.\n{reason}",
+            "Core {core}: {pixels}, {units}.\n{reason}",
             core=core,
-            spanned=spanned("column" if across else "row", pixels),
-            other_spanned=spanned(one.unit, units),
+            pixels=spanned("column" if across else "row", pixels),
+            units=spanned(one.unit, units),
             reason=_reason(one, pixels.start // STRIP),
         )
         _number(figure, box, core)
         figure.spot((one.name, place), box, note)
-        figure.links.append(((one.name, place), (say("{name} core", name=one.name), core)))
+        figure.links.append(((one.name, place), (f"{one.name} core", core)))
     dealt = say(
         "{strips}: {one.whole_each} a core, {one.leftovers} left over",
         strips=counted(len(strips), "strip"),
@@ -190,7 +195,10 @@ def _pass_map(one: Pass, result: str) -> Figure:
     return draw.add_title(
         figure,
         say(
-            "{name} pass: who writes {result}{copies}", name=one.name, result=result, copies=copies
+            "{name} pass: who writes {result}{copies}",
+            name=say(one.name),
+            result=result,
+            copies=copies,
         ),
         dealt,
     )
@@ -202,8 +210,8 @@ def _skipped(one: Pass) -> Figure:
     figure.cover(0, -16)  # in place of tick labels, to keep the two titles level
     return draw.add_title(
         figure,
-        say("{name} pass: skipped", name=one.name),
-        say("the {name} has a step of 1", name=one.name),
+        say("{name} pass: skipped", name=say(one.name)),
+        say("the {name} has a step of 1", name=say(one.name)),
     )
 
 
@@ -224,7 +232,7 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
         bars = draw.load_bars(
             loads,
             cores,
-            say("{name} core", name=one.name),
+            f"{one.name} core",
             size=(MAP_WIDTHS[one.name], 60),
             mean_load=False,
         )
@@ -234,7 +242,7 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
             say(
                 "{ratio:.0%} in the {name} pass",
                 ratio=loads.sum() / cores / loads.max(),
-                name=one.name,
+                name=say(one.name),
             )
         )
     if len(layout.passes) == 2:
@@ -244,7 +252,7 @@ def strips_picture(height: int, width: int, planes: int, cores: int, doubled: st
         figure.line((x, 118), (x, MAP_HEIGHT), colour=palette.INK, weight=2)
 
     point = say(
-        "Use of {cores}: {listed}", cores=counted(cores, "cube core"), listed=", ".join(uses)
+        "Use of {cores}: {uses}", cores=counted(cores, "cube core"), uses=say(", ").join(uses)
     )
     parts = [draw.headline(point), figure]
     if plan.defects:
@@ -267,6 +275,8 @@ def bilinear_strips() -> Explorer:
             "width": controls.slider(say("dx width"), 96, 8, 464, 8),
             "planes": controls.slider(say("planes"), 3, 1, 12),
             "cores": controls.slider(say("cube cores"), 4, 1, 24),
-            "doubled": controls.choice(say("doubled"), say("both axes"), list(DOUBLED)),
+            "doubled": controls.choice(
+                say("doubled"), "both axes", {say(axes): axes for axes in DOUBLED}
+            ),
         },
     )

@@ -17,9 +17,9 @@ def whole_strips_only(strips: int, cores: int) -> Picture:
     return Picture(
         bars,
         say(
-            "The busiest core has {max:,} elements, the idlest {min:,}.",
-            max=loads.max(),
-            min=loads.min(),
+            "The busiest core has {most:,} elements, the idlest {least:,}.",
+            most=loads.max(),
+            least=loads.min(),
         ),
     )
 
@@ -29,9 +29,9 @@ def use_of_cores(cores: int) -> Picture:
     passes = (Pass("width", BilinearAxis(n * STRIP, 1), ROWS, cores) for n in counts)
     return two_curves(
         say(
-            "Groups help with up to {cores} leftovers on {other_cores} cores",
-            cores=cores // 2,
-            other_cores=cores,
+            "Groups help with up to {leftovers} leftovers on {cores} cores",
+            leftovers=cores // 2,
+            cores=cores,
         ),
         counts,
         {

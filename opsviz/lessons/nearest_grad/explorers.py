@@ -11,9 +11,9 @@ from opsviz.ops.nearest import NearestAxis
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import say
+from opsviz.words import later, say
 
-MODES = {"plain": False, "exact": True}
+MODES = {later("plain"): False, later("exact"): True}
 RULER_WIDTH = 672
 
 
@@ -41,9 +41,11 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
         ticks=False,
     )
     for i, run in enumerate(runs):
-        copies = ", ".join(f"y[{j}]" for j in run) or say("no output")
-        x.notes[x_name, i] = say(
-            "In {mode} mode, x[{i}] is copied by {copies}.", mode=mode, i=i, copies=copies
+        copies = ", ".join(f"y[{j}]" for j in run)
+        x.notes[x_name, i] = (
+            say("In {mode} mode, x[{i}] is copied by {copies}.", mode=say(mode), i=i, copies=copies)
+            if run
+            else say("In {mode} mode, x[{i}] is copied by no output.", mode=say(mode), i=i)
         )
         if not run:
             x.frame(0, i, palette.BAD, dashed=True)
@@ -58,20 +60,21 @@ def _ruler(axis: NearestAxis, mode: str) -> Figure:
         figure.text((y.middle(0, j)[0], -9), str(j), "middle", SMALL_SIZE, muted=True)
         figure.links.append(((y_name, j), (x_name, source)))
         figure.notes[y_name, j] = say(
-            "In {mode} mode, y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = {ratio}, "
+            "In {mode} mode, y[{j}] looks at {sample:g} × {axis.inputs}/{axis.outputs} = "
+            "{position}, "
             "which lies in x[{source}].",
-            mode=mode,
+            mode=say(mode),
             j=j,
             sample=sample,
             axis=axis,
-            ratio=draw.number(sample * axis.inputs / axis.outputs),
+            position=draw.number(sample * axis.inputs / axis.outputs),
             source=source,
         )
     for label, down in (("y", 15), ("x", x_top + 15)):
         figure.text((-14, down), label, "end", bold=True)
-    where = "centre" if axis.exact else say("left edge")
+    where = say("centre") if axis.exact else say("left edge")
     return draw.add_title(
-        figure, say("{mode}: each output looks down from its {where}", mode=mode, where=where)
+        figure, say("{mode}: each output looks down from its {where}", mode=say(mode), where=where)
     )
 
 
@@ -84,7 +87,7 @@ def rulers_picture(inputs: int, outputs: int) -> Picture:
         else say("plain {plain}; exact {exact}", plain=plain, exact=exact)
     )
     rulers = (_ruler(axis, mode) for mode, axis in axes.items())
-    return Picture(draw.column(draw.headline(point), *rulers), point, pinned=(say("plain x"), 0))
+    return Picture(draw.column(draw.headline(point), *rulers), point, pinned=("plain x", 0))
 
 
 @register
@@ -107,7 +110,7 @@ def _boxes(dy: np.ndarray, shape: tuple[int, int], mode: str) -> Figure:
     shade = chequers.repeat([*map(len, rows)], 0).repeat([*map(len, columns)], 1)
     top = draw.grid(
         dy,
-        title=say("{mode}: dy, cut into boxes", mode=mode),
+        title=say("{mode}: dy, cut into boxes", mode=say(mode)),
         colour=palette.Y,
         shade=shade,
         cell=27,
@@ -128,8 +131,8 @@ def _boxes(dy: np.ndarray, shape: tuple[int, int], mode: str) -> Figure:
         )
         if down and across:
             frames.append(top.box(down, across))
-            top.spot((say("{mode} box", mode=mode), h, w), frames[-1], bottom.notes[key])
-            top.links.append(((say("{mode} box", mode=mode), h, w), key))
+            top.spot((f"{mode} box", h, w), frames[-1], bottom.notes[key])
+            top.links.append(((f"{mode} box", h, w), key))
     top.path(outline(frames), stroke=palette.INK, weight=1.5)
     panel = Figure(320)
     panel.place(draw.column(top, bottom, gap=12, align="origin"))
@@ -140,11 +143,11 @@ def boxes_picture(height: int, width: int, dy_height: int, dy_width: int) -> Pic
     dy = np.fromfunction(lambda h, w: (3 * h + w + w // 3) % 5 + 1, (dy_height, dy_width))
     boxes = height * width
     empty = boxes - min(height, dy_height) * min(width, dy_width)
-    point = say("dy and dx both add up to {sum:g}, in either mode", sum=dy.sum())
+    point = say("dy and dx both add up to {total:g}, in either mode", total=dy.sum())
     if empty:
         point += say(". Empty boxes: {empty} of {boxes}", empty=empty, boxes=boxes)
     panels = draw.row(*(_boxes(dy, (height, width), mode) for mode in MODES))
-    return Picture(draw.column(draw.headline(point), panels), point, pinned=(say("plain dx"), 0, 0))
+    return Picture(draw.column(draw.headline(point), panels), point, pinned=("plain dx", 0, 0))
 
 
 @register

@@ -48,10 +48,10 @@ def _map(exact: bool) -> Figure:
     for backward, left in ((True, 0), (False, 195)):
         pairs = [p for p, s in slips(exact).items() if (s.copied == s.unrounded) == backward]
         _mark(figure, [(left, -17, CELL, CELL), *(_cell(*pair) for pair in pairs)], backward)
-        label = say(
-            "the {value} pass slips ({count})",
-            value="backward" if backward else "forward",
-            count=len(pairs),
+        label = (
+            say("the backward pass slips ({count})", count=len(pairs))
+            if backward
+            else say("the forward pass slips ({count})", count=len(pairs))
         )
         figure.text((left + 13, -14), label, size=SMALL_SIZE)
     for pair in slips(exact):
@@ -79,10 +79,10 @@ def _working(axis: NearestAxis, slip: Slip) -> Figure:
         (
             say("Backward: dy[{j}] goes to dx[{credited}]", j=j, credited=slip.credited),
             say(
-                "{backward}\nRound up: the run of x[{edge}] starts at {ceiling_edges}.",
+                "{backward}\nRound up: the run of x[{edge}] starts at {start}.",
                 backward=backward,
                 edge=edge,
-                ceiling_edges=axis.ceiling_edges(edge),
+                start=axis.ceiling_edges(edge),
             ),
             palette.GOOD if slip.credited == edge else palette.BAD,
         ),
@@ -111,9 +111,9 @@ def map_picture(inputs: int, outputs: int, exact: bool) -> Picture:
     )
     figure.text((SIDE + 28, SIDE - 6), say("Click a mark to see its arithmetic."), muted=True)
     point = say(
-        "In float32, {count} of {largest:,} size pairs misplace a gradient",
+        "In float32, {count} of {pairs:,} size pairs misplace a gradient",
         count=len(slips(exact)),
-        largest=LARGEST**2,
+        pairs=LARGEST**2,
     )
     whole = draw.column(draw.headline(point), figure, gap=12)
     return Picture(whole, point, pinned=("pair", inputs, outputs) if slip else None)
@@ -126,7 +126,9 @@ def nearest_rounding_map() -> Explorer:
         {
             "inputs": controls.slider(say("pixels of x"), 28, 1, LARGEST),
             "outputs": controls.slider(say("pixels of y"), 4, 1, LARGEST),
-            "exact": controls.choice(say("mode"), False, MODES),
+            "exact": controls.choice(
+                say("mode"), False, {say(mode): on for mode, on in MODES.items()}
+            ),
         },
         picks={"pair": ("inputs", "outputs")},
     )

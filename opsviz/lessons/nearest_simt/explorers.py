@@ -15,7 +15,7 @@ from opsviz.tiling.splits import Cut, GridStride, grid_stride
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 TOY_DX = (2, 3, 4)
 TOY_DY = (4, 7)
@@ -173,7 +173,7 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
             split.loads(),
             cores,
             name,
-            unit="items",
+            unit=later("items"),
             title=name,
             size=(295, 110),
             top=max(busiest, int(shares.loads().max())),
@@ -189,9 +189,9 @@ def loads_picture(images: int, channels: int, side: int, cores: int) -> Picture:
         busiest=busiest,
     )
     batch = say(
-        "With {images}, that core writes {product:,} values of dx.",
+        "With {images}, that core writes {written:,} values of dx.",
         images=counted(images, "image"),
-        product=images * busiest,
+        written=images * busiest,
     )
     heading = draw.column(draw.headline(point), draw.paragraph(batch), gap=4)
     return Picture(
@@ -263,7 +263,7 @@ def magic_picture(divisor: int, number: int) -> Picture:
         (say("shift right by {shift}", shift=prepared.shift), found),
     ]
     table = draw.table(
-        ["step", "bits", "value"],
+        [say("step"), say("bits"), say("value")],
         [(step, f"{value:0{WORD_BITS}b}", value) for step, value in steps],
         tints={} if right else {2: palette.BAD},
     )
@@ -276,15 +276,15 @@ def magic_picture(divisor: int, number: int) -> Picture:
     verdict = (
         f"✓ {truth}" if right else say("✗ We get {found}, but {truth}", found=found, truth=truth)
     )
-    lines = {"right": palette.WEIGHT, say("wrong (dashed: the true result)"): palette.BAD}
+    lines = {say("right"): palette.WEIGHT, say("wrong (dashed: the true result)"): palette.BAD}
     wrong = first_wrong(prepared)
     key = [draw.legend(lines, 250)] if wrong else []
     working = draw.column(table, draw.paragraph(verdict, bold=True), *key, gap=10)
     reach = say("below z = {wrong}", wrong=wrong) if wrong else say("for every z")
     point = say(
-        "Dividing by {divisor} in {word_bits} bits is right {reach}",
+        "Dividing by {divisor} in {bits} bits is right {reach}",
         divisor=divisor,
-        word_bits=WORD_BITS,
+        bits=WORD_BITS,
         reach=reach,
     )
     return Picture(
