@@ -16,13 +16,17 @@ from opsviz.draw.traffic import byte_size
 from opsviz.lessons.workbench import report
 from opsviz.lessons.workbench.operators import OPERATORS
 from opsviz.lessons.workbench.picture import PlansPicture
-from opsviz.widgets import ahead, explore
+from opsviz.widgets import ahead, controls, explore
 from tests.page import Page
 from tests.recorded import plans
 from tests.test_typed import REFUSED, SHAPE_FORMS
 
 PRESETS = {name: operator.presets for name, operator in OPERATORS.items()}
 every_operator = pytest.mark.parametrize("operator", PRESETS)
+
+
+def values_of(control):
+    return controls.option_values(control) if hasattr(control, "options") else [True, False]
 
 
 def words(svg):
@@ -87,7 +91,7 @@ def test_no_menu_gives_an_error_on_any_preset(operator):
         bench.controls["preset"].value = preset
         for name, control in visible(bench).items():
             if name not in ("operator", "preset") and not isinstance(control, ipywidgets.Text):
-                for value in getattr(control, "options", (True, False)):
+                for value in values_of(control):
                     control.value = value
                     assert bench.error is None, (preset, name, value)
 
@@ -97,7 +101,7 @@ def test_no_walk_through_the_menus_gives_an_error():
     for _ in range(80):
         menus = [c for c in visible(bench).values() if not isinstance(c, ipywidgets.Text)]
         control = rng.choice(menus)
-        control.value = rng.choice(getattr(control, "options", (True, False)))
+        control.value = rng.choice(values_of(control))
         assert bench.error is None
         assert remade(bench)["b" if len(bench.plans) > 1 else "plan"] == bench.plans[-1]
 
@@ -165,6 +169,11 @@ def test_typing_a_chips_numbers_makes_it_custom():
     bench = explore("workbench", chip="Ascend950PR_9579", ub_bytes="100,000")
     assert (bench.controls["chip"].value, bench.plans[0].chip) == ("custom", Chip(56, 0, 100000))
     assert bench.set(chip="ascend950").controls["ub_bytes"].value == "253952"
+
+
+def test_a_chip_without_a_name_is_called_custom():
+    plan = tiling.avg_pool_grad((8, 6, 1), 2, 2, chip=Chip(4, 0, 8192))
+    assert "On a custom chip." in words(PlansPicture([plan], "traffic").svg)
 
 
 def test_the_format_reorders_a_preset_but_not_a_typed_shape():
@@ -295,7 +304,7 @@ def test_a_redraw_makes_the_plan_once(monkeypatch):
 
 def test_the_menu_offers_only_chips_that_fit():
     bench = explore("workbench", chip="Ascend950DT_9571")
-    assert bench.controls["chip"].options == ("ascend950", "Ascend950DT_9571", "custom")
+    assert values_of(bench.controls["chip"]) == ["ascend950", "Ascend950DT_9571", "custom"]
     assert (
         "ascend950" not in bench.set(operator="upsample_bilinear2d_grad").controls["chip"].options
     )

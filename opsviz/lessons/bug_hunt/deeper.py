@@ -203,7 +203,7 @@ def _judge_overflow(answer: Any) -> Miss | None:
     return (
         None
         if need > UB_BYTES
-        else Miss(say("That fits, with {difference:,} bytes to spare.", difference=UB_BYTES - need))
+        else Miss(say("That fits, with {spare:,} bytes to spare.", spare=UB_BYTES - need))
     )
 
 
@@ -212,9 +212,9 @@ def _judge_channels(answer: Any, values: int, slots: int, ub_bytes: int) -> Miss
     if (need := kernel_bytes(values, slots, channels)) > ub_bytes:
         return Miss(
             say(
-                "With {channels} in a chunk, the kernel takes {difference:,} bytes too many.",
+                "With {channels} in a chunk, the kernel takes {excess:,} bytes too many.",
                 channels=channels,
-                difference=need - ub_bytes,
+                excess=need - ub_bytes,
             )
         )
     spare = ub_bytes - kernel_bytes(values, slots, channels + 1)

@@ -46,7 +46,7 @@ def _judge_strips(jobs: Any, width: int, cores: int) -> Miss | None:
     if strays := takers.keys() - set(range(strips)):
         return Miss(
             say(
-                "There is no strip {min}: the last is {strips}.", min=min(strays), strips=strips - 1
+                "There is no strip {stray}: the last is {last}.", stray=min(strays), last=strips - 1
             )
         )
     for strip in range(strips):

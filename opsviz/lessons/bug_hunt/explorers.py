@@ -17,7 +17,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 
 @dataclass(frozen=True)
@@ -58,37 +58,37 @@ def _scatter(index: str, columns: int) -> Plan:
 
 
 SWEEPS = {
-    say("Practice (spoils nothing)"): Sweep(
+    later("Practice (spoils nothing)"): Sweep(
         say("Bilinear upsampling of one row"),
         (say("width of x"), say("width of y")),
         range(1, 9),
         range(64, 1537, 64),
         lambda inputs, outputs: tiling.upsample_bilinear2d_grad((1, 1, 1, inputs), (1, outputs)),
     ),
-    say("Answer to puzzle 1"): Sweep(
+    later("Answer to puzzle 1"): Sweep(
         say("Bilinear upsampling by 2"),
-        ("cores", say("width of x")),
+        (say("cores"), say("width of x")),
         (8, 12, 16, 20, 24),
         range(16, 721, 16),
         lambda cores, width: tiling.upsample_bilinear2d_grad(
             (1, 1, 4, width), (8, 2 * width), chip=Chip(2 * cores, cores, 196352)
         ),
     ),
-    say("Answer to puzzle 2"): Sweep(
+    later("Answer to puzzle 2"): Sweep(
         say("ScatterMean of src (4, n, 2) along dim 0"),
         ("index", "n"),
         ("(4,)", "(4, 1)", "(4, n)"),
         range(1, 13),
         _scatter,
     ),
-    say("Answer to puzzle 4"): Sweep(
+    later("Answer to puzzle 4"): Sweep(
         say("Average pooling"),
         (say("axes of x"), say("numbers in ksize: the window meant")),
         ("NHWC", "NCHW", "HWC", "CHW"),
         list(KSIZES),
         _pooling,
     ),
-    say("Answer to puzzle 7"): Sweep(
+    later("Answer to puzzle 7"): Sweep(
         say("Batch norm of x (N, 2, 72, W)"),
         ("N", "W"),
         range(896, 1345, 64),
@@ -113,8 +113,9 @@ def sweep_picture(sweep: str, tests: int) -> Picture:
     for cell in tried:
         grid.circle(grid.middle(*cell), min(9, grid.cell_width / 2 - 1), "none", stroke=palette.INK)
     for (r, c), sentence in failures.items():
-        where = f"{chosen.axes[0]} {chosen.rows[r]}, {chosen.axes[1]} {chosen.columns[c]}"
-        grid.spot(("input", r, c), grid.box(r, c), f"{where}. {sentence}")
+        row, column = f"{chosen.axes[0]} {chosen.rows[r]}", f"{chosen.axes[1]} {chosen.columns[c]}"
+        note = say("{row}, {column}. {defect}", row=row, column=column, defect=sentence)
+        grid.spot(("input", r, c), grid.box(r, c), note)
     grid.add_ticks(chosen.rows, chosen.columns, chosen.axes)
 
     found = sum(cell in failures for cell in tried)
@@ -127,10 +128,10 @@ def sweep_picture(sweep: str, tests: int) -> Picture:
     )
     chance = say("under 1%") if 0 < missed < 0.01 else f"{missed:.0%}"
     odds = say(
-        "Rings: {tests}, with {hits}. The chance of no hit in {other_tests} is {chance}.",
+        "Rings: {tests}, with {hits}. The chance of no hit in {tries} is {chance}.",
         tests=counted(tests, "random test"),
         hits=counted(found, "hit"),
-        other_tests=counted(tests, "test"),
+        tries=counted(tests, "test"),
         chance=chance,
     )
     whole = draw.column(draw.headline(point), grid, draw.paragraph(odds), gap=14)
@@ -149,7 +150,9 @@ def defect_sweep() -> Explorer:
     return Explorer(
         sweep_picture,
         {
-            "sweep": controls.choice(say("sweep"), next(iter(SWEEPS)), list(SWEEPS)),
+            "sweep": controls.choice(
+                say("sweep"), next(iter(SWEEPS)), {say(name): name for name in SWEEPS}
+            ),
             "tests": controls.slider(say("random tests"), 6, 1, 60),
         },
         limits={"tests": most_tests},

@@ -18,12 +18,14 @@ def show_strips(jobs: Sequence[Sequence[int]]) -> Picture:
         cores = [core for core, job in enumerate(jobs) if strip in job]
         height, middle = STRIP_HEIGHT / len(cores), (place + 0.5) * width
         wide = width > 60
-        figure.text((middle, -12), f"{'strip ' * wide}{strip}", "middle", 12, muted=True)
+        label = say("strip {strip}", strip=strip) if wide else str(strip)
+        figure.text((middle, -12), label, "middle", 12, muted=True)
         for row, core in enumerate(cores):
             box = (place * width + 2, row * height + 1, width - 4, height - 2)
             figure.rect(box, palette.core_colour(core), 0.5)
             if height >= 14:
-                figure.text((middle, (row + 0.5) * height), f"{'core ' * wide}{core}", "middle")
+                label = say("core {core}", core=core) if wide else str(core)
+                figure.text((middle, (row + 0.5) * height), label, "middle")
     point = say("Whole strips first; groups of cores split the rows of the rest")
     return Picture(draw.column(draw.headline(point), figure, gap=10), point)
 

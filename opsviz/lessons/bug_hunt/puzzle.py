@@ -49,5 +49,5 @@ def several(name: str, value: Any) -> Any:
 
 def parts(answer: Any, *names: str) -> tuple[Any, ...]:
     if not isinstance(answer, tuple | list) or len(answer) != len(names):
-        raise ValueError(f"give ({', '.join(names)})")
+        raise ValueError(say("give ({names})", names=", ".join(names)))
     return tuple(answer)

@@ -21,7 +21,7 @@ from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 LINE, GAP = 21, 18
 MOST_LINES, MOST_LETTERS = 10, 48
@@ -41,8 +41,8 @@ def failing_test() -> tuple[Plan, Plan]:
 
 def _examples() -> dict[str, Pasted]:
     return {
-        say("nearest: a test that fails"): _pasted(*failing_test()),
-        say("batch norm: 32-bit words"): _pasted(tiling_data.example("RASplitR")),
+        later("nearest: a test that fails"): _pasted(*failing_test()),
+        later("batch norm: 32-bit words"): _pasted(tiling_data.example("RASplitR")),
     }
 
 
@@ -51,10 +51,7 @@ def _pasted(*plans: Plan) -> Pasted:
     members = " ".join(
         f"{kind}{'_t' * (kind != 'float')} {name};" for name, kind, _ in struct.fields
     )
-    return Pasted(
-        say("struct {name} {{ {members} }};", name=struct.name, members=members),
-        *map(tiling_data.dump_of, plans),
-    )
+    return Pasted(f"struct {struct.name} {{ {members} }};", *map(tiling_data.dump_of, plans))
 
 
 def _shown(value: Any) -> str:
@@ -113,25 +110,19 @@ def _decoded(pasted: Pasted, name: str, whole: bool) -> tuple[str, dict[str, str
     header, wanted = Header(pasted.struct), name.strip() or None
     found = reading(pasted.dump, header, wanted, whole)
     struct, word, data = found
-    words = counted(len(data) // structs.size_of(word), f"{word} word")
-    point, differing = (
-        say(
-            "{short}: {size:,} bytes in {words}",
-            short=_short(struct.name),
-            size=struct.size,
-            words=words,
-        ),
-        {},
+    count = len(data) // structs.size_of(word)
+    words = say("1 {word} word" if count == 1 else "{count:,} {word} words", count=count, word=word)
+    point = say(
+        "{name}: {size:,} bytes in {words}", name=_short(struct.name), size=struct.size, words=words
     )
+    differing = {}
     if pasted.expected.strip():
         other = reading(pasted.expected, header, wanted, whole, say("the expected dump"))
         differing = {
-            field: say(
-                "{shown} (expected {other_shown})", shown=_shown(value), other_shown=_shown(right)
-            )
+            field: say("{value} (expected {right})", value=_shown(value), right=_shown(right))
             for field, (value, right) in differences(found, other).items()
         }
-        point += f"; {counted(len(differing), 'field differs', 'fields differ')}"
+        point += say("; {differ}", differ=counted(len(differing), "field differs", "fields differ"))
         point += say(", and the holes differ") * (_holes(found) != _holes(other))
     elif any(_holes(found)):
         point += say("; its holes are not zero")
@@ -145,13 +136,14 @@ def dump_picture(struct: str, dump: str, expected: str, name: str, whole: bool) 
     remarks = []
     if count < len(listed):
         table, count = _columns(differing or listed, differing)
-        which = (
-            say("of those that differ")
-            if differing
-            else say("of {count:,} fields", count=len(listed))
-        )
         remarks.append(
-            say("The first {count} {which}. All are listed below.", count=count, which=which)
+            say(
+                "The first {count} of those that differ. All are listed below."
+                if differing
+                else "The first {count} of {total:,} fields. All are listed below.",
+                count=count,
+                total=len(listed),
+            )
         )
     if dump[-1].isdigit():
         remarks.append(
@@ -165,7 +157,9 @@ class DumpReader(Explorer):
     def __init__(self) -> None:
         self._examples = _examples()
         first, texts = next(iter(self._examples.items()))
-        menu = controls.choice(say("example"), first, [*self._examples, OWN])
+        menu = controls.choice(
+            say("example"), first, {say(one): one for one in (*self._examples, OWN)}
+        )
         name, whole = controls.text(say("name"), "", 250), controls.switch("whole=True")
         name.placeholder = say("a struct or key, if several")
         hints = (
@@ -173,8 +167,9 @@ class DumpReader(Explorer):
             say("paste it from the test"),
             say("optional: a second dump"),
         )
+        labels = say("struct"), say("dump"), say("expected")
         boxes = dict(
-            zip(Pasted._fields, map(controls.text_area, Pasted._fields, texts, hints), strict=True)
+            zip(Pasted._fields, map(controls.text_area, labels, texts, hints), strict=True)
         )
         boxes["dump"].rows = boxes["expected"].rows = 2
         self.fields_box = ipywidgets.HTML()

@@ -12,7 +12,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 TABLE_ROWS = 8
 
@@ -24,11 +24,11 @@ def field_colour(field: Field) -> str:
 
 
 def _word_note(word: int, held: Sequence[Field], values: Mapping[str, float], data: bytes) -> str:
-    names = " and ".join(field.name for field in held)
+    names = say(" and ").join(field.name for field in held)
     if not held:
         return say("{word} is a hole, which the tiler has set to zero.", word=word)
     if held[0].type == "float":
-        bits = " and ".join(f"0x{data[f.span.start : f.span.stop][::-1].hex()}" for f in held)
+        bits = say(" and ").join(f"0x{data[f.span.start : f.span.stop][::-1].hex()}" for f in held)
         return say(
             "{word} is the bit pattern of {names}, read as an integer: {bits}.",
             word=word,
@@ -53,11 +53,11 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
     struct, data = tiling_data.struct_of(plan), tiling_data.pack(plan)
     values, (padding,) = struct.unpack(data), struct.padding
     rows = [(field.type, field.name, f"{values[field.name]:,}") for field in struct.fields]
-    table = draw.table(("type", "field", "value"), rows, "field")
+    table = draw.table((say("type"), say("field"), say("value")), rows, "field")
     runs = [
         (("bytes", place), f.span, f.name, field_colour(f)) for place, f in enumerate(struct.fields)
     ]
-    memory = byte_lines(data, [*runs, (("padding",), padding, "hole", draw.HATCH)])
+    memory = byte_lines(data, [*runs, (("padding",), padding, say("hole"), draw.HATCH)])
 
     links: list[tuple[Key, Key]] = []
     notes: dict[Key, str] = {
@@ -82,9 +82,9 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
     for place, field in enumerate(struct.fields):
         links.append((("field", place), ("bytes", place)))
         notes["field", place] = notes["bytes", place] = say(
-            "{field.name} = {values:,} lies in bytes {field.offset} to {last}, lowest byte first.",
+            "{field.name} = {value:,} lies in bytes {field.offset} to {last}, lowest byte first.",
             field=field,
-            values=values[field.name],
+            value=values[field.name],
             last=field.span[-1],
         )
 
@@ -94,18 +94,18 @@ def bytes_picture(channels: int, height: int, width: int, factor: int, word: str
     figure.place(draw.add_title(memory, say("Its bytes, in hexadecimal")), 310, 0)
     figure.place(draw.add_title(words, say("Its dump, in {word} words", word=word)), 580, 0)
     point = say(
-        "{count} fields and a hole of {other_count} bytes make {size} bytes, which a test prints "
-        "as {quotient} words",
+        "{count} fields and a hole of {hole} bytes make {size} bytes, which a test prints "
+        "as {words} words",
         count=len(struct.fields),
-        other_count=len(padding),
+        hole=len(padding),
         size=struct.size,
-        quotient=struct.size // size,
+        words=struct.size // size,
     )
     key = {
-        "counts": palette.NEUTRAL,
+        say("counts"): palette.NEUTRAL,
         say("shape of dx"): palette.X,
         say("sides of dy"): palette.Y,
-        "scales": palette.WEIGHT,
+        say("scales"): palette.WEIGHT,
     }
     figure.place(draw.legend(key), 280, figure.bottom + 10)
     pinned = ("word", 2 * LINE_BYTES // size)
@@ -176,7 +176,7 @@ def stale_picture(plan: Plan, word: int, stage0: bool, stage2: bool, fold: bool)
         if place >= len(copy_names):
             sentence += say(" The copy ends before it.")
         elif (reader := copy_names[place]) == name:
-            verdict = "right"
+            verdict = say("right")
             sentence += say(" The copy agrees.")
         else:
             meant = written[reader]
@@ -195,19 +195,25 @@ def stale_picture(plan: Plan, word: int, stage0: bool, stage2: bool, fold: bool)
     first = min(max(word - 2, 0), len(names) - TABLE_ROWS)
     shown = range(first, first + TABLE_ROWS)
     table = draw.table(
-        ("word", say("the host writes"), "value", say("the copy reads it as"), "verdict"),
+        (
+            say("word"),
+            say("the host writes"),
+            say("value"),
+            say("the copy reads it as"),
+            say("verdict"),
+        ),
         rows[shown.start : shown.stop],
         tints={place - first: colour for place, colour in tints.items() if place in shown},
     )
     wrong = sum(written[name] != value for name, value in read.items())
     point = say(
         "{size} bytes read as {copy_size}: {fields} shifted, {wrong} with a wrong value, "
-        "{difference} bytes never read",
+        "{unread} bytes never read",
         size=host.size,
         copy_size=copy.size,
         fields=counted(len(tints), "field"),
         wrong=wrong,
-        difference=host.size - copy.size,
+        unread=host.size - copy.size,
     )
     key = {
         say("+ missing from the copy"): palette.WEIGHT,
@@ -223,11 +229,11 @@ def stale_struct() -> Explorer:
     plan = tiling_data.example("RARSplitCoreR1")
     word = controls.slider(say("word"), 18, 0, len(tiling_data.struct_of(plan).fields) - 1)
     plans = {
-        say("a toy"): plan,
-        say("64 RGB images"): tiling.batch_norm_grad((64, 3, 224, 224)),
+        later("a toy"): plan,
+        later("64 RGB images"): tiling.batch_norm_grad((64, 3, 224, 224)),
     }
 
-    case = controls.choice(say("shape"), say("a toy"), list(plans))
+    case = controls.choice(say("shape"), "a toy", {say(name): name for name in plans})
     repairs = {
         "stage0": controls.switch(say("restore word 18")),
         "stage2": controls.switch(say("restore word 34")),
@@ -264,8 +270,8 @@ def registry_picture(registered: Mapping[int, Struct], keys: Sequence[int]) -> P
     figure.text((300, -14), say("struct"), bold=True)
     missing = sum(key not in registered for key in keys)
     point = say(
-        "{difference} of {keys} are registered",
-        difference=len(keys) - missing,
+        "{known} of {keys} are registered",
+        known=len(keys) - missing,
         keys=counted(len(keys), "key"),
     )
     if missing:

@@ -33,12 +33,12 @@ def failing_test_picture() -> Picture:
             _box(figure, left, right, y, str(word), palette.BAD if differs else palette.NEUTRAL)
         if differs:
             figure.text(((left + right) / 2, 138), say("differs"), "middle", SMALL_SIZE, bold=True)
-    for y, label in ((0, "fields"), (62, "actual"), (96, "expected")):
+    for y, label in ((0, say("fields")), (62, say("actual")), (96, say("expected"))):
         figure.text((-8, y + HEIGHT / 2), label, "end", bold=True)
     point = say(
-        "The tiler fills in {count} fields. Its test prints {other_count} numbers",
+        "The tiler fills in {count} fields. Its test prints {words} numbers",
         count=len(struct.fields),
-        other_count=len(actual),
+        words=len(actual),
     )
     return Picture(draw.column(draw.headline(point), figure), point + say(", and two are wrong."))
 
@@ -58,15 +58,15 @@ def hole_picture(types: Mapping[str, str]) -> Picture:
             left, right = field.offset * scale, field.span.stop * scale
             _box(figure, left, right, y, field.name, field_colour(field))
         figure.hatch((run.start * scale, y, len(run) * scale - 2, HEIGHT) for run in struct.padding)
-    name, _, offset = sides["the kernel reads"].fields[1]
+    name, _, offset = sides[say("the kernel reads")].fields[1]
     figure.rect((offset * scale - 1, -6, 8 * scale, 46 + HEIGHT + 12), palette.BAD, 0.2)
     for byte in range(0, 25, 4):
         figure.text((byte * scale, -16), str(byte), "middle", SMALL_SIZE, muted=True)
     figure.text((-16, -16), say("byte"), "end", SMALL_SIZE, muted=True)
     point = say(
-        "The kernel takes bytes {offset} to {other_offset} for {name}, whatever we put there",
-        offset=offset,
-        other_offset=offset + 7,
+        "The kernel takes bytes {first} to {last} for {name}, whatever we put there",
+        first=offset,
+        last=offset + 7,
         name=name,
     )
     return Picture(draw.column(draw.headline(point), figure), point)

@@ -30,7 +30,7 @@ class Workbench(Explorer):
             ipywidgets.HTML() for _ in range(3)
         ]
         self._folds = ipywidgets.Accordion(folded).add_class("ov-below")
-        show = controls.choice(say("show"), "traffic", list(VIEWS))
+        show = controls.choice(say("show"), "traffic", {say(view): view for view in VIEWS})
         compare = controls.switch(say("keep this plan as A, and compare"))
         compare.observe(self._keep, "value")
         self.save_button = ipywidgets.Button(description=say("Save as SVG"))

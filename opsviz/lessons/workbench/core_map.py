@@ -15,7 +15,7 @@ from opsviz.tiling.batch_norm.layout import InferenceTiles
 from opsviz.tiling.bilinear.layout import STRIP, Pass
 from opsviz.tiling.pooling.layout import TiledPool
 from opsviz.tiling.splits import Box, Cut, GridStride, ceil_div
-from opsviz.words import counted, say, spanned
+from opsviz.words import counted, noun, say, spanned
 
 RUNS_A_LINE = 16
 MAX_LINES = 6
@@ -38,19 +38,20 @@ class CoreMap:
         """Each core has the next `sizes[core]` items."""
         edges = list(accumulate(np.asarray(sizes).tolist(), initial=0))
         runs = [(range(*ends), core) for core, ends in enumerate(pairwise(edges))]
-        return self._wrapped(runs, unit, f"{counted(edges[-1], unit)} {whose}.", box_of)
+        caption = say("{items} {whose}.", items=counted(edges[-1], unit), whose=whose)
+        return self._wrapped(runs, unit, caption, box_of)
 
     def tiles(self, layout: TiledPool | InferenceTiles) -> Figure:
         whose = say(
             "of {tile}, with dx seen as {shape}", tile=layout.tile, shape=layout.problem.shape
         )
-        return self.shares(layout.shares.loads(), "tile", whose, layout.tiles.box)
+        return self.shares(layout.shares.loads(), noun("tile"), whose, layout.tiles.box)
 
     def dealt(self, split: GridStride, unit: str, whose: str) -> Figure:
         turns = Cut(min(split.items, split.stride), split.threads).pieces()
         caption = say(
-            "{counted} {whose}, dealt {threads:,} at a time.",
-            counted=counted(split.items, unit),
+            "{items} {whose}, dealt {threads:,} at a time.",
+            items=counted(split.items, unit),
             whose=whose,
             threads=split.threads,
         )
@@ -74,9 +75,9 @@ class CoreMap:
                 boxes.append((units, pixels, core))
                 notes.append(
                     say(
-                        "{pixels} of {spanned}",
+                        "{pixels} of {units}",
                         pixels=spanned("pixel", pixels),
-                        spanned=spanned(one.unit, units),
+                        units=spanned(one.unit, units),
                     )
                 )
         shape = one.units, one.axis.inputs
@@ -88,15 +89,14 @@ class CoreMap:
             boxes = [(pixels, units, core) for units, pixels, core in boxes]
         size = self.width - 4, min(64, max(32, 16 * lines))
         figure = self._boxes(shape, boxes, notes, f"{self.name} {one.name}", size)
-        return self._captioned(
-            say(
-                "The {name} pass: {first} down, {axes} across.",
-                name=one.name,
-                first=axes[0],
-                axes=axes[1],
-            ),
-            figure,
+        caption = say(
+            "The width pass: {down} down, {across} across."
+            if one.name == "width"
+            else "The height pass: {down} down, {across} across.",
+            down=axes[0],
+            across=axes[1],
         )
+        return self._captioned(caption, figure)
 
     def _wrapped(self, runs: list[Run], unit: str, caption: str, box_of: BoxOf = None) -> Figure:
         """One long line of items, broken between runs as text is between words."""
@@ -108,7 +108,7 @@ class CoreMap:
             line = place // count
             first = runs[line * count][0].start
             if place % count == 0:
-                starts.append(f"{unit} {first:,}")
+                starts.append(spanned(unit, range(first, first + 1)))
             across = range(items.start - first, items.stop - first)
             boxes.append((range(line, line + 1), across, core))
             note = spanned(unit, items)

@@ -1,7 +1,7 @@
 """The workbench's controls, how they follow one another, and the plan that they stand for."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import ipywidgets
@@ -13,9 +13,9 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.controls import OWN
 from opsviz.widgets.explorer import Moves
-from opsviz.words import say
+from opsviz.words import later, say
 
-CUSTOM = "custom"
+CUSTOM = later("custom")
 MAX_CORES = 256
 CHIP_PARTS = ("vector_cores", "cube_cores", "ub_bytes")
 # Control -> (its width in pixels, what it shows while empty).
@@ -28,20 +28,18 @@ TYPED = {
     "scales_w": (170, "scale_factor"),
     "step_h": (190, "1 / scale_factor"),
     "step_w": (190, "1 / scale_factor"),
-    "index_shape": (220, "optional"),
+    "index_shape": (220, say("optional")),
     "out_shape": (300, ""),
-    "count_shape": (220, "optional"),
+    "count_shape": (220, say("optional")),
     "dim": (110, "0"),
-    "grad_shape": (210, "optional"),
+    "grad_shape": (210, say("optional")),
 }
 ROWS = (
-    say("operator preset"),
-    say("shape ksize strides output_size index_shape count_shape"),
-    say(
-        "out_shape dim data_format padding dtype grad_shape weight_dtype training scales_h "
-        "scales_w step_h step_w align_corners"
-    ),
-    say("chip vector_cores cube_cores ub_bytes name"),
+    "operator preset",
+    "shape ksize strides output_size index_shape count_shape",
+    "out_shape dim data_format padding dtype grad_shape weight_dtype training scales_h "
+    "scales_w step_h step_w align_corners",
+    "chip vector_cores cube_cores ub_bytes name",
 )
 
 
@@ -87,30 +85,34 @@ def _named(text: str, operator: Operator) -> dict[str, Any]:
     return {"chip": read_chip(chip, family=operator.family)}
 
 
-def _menu(label: str, options: Any) -> ipywidgets.Dropdown:
-    return ipywidgets.Dropdown(options=options, description=label)
+def _options(values: Iterable[str]) -> dict[str, str]:
+    return {say(value): value for value in values}
+
+
+def _menu(label: str, values: Iterable[str]) -> ipywidgets.Dropdown:
+    return ipywidgets.Dropdown(options=_options(values), description=label)
 
 
 class Form:
     def __init__(self) -> None:
         self.controls: dict[str, ipywidgets.Widget] = {
-            "operator": _menu("operator", list(OPERATORS)),
-            "preset": _menu("preset", [OWN]),
+            "operator": _menu(say("operator"), OPERATORS),
+            "preset": _menu(say("preset"), [OWN]),
             "data_format": _menu("data_format", ["NCHW", "NHWC"]),
             "padding": _menu("padding", ["VALID", "SAME"]),
             "dtype": _menu("dtype", arguments.DEVICE_DTYPES),
-            "weight_dtype": _menu("weight_dtype", ["float32", say("as dtype")]),
-            "training": controls.switch(say("training")),
+            "weight_dtype": _menu("weight_dtype", ["float32", later("as dtype")]),
+            "training": controls.switch("training"),
             "align_corners": controls.switch("align_corners"),
             **{name: controls.text(name, "", width) for name, (width, _) in TYPED.items()},
-            "chip": _menu("chip", [CUSTOM]),
+            "chip": _menu(say("chip"), [CUSTOM]),
             **{name: controls.text(name, "", 145) for name in CHIP_PARTS},
             "name": controls.text(say("paste"), "", 200),
         }
         for name, (_, placeholder) in TYPED.items():
             self.controls[name].placeholder = placeholder
         self.controls["name"].placeholder = say("a chip or a dtype")
-        self.controls["out_shape"].description = "buckets or out_shape"
+        self.controls["out_shape"].description = say("buckets or out_shape")
         self.rows = [[self.controls[name] for name in row.split()] for row in ROWS]
         self.on_change: dict[str, Callable[..., Moves]] = {
             **dict.fromkeys(TYPED, lambda: {"preset": OWN}),
@@ -138,10 +140,10 @@ class Form:
         for name, control in self.controls.items():
             control.layout.display = None if name in needed else "none"
         self.controls["shape"].description = next(iter(operator.controls))
-        self.controls["preset"].options = (*operator.presets, OWN)
+        self.controls["preset"].options = _options([*operator.presets, OWN])
         if moves.get("chip", CUSTOM) != CUSTOM:
             names = [*chips_of(operator.family), moves["chip"], CUSTOM]
-            self.controls["chip"].options = tuple(dict.fromkeys(names))
+            self.controls["chip"].options = _options(names)
         if "shape" in moves or self.controls["shape"].value != self._untouched_shape:
             self._untouched_shape = moves.get("shape")
         self._implied_layout = typed.layout(moves.get("shape", self.controls["shape"].value))

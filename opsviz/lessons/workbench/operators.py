@@ -20,7 +20,7 @@ from opsviz.tiling.nearest import tiler as nearest
 from opsviz.tiling.plan import Plan
 from opsviz.tiling.pooling import tiler as pooling
 from opsviz.tiling.scatter import tiler as scatter
-from opsviz.words import counted, say
+from opsviz.words import counted, noun, say
 
 Args = dict[str, Any]
 
@@ -76,7 +76,7 @@ class Pooling(Operator):
 
     def core_map(self, plan: Plan, maps: CoreMap) -> Figure:
         if plan.template == "simt":
-            return maps.dealt(plan.layout.cells, "cell", say("of dx"))
+            return maps.dealt(plan.layout.cells, noun("cell"), say("of dx"))
         return maps.tiles(plan.layout)
 
 
@@ -87,7 +87,7 @@ class Nearest(Operator):
         return _decimals(args, "scales_h", "scales_w")
 
     def core_map(self, plan: Plan, maps: CoreMap) -> Figure:
-        return maps.dealt(plan.layout.items, "pixel", say("of one image of dx"))
+        return maps.dealt(plan.layout.items, noun("pixel"), say("of one image of dx"))
 
 
 class Bilinear(Operator):
@@ -115,9 +115,9 @@ class BatchNorm(Operator):
         layout, problem = plan.layout, plan.layout.problem
         if not plan.args["training"]:
             return maps.tiles(layout)
-        unit, values = "channel", problem.values_per_channel
+        unit, values = noun("channel"), problem.values_per_channel
         if "split" in plan.template:
-            unit, values = "row", math.prod(problem.shape[1:])
+            unit, values = noun("row"), math.prod(problem.shape[1:])
         return maps.shares(
             layout.shares.loads(), unit, say("of dx, each of {values:,} values", values=values)
         )
@@ -147,13 +147,17 @@ class ScatterMean(Operator):
         if plan.template == "no_tail":
             loads = layout.ranges.loads().tolist() * layout.heads
             return maps.shares(
-                loads, "bucket", say("of {heads}", heads=counted(layout.heads, "head"))
+                loads, noun("bucket"), say("of {heads}", heads=counted(layout.heads, "head"))
             )
         if plan.template == "no_tail_multihead":
             each = counted(layout.buckets, "bucket")
-            return maps.shares(layout.shares.loads(), "head", say("of {each} each", each=each))
+            return maps.shares(
+                layout.shares.loads(), noun("head"), say("of {each} each", each=each)
+            )
         each = counted(layout.tail, "value")
-        return maps.shares(layout.shares.loads(), "line", say("of src, each of {each}", each=each))
+        return maps.shares(
+            layout.shares.loads(), noun("line"), say("of src, each of {each}", each=each)
+        )
 
 
 class ScatterMeanDiv(Operator):
@@ -165,7 +169,7 @@ class ScatterMeanDiv(Operator):
     def core_map(self, plan: Plan, maps: CoreMap) -> Figure:
         each = counted(plan.layout.tail, "value")
         return maps.shares(
-            plan.layout.shares.loads(), "line", say("of the sums, each of {each}", each=each)
+            plan.layout.shares.loads(), noun("line"), say("of the sums, each of {each}", each=each)
         )
 
 

@@ -11,8 +11,8 @@ from opsviz.draw.traffic import traffic_bars, traffic_per_core
 from opsviz.lessons.workbench.core_map import CoreMap
 from opsviz.lessons.workbench.form import as_text
 from opsviz.lessons.workbench.operators import OPERATORS
-from opsviz.tiling.plan import Plan
-from opsviz.words import counted, say
+from opsviz.tiling.plan import EFFECTS, Plan
+from opsviz.words import counted, later, say
 
 GAP = 28
 LETTERS = "AB"
@@ -31,7 +31,7 @@ class PlansPicture(Picture):
         prompt = say("The number in a box is a core. Point at it to see its share.") * bool(
             figure.spots
         )
-        super().__init__(figure, ". ".join(points), prompt=prompt)
+        super().__init__(figure, say(". ").join(points), prompt=prompt)
 
 
 def _side_by_side(plans: Sequence[Plan], part: Callable[[int, float], Figure]) -> Figure:
@@ -50,21 +50,17 @@ def _point(plan: Plan) -> str:
 
 def _summary(plan: Plan, point: str, width: float) -> Figure:
     args = ", ".join(f"{name}={as_text(value, '×')}" for name, value in plan.args.items())
+    chip = plan.chip.name or say("a custom chip")
     facts = say(
-        "{op}: {args}. On {name}. {note}",
-        op=plan.op,
-        args=args,
-        name=plan.chip.name,
-        note=plan.chip.note,
+        "{op}: {args}. On {chip}. {note}", op=plan.op, args=args, chip=chip, note=plan.chip.note
     )
     parts = [draw.headline(point, width), draw.paragraph(facts, width, SMALL_SIZE, muted=True)]
     if plan.defects:
-        effects = " and ".join(
-            dict.fromkeys(each.effect.replace("_", " ") for each in plan.defects)
-        )
+        effects = dict.fromkeys(say(EFFECTS[each.effect]) for each in plan.defects)
         warning = Figure()
         warning.rect((0, 0, width, 22), palette.BAD, 0.3)
-        text = f"{counted(len(plan.defects), 'upstream defect')}: {effects}"
+        defects = counted(len(plan.defects), "upstream defect")
+        text = say("{defects}: {effects}", defects=defects, effects=say(" and ").join(effects))
         warning.text((8, 11), text, size=SMALL_SIZE, bold=True)
         parts.insert(1, warning)
     return draw.column(*parts, gap=4)
@@ -91,8 +87,8 @@ def _cores(plans: Sequence[Plan]) -> Figure:
         plan, loads = plans[at], kernels.workload(plans[at])
         stages = "\n".join(
             say(
-                "{name}: {cores} at work; the busiest has {elements}",
-                name=name,
+                "{stage}: {cores} at work; the busiest has {elements}",
+                stage=say(name),
                 cores=counted(int(np.count_nonzero(own)), "core"),
                 elements=counted(int(own.max(initial=0)), "element"),
             )
@@ -104,4 +100,4 @@ def _cores(plans: Sequence[Plan]) -> Figure:
     return _side_by_side(plans, own_map)
 
 
-VIEWS = {"traffic": _traffic, say("core map"): _cores}
+VIEWS = {later("traffic"): _traffic, later("core map"): _cores}

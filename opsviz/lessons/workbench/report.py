@@ -36,17 +36,13 @@ def fields(plans: Sequence[Plan]) -> tuple[str, str]:
     """(a title, HTML). The fields of two plans of one template share a table."""
     first, last = plans[0], plans[-1]
     if len(plans) == 1:
-        return say("Upstream's fields ({count})", count=_count(first)), _table(first) + _dump(
-            first, say("the plan")
-        )
+        title = say("Upstream's fields ({count})", count=_count(first))
+        return title, _table(first) + _dump(first, say("the plan"))
     dumps = "".join(map(_dump, plans, LETTERS))
     if not first.fields or first.fields.keys() != last.fields.keys():
         tables = "".join(map(cards.card, LETTERS, map(_table, plans)))
-        return say(
-            "Upstream's fields (A: {count}, B: {other_count})",
-            count=_count(first),
-            other_count=_count(last),
-        ), tables + dumps
+        title = say("Upstream's fields (A: {a}, B: {b})", a=_count(first), b=_count(last))
+        return title, tables + dumps
     same = {name: value for name, value in first.fields.items() if value == last.fields[name]}
     changed = {
         name: f"{value} → {last.fields[name]}"
@@ -55,9 +51,8 @@ def fields(plans: Sequence[Plan]) -> tuple[str, str]:
     }
     tables = cards.card(say("Different, A → B"), cards.table(changed)) if changed else ""
     tables += cards.card(say("The same in both"), cards.table(same))
-    return say(
-        "Upstream's fields ({differses})", differses=counted(len(changed), "differs", "differ")
-    ), tables + dumps
+    count = counted(len(changed), "differs", "differ")
+    return say("Upstream's fields ({count})", count=count), tables + dumps
 
 
 def _labelled(plans: Sequence[Plan]) -> Iterator[tuple[Plan, str]]:
@@ -65,9 +60,9 @@ def _labelled(plans: Sequence[Plan]) -> Iterator[tuple[Plan, str]]:
 
 
 def _reasons(plan: Plan, title: str) -> str:
-    facts: dict[str, object] = {"template": plan.template, "key": plan.key}
+    facts: dict[str, object] = {say("template"): plan.template, say("key"): plan.key}
     if plan.workspace_bytes is not None:
-        facts["workspace bytes"] = f"{plan.workspace_bytes:,}"
+        facts[say("workspace bytes")] = f"{plan.workspace_bytes:,}"
     return cards.card(title, cards.facts(facts), cards.numbered(plan.why))
 
 

@@ -38,7 +38,7 @@ def scores_of(tiler: Tiler) -> dict[str, int]:
         tried = try_tiler(tiler, rival(layer).problem, rival(layer).plan.chip)
         if fault := describe(tried.error, tiler) if tried.error else tried.value.fault:
             raise ValueError(
-                say("there is no legal plan for {layer}. {fault}", layer=layer, fault=fault)
+                say("there is no legal plan for {layer}. {fault}", layer=say(layer), fault=fault)
             )
         scores[layer] = tried.value.score
     return scores
@@ -59,11 +59,11 @@ def waste_picture(*layers: str) -> Picture:
         sentences.append(
             say(
                 "{layer}: the busiest core moves {ratio:.2f} times the ideal.",
-                layer=layer,
+                layer=say(layer),
                 ratio=ratio,
             )
         )
-        scale = {"top": round(top * theirs.ideal), "reference": ("ideal", theirs.ideal)}
+        scale = {"top": round(top * theirs.ideal), "reference": (say("ideal"), theirs.ideal)}
         charts.append(core_bars(theirs.bytes_moved, title=sentences[-1], size=(560, 84), **scale))
     return Picture(draw.column(*charts, gap=10, align="origin"), " ".join(sentences))
 
@@ -76,24 +76,24 @@ def _board(scores: dict[str, int]) -> Picture:
     rows = []
     for layer, score in scores.items():
         theirs = rival(layer)
-        name = layer + " *" * (theirs.plan.template == "simt")
+        name = say(layer) + " *" * (theirs.plan.template == "simt")
         rows.append((name, theirs.ideal, theirs.score, score))
     losses = sum(own > theirs for _, _, theirs, own in rows)
     point = say(
         "Fewer bytes than upstream on {wins} of {count} layers", wins=_wins(scores), count=len(rows)
     )
-    point += say(", more on {value}", value=losses or "none")
+    point += say(", more on {losses}" if losses else ", more on none", losses=losses)
     note = say(
         "The busiest core's traffic in bytes: a count, not a time. float32, 64 cores.\n* Upstream "
         "uses SIMT here, and every read of every thread counts. A cache may serve many."
     )
-    table = score_table(("layer", "ideal", "upstream", say("this tiler")), rows)
+    table = score_table((say("layer"), say("ideal"), say("upstream"), say("this tiler")), rows)
     whole = draw.column(draw.headline(point), table, draw.paragraph(note, muted=True), gap=6)
     return Picture(whole, point)
 
 
 def _layer(problem: PoolProblem, chip: Chip) -> str:
-    return next((layer for layer in POOLING if rival(layer).problem == problem), "")
+    return next((say(layer) for layer in POOLING if rival(layer).problem == problem), "")
 
 
 def _wins_enough(plans: list[Schedule]) -> Overall:
@@ -101,9 +101,9 @@ def _wins_enough(plans: list[Schedule]) -> Overall:
         layer: plan.score for layer, plan in zip(POOLING, plans[-len(POOLING) :], strict=True)
     }
     sentence = say(
-        "Every plan is legal. Wins: {wins}, of the {wins_needed} needed.",
+        "Every plan is legal. Wins: {wins}, of the {needed} needed.",
         wins=_wins(scores),
-        wins_needed=WINS_NEEDED,
+        needed=WINS_NEEDED,
     )
     return Overall(_wins(scores) >= WINS_NEEDED, sentence, _board(scores))
 

@@ -19,11 +19,11 @@ from opsviz.lessons.write_your_own_tiler.schedule import Schedule, Tiler, read_s
 from opsviz.ops import Windows
 from opsviz.tiling.pooling.layout import INDEX_TABLE_BYTES, PoolProblem, Tile
 from opsviz.tiling.splits import ceil_div
-from opsviz.words import say
+from opsviz.words import later, say
 
 
 def core_bars(bytes_moved: np.ndarray, **options: Any) -> Figure:
-    bars = draw.load_bars(bytes_moved, unit="bytes", **options)
+    bars = draw.load_bars(bytes_moved, unit=later("bytes"), **options)
     bars.spots.clear()
     return bars
 

@@ -21,7 +21,7 @@ from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
 from opsviz.words import counted, say
 
-HAND_LAYER = say("Inception-v3 8×8")
+HAND_LAYER = "Inception-v3 8×8"
 PANEL = 375
 
 
@@ -35,10 +35,8 @@ def _panel(title: str, subtitle: str, views: Figure, bars: Figure) -> Figure:
 def _upstream_views(layer: str) -> tuple[str, Figure]:
     layout = rival(layer).plan.layout
     if isinstance(layout, TiledPool):
-        how, tile = (
-            say("{tiles} of {tile}", tiles=counted(layout.tiles.count, "tile"), tile=layout.tile),
-            layout.tile,
-        )
+        tile = layout.tile
+        how = say("{tiles} of {tile}", tiles=counted(layout.tiles.count, "tile"), tile=tile)
     else:
         how, tile = say("SIMT, with every read counted"), Tile(1, 1, 1, 1)
     return how, tiled_views(layout.problem.shape, tile, layout.owner)
@@ -47,7 +45,7 @@ def _upstream_views(layer: str) -> tuple[str, Figure]:
 def _beside_upstream(layer: str, plan: Schedule) -> Picture:
     theirs, problem = rival(layer), plan.problem
     top = max(plan.score, theirs.score)
-    bars = partial(core_bars, size=(250, 90), top=top, reference=("ideal", theirs.ideal))
+    bars = partial(core_bars, size=(250, 90), top=top, reference=(say("ideal"), theirs.ideal))
     own = _panel(
         say("Yours: not legal") if plan.fault else say("Yours: {score:,} bytes", score=plan.score),
         say("{tiles} of {tile}", tiles=counted(plan.tiles.count, "tile"), tile=plan.tile),
@@ -57,20 +55,20 @@ def _beside_upstream(layer: str, plan: Schedule) -> Picture:
     title = say("Upstream: {score:,} bytes", score=theirs.score)
     panels = draw.row(own, _panel(title, *_upstream_views(layer), bars(theirs.bytes_moved)), gap=10)
     if plan.fault:
-        point = say("{layer}: this plan is not legal, so it has no score", layer=layer)
-        remark = draw.callout("Miss", plan.fault, palette.BAD)
+        point = say("{layer}: this plan is not legal, so it has no score", layer=say(layer))
+        remark = draw.callout(say("Miss"), plan.fault, palette.BAD)
     else:
         point = say(
             "{layer}: your busiest core moves {ratio:.2f} times the bytes of upstream's",
-            layer=layer,
+            layer=say(layer),
             ratio=plan.score / theirs.score,
         )
         remark = draw.paragraph(
             say(
-                "dx is {shape}; a number in a tile is its core. Your tile uses {ratio:.0%} of UB. "
+                "dx is {shape}; a number in a tile is its core. Your tile uses {used:.0%} of UB. "
                 "The ideal is {ideal:,} bytes.",
                 shape=problem.shape,
-                ratio=problem.ub_bytes(plan.tile) / plan.chip.ub_bytes,
+                used=problem.ub_bytes(plan.tile) / plan.chip.ub_bytes,
                 ideal=theirs.ideal,
             ),
             muted=True,
@@ -118,14 +116,16 @@ def pool_tiler_beside_upstream() -> Explorer:
         if not tried.error:
             return _beside_upstream(layer, tried.value)
         # Raising would leave another tiler's picture in place, with "Yours" above it.
-        remark = draw.callout("Miss", describe(tried.error, tiler)[:400], palette.BAD)
-        point = say("{layer}: your tiler gave no plan", layer=layer)
+        remark = draw.callout(say("Miss"), describe(tried.error, tiler)[:400], palette.BAD)
+        point = say("{layer}: your tiler gave no plan", layer=say(layer))
         return Picture(draw.column(draw.headline(point), remark, gap=12), point)
 
     return Explorer(
         view,
         {
-            "layer": controls.choice(say("layer"), say("Inception-v3 17×17"), list(POOLING)),
+            "layer": controls.choice(
+                say("layer"), "Inception-v3 17×17", {say(name): name for name in POOLING}
+            ),
             "tiler": _Held(value=_single_pixels, layout={"display": "none"}),
         },
     )

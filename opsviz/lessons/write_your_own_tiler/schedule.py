@@ -95,8 +95,11 @@ class Schedule:
         if self.misdealt is None:
             return ""
         number = int(np.argmax(self.takers != 1))
-        others = say("Tiles not taken exactly once: {sum:,} of ", sum=(self.takers != 1).sum())
-        others += f"{self.tiles.count:,}."
+        others = say(
+            "Tiles not taken exactly once: {wrong:,} of {count:,}.",
+            wrong=(self.takers != 1).sum(),
+            count=self.tiles.count,
+        )
         if self.takers[number] == 0:
             return say(
                 "A gap: no core takes tile {number:,}. {others}", number=number, others=others
@@ -107,11 +110,11 @@ class Schedule:
             if number in share
         ]
         return say(
-            "Two owners: tile {number:,} is taken {takers:,} times, by {listed}{value}. {others}",
+            "Two owners: tile {number:,} is taken {takers:,} times, by {cores}{more}. {others}",
             number=number,
             takers=self.takers[number],
-            listed=" and ".join(cores[:2]),
-            value=say(" and others") * (len(cores) > 2),
+            cores=say(" and ").join(cores[:2]),
+            more=say(" and others") * (len(cores) > 2),
             others=others,
         )
 
@@ -138,9 +141,9 @@ class Schedule:
         if math.prod(problem.shape) > MAX_RUN_ELEMENTS:
             raise ValueError(
                 say(
-                    "dx is {shape}; run's limit is {max_run_elements:,} elements",
+                    "dx is {shape}; run's limit is {most:,} elements",
                     shape=problem.shape,
-                    max_run_elements=MAX_RUN_ELEMENTS,
+                    most=MAX_RUN_ELEMENTS,
                 )
             )
         values = Tensor(problem.dy_shape, "float32", "input").rounded("dy", dy)
@@ -164,10 +167,10 @@ def read_schedule(problem: PoolProblem, chip: Chip, answer: Any) -> Schedule:
     if count > MAX_TILES:
         raise ValueError(
             say(
-                "a tile of {tile} gives {count:,} tiles, and the limit is {max_tiles:,}",
+                "a tile of {tile} gives {count:,} tiles, and the limit is {most:,}",
                 tile=tile,
                 count=count,
-                max_tiles=MAX_TILES,
+                most=MAX_TILES,
             )
         )
     given = _listed("shares", answer[1], chip.vector_cores)
@@ -212,24 +215,22 @@ def _tile_numbers(name: str, share: Any, count: int, room: int) -> np.ndarray:
     if not is_flat or (share.size and share.dtype.kind not in "iu"):
         raise ValueError(
             say(
-                "{name} must hold whole tile numbers from 0 to {count:,}, got {share}",
+                "{name} must hold whole tile numbers from 0 to {last:,}, got {share}",
                 name=name,
-                count=count - 1,
+                last=count - 1,
                 share=arguments.brief(share),
             )
         )
     if len(share) > room:
-        raise ValueError(
-            say("shares holds more than {max_tiles:,} tile numbers", max_tiles=2 * MAX_TILES)
-        )
+        raise ValueError(say("shares holds more than {most:,} tile numbers", most=2 * MAX_TILES))
     if share.size and (share.min() < 0 or share.max() >= count):
         stray = share.min() if share.min() < 0 else share.max()
         raise ValueError(
             say(
-                "{name} names tile {stray:,}, but the tiles are 0 to {count:,}",
+                "{name} names tile {stray:,}, but the tiles are 0 to {last:,}",
                 name=name,
                 stray=stray,
-                count=count - 1,
+                last=count - 1,
             )
         )
     return share.astype(np.int64, copy=False)
