@@ -16,6 +16,8 @@ from opsviz.words import counted, later, say
 
 GAP = 28
 LETTERS = "AB"
+# Stages of kernels, whose names the core map shows.
+STAGES = later("partial sums"), later("combine"), later("scatter"), later("divide")
 
 
 class PlansPicture(Picture):
