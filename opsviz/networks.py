@@ -7,6 +7,8 @@ is its first. The batch sizes are our choice. The layout is NHWC unless the name
 
 from typing import Any
 
+from opsviz.words import later
+
 
 def _layer(
     shape: tuple[int, int, int, int],
@@ -27,14 +29,14 @@ def _layer(
 POOLING: dict[str, dict[str, Any]] = {
     "LeNet-5 S2": _layer((100, 28, 28, 6), 2, 2),
     "LeNet-5 S4": _layer((100, 10, 10, 16), 2, 2),
-    "GoogLeNet auxiliary head": _layer((32, 14, 14, 512), 5, 3),
+    later("GoogLeNet auxiliary head"): _layer((32, 14, 14, 512), 5, 3),
     "Inception-v3 35×35": _layer((32, 35, 35, 288), 3, 1, "SAME"),
     "Inception-v3 17×17": _layer((32, 17, 17, 768), 3, 1, "SAME"),
     "Inception-v3 8×8": _layer((32, 8, 8, 2048), 3, 1, "SAME"),
-    "Inception-v3 auxiliary head": _layer((32, 17, 17, 768), 5, 3),
-    "DenseNet-121 transition 1": _layer((32, 56, 56, 128), 2, 2),
-    "DenseNet-121 transition 3": _layer((32, 14, 14, 512), 2, 2),
-    "ResNet-50 global pool": _layer((32, 7, 7, 2048), 7, 1),
-    "ResNet-50-D shortcut, NCHW": _layer((32, 256, 56, 56), 2, 2, data_format="NCHW"),
+    later("Inception-v3 auxiliary head"): _layer((32, 17, 17, 768), 5, 3),
+    later("DenseNet-121 transition 1"): _layer((32, 56, 56, 128), 2, 2),
+    later("DenseNet-121 transition 3"): _layer((32, 14, 14, 512), 2, 2),
+    later("ResNet-50 global pool"): _layer((32, 7, 7, 2048), 7, 1),
+    later("ResNet-50-D shortcut, NCHW"): _layer((32, 256, 56, 56), 2, 2, data_format="NCHW"),
     "Inception-v3 35×35, NCHW": _layer((32, 288, 35, 35), 3, 1, "SAME", "NCHW"),
 }

@@ -9,13 +9,16 @@ from pathlib import Path
 
 from babel.messages import Catalog, mofile, pofile
 
+from opsviz.course import source
+from opsviz.course.answers import statements
 from opsviz.course.files import write_whole
-from opsviz.exercises.progress import Cell
+from opsviz.exercises.progress import Cell, parse_notebook
 from opsviz.words import PACKAGE
 
 EPOCH = datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC)  # so that a rebuild changes nothing
 STAMP = "translates"  # in a cell's metadata: the digests of the English and of its translation
 EXERCISE_TEXTS = ("hints", "explanation", "mistakes", "parts")
+SHOWN = ("draw.show", "draw.show_images")
 
 
 def folders() -> list[Path]:
@@ -28,7 +31,18 @@ def sentences(folder: Path) -> list[str]:
         p for p in sorted(folder.rglob("*.py")) if "lessons" not in p.relative_to(folder).parts
     )
     nodes = (node for path in files for node in ast.walk(ast.parse(path.read_bytes())))
-    return list(dict.fromkeys(sentence for node in nodes for sentence in _marked(node) if sentence))
+    found = [sentence for node in nodes for sentence in _marked(node) if sentence]
+    return list(dict.fromkeys([*found, *(_titles() if folder == PACKAGE else ())]))
+
+
+def _titles() -> Iterator[str]:
+    """`draw.show` makes titles of its keywords, which a translated cell does not change."""
+    for path in sorted(source.NOTEBOOKS.glob("[0-9]*.ipynb")):
+        cells = parse_notebook(path.read_bytes())["cells"]
+        for node in (node for cell in cells for top in statements(cell) for node in ast.walk(top)):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) in SHOWN:
+                names = (word.arg for word in node.keywords if word.arg not in (None, "fractions"))
+                yield from (str(name).replace("_", " ") for name in names)
 
 
 def _marked(node: ast.AST) -> Iterator[str]:

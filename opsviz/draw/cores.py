@@ -167,7 +167,11 @@ def load_bars(
             if group == 1
             else say("Busiest of cores {core} to {last}", core=core, last=core + group - 1)
         )
-        note = f"{who}: {amount:,} {unit}." if amount else f"{who}: {zero}."
+        note = (
+            say("{who}: {amount:,} {unit}.", who=who, amount=amount, unit=unit)
+            if amount
+            else say("{who}: {zero}.", who=who, zero=zero)
+        )
         figure.spot((name, core), figure.box(0, place), note)
     for colour, rects in by_colour.items():
         figure.path(outline(rects), colour, 0.75)

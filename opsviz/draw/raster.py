@@ -48,7 +48,7 @@ def show_images(caption: str, /, **images: ArrayLike) -> Picture:
     for name, image in images.items():
         pixels = _pixels(image)
         (rows, columns), scale = pixels.shape, side / max(pixels.shape)
-        size, title = (columns * scale, rows * scale), name.replace("_", " ")
+        size, title = (columns * scale, rows * scale), say(name.replace("_", " "))
         figures.append(
             raster(
                 pixels,

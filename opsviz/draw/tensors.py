@@ -9,6 +9,7 @@ from opsviz.draw.grid import grid, shades
 from opsviz.draw.layout import PAGE_WIDTH, column, paragraph, row
 from opsviz.draw.picture import Picture
 from opsviz.draw.text import fraction, number
+from opsviz.words import say
 
 _COLOURS = {
     **dict.fromkeys(["x", "dx", "src", "dsrc"], palette.X),
@@ -30,7 +31,7 @@ def show(caption: str, /, *, fractions: bool = False, **tensors: ArrayLike) -> P
         figure = grid(
             array,
             shade=shades(array, *family),
-            title=name.replace("_", " "),
+            title=say(name.replace("_", " ")),
             colour=_COLOURS.get(_family(name), palette.WEIGHT),
             label=fraction if fractions else number,
         )

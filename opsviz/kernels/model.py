@@ -117,9 +117,9 @@ def volume(box: Box) -> int:
 def enclosing_box(cells: range, shape: Shape) -> Box:
     """The smallest box that holds a run of flat positions."""
     box = []
-    for axis, length in enumerate(shape):
+    for axis, size in enumerate(shape):
         inner = math.prod(shape[axis + 1 :])
         first, last = cells[0] // inner, cells[-1] // inner
-        wraps = first // length != last // length
-        box.append(range(length) if wraps else range(first % length, last % length + 1))
+        wraps = first // size != last // size
+        box.append(range(size) if wraps else range(first % size, last % size + 1))
     return tuple(box)

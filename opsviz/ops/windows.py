@@ -77,12 +77,12 @@ class Windows:
 
     def first(self, cell: Any) -> Any:
         """The first window that does not end before `cell`."""
-        return np.maximum(0, (cell + (self.pads[0] - self.size)) // self.stride + 1)
+        return np.maximum(0, (cell + np.int64(self.pads[0] - self.size)) // self.stride + 1)
 
     def end(self, cell: Any) -> Any:
         """One past the last window that begins at or before `cell`."""
         # min(count, (cell + pad) // stride + 1), counted from the end so that it cannot overflow.
-        last_start = self.start(self.count - 1)
+        last_start = np.int64(self.start(self.count - 1))
         return (np.minimum(cell, last_start) - last_start) // self.stride + self.count
 
     def touching(self, cells: range) -> range:

@@ -220,7 +220,7 @@ def _queue(trace: Run, fault: Any) -> Figure:
     title = (
         say("{name} after line {line}: {held}", name=name, line=fault.other.line, held=held)
         if fault.other
-        else f"{name}: {held}"
+        else say("{name}: {held}", name=name, held=held)
     )
     return add_title(figure, title)
 

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from opsviz.chip import BLOCK_BYTES, REGISTER_BYTES
 from opsviz.frozen import frozen
-from opsviz.tiling.splits import BigAndSmall, Box, Cut, GridStride, Tiles, ceil_div, round_up
+from opsviz.tiling.splits import (
+    BigAndSmall,
+    Box,
+    Cut,
+    GridStride,
+    Tiles,
+    ceil_div,
+    length,
+    round_up,
+)
 
 CHUNK_ROWS = 64
 """When R0 = 1, the kernels sum this many rows at a time."""
@@ -86,7 +95,7 @@ class SplitRows:
 
     def chunk_count(self, core: int) -> int:
         """The chunks that one core folds into each of its partial sums."""
-        own = len(self.shares.piece(core)), self.problem.run
+        own = length(self.shares.piece(core)), self.problem.run
         return Tiles(own, (self.chunk.rows, self.chunk.run)).count
 
     def stage0_bytes(self, caches: int = 2) -> int:

@@ -103,7 +103,7 @@ class Pass:
 
     def reaches(self, strips: Any) -> tuple[Any, Any]:
         """The first output that gives gradient to each strip, and one past the last."""
-        start = np.asarray(strips) * STRIP
+        start = np.asarray(strips, np.int64) * STRIP
         stop = np.minimum(start + STRIP, self.axis.inputs)
         return self.outputs_before(start - 1), self.outputs_before(stop)
 

@@ -109,7 +109,11 @@ def _wrong_edges(line: str, axis: NearestAxis) -> Iterator[Defect]:
                 "it uses the factor {factor!s}, which PyTorch on a CPU ignores here",
                 factor=axis.factor,
             )
-        yield Defect(name, f"{_symptom(line, axis, output)}: {cause}.", "wrong_result")
+        yield Defect(
+            name,
+            say("{symptom}: {cause}.", symptom=_symptom(line, axis, output), cause=cause),
+            "wrong_result",
+        )
     if (last_edge := int(axis.ceiling_edges(axis.inputs))) < axis.outputs:
         yield Defect(
             "last_edge_short",
