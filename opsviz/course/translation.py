@@ -18,7 +18,7 @@ from opsviz.words import PACKAGE
 EPOCH = datetime.datetime(2000, 1, 1, tzinfo=datetime.UTC)  # so that a rebuild changes nothing
 STAMP = "translates"  # in a cell's metadata: the digests of the English and of its translation
 EXERCISE_TEXTS = ("hints", "explanation", "mistakes", "parts")
-SHOWN = ("draw.show", "draw.show_images")
+SHOWN = ("draw.show", "draw.show_images", "show_images")
 
 
 def folders() -> list[Path]:
