@@ -10,13 +10,13 @@ from opsviz.ops.batch_norm import channel_view
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 X_HAT = (X - X.mean()) / X.std()
 PATTERNS = {
-    "mixed": (2, 0, 5, 2, 6),
-    say("one value"): (0, 5, 0, 0, 0),
-    say("all ones"): (1, 1, 1, 1, 1),
+    later("mixed"): (2, 0, 5, 2, 6),
+    later("one value"): (0, 5, 0, 0, 0),
+    later("all ones"): (1, 1, 1, 1, 1),
 }
 PLOT_WIDTH, PLOT_HEIGHT = 320, 205
 
@@ -57,7 +57,7 @@ def _ledger(lines: list[tuple[str, np.ndarray, str]]) -> Figure:
         cells = draw.grid(values, colour=colour, shade=shade, cell=(cell, pitch), ticks=False)
         figure.place(cells, 0, y)
         figure.text((-10, y + pitch / 2), label, "end")
-        total = say("sum {value}", value=draw.number(values.sum().round(9)))
+        total = say("sum {total}", total=draw.number(values.sum().round(9)))
         figure.text((len(X) * cell + 12, y + pitch / 2), total, bold=place == len(lines) - 1)
     for place in range(len(X)):
         figure.spot(("terms", place), (place * cell, 0, cell, figure.bottom))
@@ -78,11 +78,11 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
     left = _stem_plot("dy", dy, line, range(-6, 13, 3) if training else range(-9, 19, 3))
     right = _stem_plot("dx", dx, 0 * dx, range(-9, 10, 3) if training else range(-9, 19, 3))
     fit = say(
-        "line: height {height}, slope {slope}", height=draw.number(height), slope=draw.number(slope)
+        "dy and its line: height {height}, slope {slope}",
+        height=draw.number(height),
+        slope=draw.number(slope),
     )
-    draw.add_title(
-        left, say("dy and its {fit}", fit=fit) if training else say("dy, with no line to take away")
-    )
+    draw.add_title(left, fit if training else say("dy, with no line to take away"))
     draw.add_title(right, say("dx: the same stems × {scale}", scale=scale))
     ledger = _ledger(
         [
@@ -100,11 +100,14 @@ def terms_picture(pattern: str, lift: int, tilt: int, weight: int, training: boo
         stem = say("({value} − the line's {base})", value=value, base=base) if training else value
         note = f"dx[{place}] = {scale} × {stem} = {result}."
         figure.notes |= dict.fromkeys(spots, note)
+    total = draw.number(dx.sum().round(6))
     point = (
-        say("Training: dx keeps only what the line misses, and sums to ")
+        say("Training: dx keeps only what the line misses, and sums to {total}", total=total)
         if training
-        else say("Inference: dx is just dy × {scale}, and sums to ", scale=scale)
-    ) + draw.number(dx.sum().round(6))
+        else say(
+            "Inference: dx is just dy × {scale}, and sums to {total}", scale=scale, total=total
+        )
+    )
     whole = draw.column(draw.headline(point), figure, gap=12)
     return Picture(whole, point, prompt=say("Point at a stem or a column to follow one value."))
 
@@ -114,8 +117,10 @@ def batch_norm_terms() -> Explorer:
     return Explorer(
         terms_picture,
         {
-            "pattern": controls.choice("dy", "mixed", list(PATTERNS)),
-            "training": controls.choice(say("mode"), True, {"training": True, "inference": False}),
+            "pattern": controls.choice("dy", "mixed", {say(name): name for name in PATTERNS}),
+            "training": controls.choice(
+                say("mode"), True, {say("training"): True, say("inference"): False}
+            ),
             "lift": controls.slider(say("lift dy"), 0, -3, 3),
             "tilt": controls.slider(say("tilt dy"), 0, -2, 2),
             "weight": controls.slider(say("weight"), 3, 0, 3),
@@ -137,20 +142,17 @@ def _layout_panel(sizes: dict[str, int], data_format: str, channel: int) -> tupl
     view = draw.grid(addresses, shade=chosen, cell=(28, 20), ticks=False)
     view.frame(range(rows), range(channel * run, (channel + 1) * run))
     for place in range(channels):
-        view.text(((place + 0.5) * run * 28, -9), f"ch{place}", "middle", SMALL_SIZE, muted=True)
+        name = say("ch{channel}", channel=place)
+        view.text(((place + 0.5) * run * 28, -9), name, "middle", SMALL_SIZE, muted=True)
         view.line((place * run * 28, -14), (place * run * 28, rows * 20), weight=0.8)
     view.add_ticks(range(rows), None, ("R1", ""))
     for address, index in enumerate(np.ndindex(*shape)):
         n, c, h, w = (index[data_format.index(axis)] for axis in "NCHW")
         row, column = divmod(address, channels * run)
         note = say(
-            "n={n}, c={c}, h={h}, w={w} is at [{row}, {c}, {remainder}] in this view.",
-            n=n,
-            c=c,
-            h=h,
-            w=w,
-            row=row,
-            remainder=column % run,
+            "{element} is at {place} in this view.",
+            element=f"n={n}, c={c}, h={h}, w={w}",
+            place=f"[{row}, {c}, {column % run}]",
         )
         view.spot((data_format, n, c, h, w), view.box(row, column), note)
     runs = say("{runs} of {run}", runs=counted(rows, "run"), run=run)

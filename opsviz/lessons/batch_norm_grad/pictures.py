@@ -17,7 +17,7 @@ def zero_sums_picture() -> Picture:
     for title, values, colour in (("dy", dy, palette.Y), ("dx", dx.round(9), palette.X)):
         table = draw.grid(values, colour=colour, cell=(52, 34), ticks=False)
         for test, line in enumerate(values):
-            total = say("sum {value}", value=draw.number(line.sum().round(6)))
+            total = say("sum {total}", total=draw.number(line.sum().round(6)))
             table.text((5 * 52 + 10, (test + 0.5) * 34), total, bold=title == "dx")
             if title == "dy":
                 table.text(

@@ -7,7 +7,6 @@ import numpy as np
 from opsviz.exercises.attempt import Case
 from opsviz.exercises.checker import Exercise, register
 from opsviz.tiling.splits import round_up
-from opsviz.words import say
 
 
 def line_from_shares(dy: np.ndarray, x_hat: np.ndarray, share: int) -> np.ndarray:
@@ -70,10 +69,7 @@ register(
     Exercise(
         "batch_norm_core_counts",
         reference=(50, 20, 8, 12),
-        parts=[
-            say("the {place} count", place=place)
-            for place in ("first", "second", "third", "fourth")
-        ],
+        parts=["the first count", "the second count", "the third count", "the fourth count"],
         hints=[
             "Test the three conditions for splitting R on each shape. If one fails, each "
             "core takes whole channels.",

@@ -17,15 +17,15 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say, spanned
 
 # Neighbours that differ by one stand on either side of a rule's limit.
 IMAGES = (1, 8, 32, 63, 64, 65, 128, 512, 1024, 1025, 8192)
 CHANNELS = (1, 3, 16, 17, 64, 256, 1024, 2048)
 KINDS = {
-    "full": (say("split A, full load"), palette.WEIGHT),
-    "twice": (say("split A, recompute"), palette.NEUTRAL),
-    "split": (say("R is split, and cores meet"), palette.SCRATCH),
+    later("full"): (say("split A, full load"), palette.WEIGHT),
+    later("twice"): (say("split A, recompute"), palette.NEUTRAL),
+    later("split"): (say("R is split, and cores meet"), palette.SCRATCH),
 }
 TRIED = {each.__name__: n for order in CANDIDATES.values() for n, each in enumerate(order, 1)}
 
@@ -54,11 +54,12 @@ def _template_map(side: int, dtype: str, cores: int) -> Figure:
     add_seams(figure)
     cells = list(np.ndindex(kinds.shape))
     figure.labels(
-        (figure.middle(r, c), f"{kinds[r, c]}: {plans[r][c].block_dim}") for r, c in cells
+        (figure.middle(r, c), f"{say(kinds.item(r, c))}:  {plans[r][c].block_dim}")
+        for r, c in cells
     )
     figure.spots = {("shape", IMAGES[c], CHANNELS[r]): figure.box(r, c) for r, c in cells}
-    figure.add_ticks(CHANNELS, IMAGES, ("channels (C)", "images (N)"))
-    legend = draw.legend({f"{kind}: {name}": colour for kind, (name, colour) in KINDS.items()})
+    figure.add_ticks(CHANNELS, IMAGES, (say("channels (C)"), say("images (N)")))
+    legend = draw.legend({f"{say(kind)}: {name}": colour for kind, (name, colour) in KINDS.items()})
     key = say("The number is the cores in use. A faint cell uses half of the cores, or fewer.")
     caption = draw.paragraph(key, size=SMALL_SIZE, muted=True)
     return draw.column(figure, legend, caption, gap=6, align="origin")
@@ -156,9 +157,10 @@ def _lanes(plan: Plan, meeting: Meeting, step: int) -> Figure:
     lanes, height = {}, plan.block_dim * PITCH
     for core, (pace, start) in enumerate(zip(meeting.pace, meeting.dx_starts, strict=True)):
         rows, colour = plan.layout.shares.piece(core), palette.core_colour(core)
-        jobs = [(0, pace, "sums", colour), (start, start + pace, "dx", colour)]
-        combine = (meeting.combine_start, meeting.combine_start + 1, "total", palette.NEUTRAL)
-        lanes[f"core {core} · {counted(len(rows), 'row')}"] = jobs + [combine] * (core == 0)
+        jobs = [(0, pace, say("sums"), colour), (start, start + pace, "dx", colour)]
+        combine = (meeting.combine_start, meeting.combine_start + 1, say("total"), palette.NEUTRAL)
+        name = say("core {core} · {rows}", core=core, rows=counted(len(rows), "row"))
+        lanes[name] = jobs + [combine] * (core == 0)
     axis = say("step (an order of events, not a measured time)")
     figure = draw.timeline(lanes, axis=axis, end=STEPS, width=STEPS * STEP_WIDTH)
     figure.spots = {}
@@ -191,7 +193,8 @@ def _workspace(meeting: Meeting, step: int) -> Figure:
         cell=(44, PITCH),
         ticks=False,
     )
-    figure.add_ticks(None, ["ch0", "ch1"] * 2, ("", say("workspace: a row for each core")))
+    channels = [say("ch{channel}", channel=channel) for channel in range(2)]
+    figure.add_ticks(None, channels * 2, ("", say("workspace: a row for each core")))
     for place, name in enumerate(("dbias", "dweight")):
         figure.text((44 + 88 * place, -25), name, "middle", SMALL_SIZE, bold=True)
     if step > meeting.combine_start:
@@ -223,16 +226,18 @@ def _news(meeting: Meeting, step: int) -> str:
         )
     if step <= meeting.dx_starts[0]:
         ready = (meeting.pace <= meeting.combine_start).sum()
-        return say("Stage 1: core 0 has put the total of {cores} rows in row 0", cores=cores) + (
-            say(", but only {ready} were written when it began", ready=ready)
-            if ready < cores
-            else ""
-        )
+        if ready < cores:
+            return say(
+                "Stage 1: core 0 has put the total of {cores} rows in row 0, but only {ready} "
+                "were written when it began",
+                cores=cores,
+                ready=ready,
+            )
+        return say("Stage 1: core 0 has put the total of {cores} rows in row 0", cores=cores)
     right = sum(map(meeting.reads_totals, range(cores)))
-    verb = "is" if (meeting.dx_starts + meeting.pace).max() <= step else say("will be")
-    return say(
-        "Stage 2: dx {verb} right on {right} of {cores} cores", verb=verb, right=right, cores=cores
-    )
+    if (meeting.dx_starts + meeting.pace).max() <= step:
+        return say("Stage 2: dx is right on {right} of {cores} cores", right=right, cores=cores)
+    return say("Stage 2: dx will be right on {right} of {cores} cores", right=right, cores=cores)
 
 
 def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture:
@@ -243,17 +248,11 @@ def stages_picture(template: str, missing: int, slow: int, step: int) -> Picture
     both.place(_workspace(meeting, step), STEPS * STEP_WIDTH + 26, -2)
     left, width = both.left - 4, both.width + 8
     for core, sums in enumerate(partial_sums):
-        rows = plan.layout.shares.piece(core)
-        owned = (
-            say("rows {first} to {last}", first=rows[0], last=rows[-1])
-            if len(rows) > 1
-            else say("row {first}", first=rows[0])
-        )
         note = say(
-            "Core {core} owns {owned} of the tensor. Its partial sums are {listed}.",
+            "Core {core} owns {rows} of the tensor. Its partial sums are {sums}.",
             core=core,
-            owned=owned,
-            listed=", ".join(map(draw.number, sums)),
+            rows=spanned("row", plan.layout.shares.piece(core)),
+            sums=", ".join(map(draw.number, sums)),
         )
         both.spot(("core", core), (left, core * PITCH - 2, width, PITCH), note)
     point = _news(meeting, step)
@@ -273,7 +272,7 @@ def batch_norm_stages() -> Explorer:
         {
             "template": controls.choice(say("template"), "rar_split_core_r1", list(TOY_SHAPES)),
             "missing": controls.choice(
-                say("barriers"), 0, {"both": 0, say("no first"): 1, say("no second"): 2}
+                say("barriers"), 0, {say("both"): 0, say("no first"): 1, say("no second"): 2}
             ),
             "slow": controls.slider(say("slow core"), 2, 0, 6),
             "step": controls.slider(say("step"), STEPS, 0, STEPS),

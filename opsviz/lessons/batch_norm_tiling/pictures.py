@@ -39,7 +39,7 @@ def _split(axis: int, title: str, verdict: str) -> Figure:
         figure.rect(box, palette.core_colour(core), 0.5)
         figure.text((x + width / 2, y + height / 2), say("core {core}", core=core), "middle")
     names = [say("channel {channel}", channel=channel) for channel in range(CHANNELS)]
-    figure.add_ticks(range(ROWS), names, ("rows (R1)", ""))
+    figure.add_ticks(range(ROWS), names, (say("rows (R1)"), ""))
     foot = ROWS * HEIGHT
     for channel, column in enumerate(owners.T):
         middle, cores = (channel + 0.5) * WIDTH, np.unique(column).tolist()

@@ -11,12 +11,12 @@ from opsviz.draw import Figure, Grid, Key, Picture, palette
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 X = np.array([[1, 8], [4, 2], [2, 3], [7, 5], [6, 4], [9, 1], [3, 9], [5, 6]], float)
 OUT = np.repeat(10.0 * np.arange(1, 7)[:, None], 2, axis=1)
 DY = np.array([[6, 2], [5, 7], [12, 3], [4, 8], [18, 6], [24, 12]], float)
-RULES = (say("no out"), say("upstream, with out"), "include_self=True", "include_self=False")
+RULES = (later("no out"), later("upstream, with out"), "include_self=True", "include_self=False")
 ROW, WIRES = 36, 130
 
 
@@ -24,19 +24,15 @@ def typed_index(text: str) -> np.ndarray:
     words = re.findall(r"[^\s,;\[\]()]+", text)
     if not 1 <= len(words) <= len(X):
         raise ValueError(
-            say(
-                "index must have 1 to {count} entries, got {other_count}",
-                count=len(X),
-                other_count=len(words),
-            )
+            say("index must have 1 to {most} entries, got {got}", most=len(X), got=len(words))
         )
     for word in words:
         if word not in map(str, range(len(OUT))):
             raise ValueError(
                 say(
-                    "index holds {word!r}; a bucket here is 0 to {count}",
+                    "index holds {word!r}; a bucket here is 0 to {last}",
                     word=word[:20],
-                    count=len(OUT) - 1,
+                    last=len(OUT) - 1,
                 )
             )
     return np.array(list(map(int, words)))
@@ -120,9 +116,9 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
     y = (sums + out * keeps_out[:, None]) / divisors[:, None]
 
     parts = [
-        _column(sums, "sums", palette.Y),
+        _column(sums, say("sums"), palette.Y),
         _signs("÷", buckets),
-        _column(divisors, "divisor", palette.WEIGHT),
+        _column(divisors, say("divisor"), palette.WEIGHT),
         _signs("=", buckets),
         _column(y, "y", palette.Y),
     ]
@@ -149,10 +145,10 @@ def forward_picture(index: str, buckets: int, rule: str, selected: Key | None) -
     for row, bucket in enumerate(targets.tolist()):
         figure.notes["row", row] = say("x[{row}] lands in bucket {bucket}.", row=row, bucket=bucket)
     point = say(
-        "{rows} into {buckets}: the counts are {listed}",
+        "{rows} into {buckets}: the counts are {counts}",
         rows=counted(len(x), "row"),
         buckets=counted(buckets, "bucket"),
-        listed=", ".join(map(str, counts)),
+        counts=", ".join(map(str, counts)),
     )
     return _editable(figure, point, targets, buckets, lit)
 
@@ -162,11 +158,11 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
     dx, counts = ops.scatter_mean_grad(dy, targets), np.bincount(targets, minlength=buckets)
     empty, each = counts == 0, dy / np.maximum(counts, 1)[:, None]
     parts = [
-        _column(each, "part", palette.SCRATCH, unused=empty),
+        _column(each, say("part"), palette.SCRATCH, unused=empty),
         _signs("=", buckets, without=np.flatnonzero(empty)),
         _column(dy, "dy", palette.Y),
         _signs("÷", buckets, without=np.flatnonzero(empty)),
-        _column(counts, "count", palette.WEIGHT),
+        _column(counts, say("count"), palette.WEIGHT),
     ]
     lit = _lit_row(selected, len(dx))
     figure = _wired(_column(dx, "dx", palette.X, ticks=True), targets, parts, lit, backwards=True)
@@ -175,8 +171,8 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
     for bucket, count in enumerate(counts.tolist()):
         figure.notes["bucket", bucket] = (
             say(
-                "The part {pair} is copied to {rows}.",
-                pair=_pair(each[bucket]),
+                "The part {part} is copied to {rows}.",
+                part=_pair(each[bucket]),
                 rows=counted(count, "row"),
             )
             if count
@@ -186,8 +182,8 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
         part = _pair(dx[row])
         figure.notes["row", row] = f"dx[{row}] = dy[{bucket}] / {counts[bucket]} = {part}."
     point = say(
-        "Each row reads one part of its bucket's dy; buckets read: {sum} of {buckets}",
-        sum=(~empty).sum(),
+        "Each row reads one part of its bucket's dy; buckets read: {read} of {buckets}",
+        read=(~empty).sum(),
         buckets=buckets,
     )
     return _editable(figure, point, targets, buckets, lit)
@@ -196,15 +192,15 @@ def backward_picture(index: str, buckets: int, selected: Key | None) -> Picture:
 def _editable(figure: Figure, point: str, index: np.ndarray, buckets: int, lit: int) -> Picture:
     for row, bucket in enumerate(index.tolist()):
         figure.notes["index", row] = say(
-            "{notes} Click, or press Enter, to move this row to bucket {remainder}.",
-            notes=figure.notes["row", row],
-            remainder=(bucket + 1) % buckets,
+            "{note} Click, or press Enter, to move this row to bucket {bucket}.",
+            note=figure.notes["row", row],
+            bucket=(bucket + 1) % buckets,
         )
     return Picture(draw.column(draw.headline(point), figure), point, pinned=("index", lit))
 
 
 def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> Explorer:
-    box = controls.text(say("index"), "2, 0, 2, 3, 0, 2", width=230)
+    box = controls.text("index", "2, 0, 2, 3, 0, 2", width=230)
 
     def move_row(selected: Key, index: str, buckets: int) -> dict[str, str]:
         if selected[0] != "index":
@@ -223,7 +219,8 @@ def _index_explorer(view: Callable[..., Picture], **more: ipywidgets.Widget) -> 
 
 @register
 def rows_to_buckets() -> Explorer:
-    return _index_explorer(forward_picture, rule=controls.choice(say("rule"), RULES[0], RULES))
+    rules = {say(rule): rule for rule in RULES}
+    return _index_explorer(forward_picture, rule=controls.choice(say("rule"), RULES[0], rules))
 
 
 @register

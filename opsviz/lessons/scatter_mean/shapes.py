@@ -24,7 +24,7 @@ SURFACES = np.array(
     ]
 )
 SHAPE = (2, 5, 3, 4)
-GROUPS = ("head", "length", "body", "trailing")
+GROUPS = (say("head"), say("length"), say("body"), say("trailing"))
 
 
 def street(points: int) -> np.ndarray:
@@ -55,8 +55,10 @@ def _ground(counts: np.ndarray, size: int, name: str, title: str, subtitle: str)
     for metres in range(0, METRES + 1, max(size, 2)):
         figure.text((metres * PIXELS, METRES * PIXELS + 14), str(metres), "middle", 12, muted=True)
         figure.text((-7, metres * PIXELS), str(metres), "end", 12, muted=True)
-    figure.text((METRES * PIXELS / 2, figure.bottom + 9), "across (m)", "middle", 12, muted=True)
-    figure.add_ticks(None, None, ("down (m)", ""))
+    figure.text(
+        (METRES * PIXELS / 2, figure.bottom + 9), say("across (m)"), "middle", 12, muted=True
+    )
+    figure.add_ticks(None, None, (say("down (m)"), ""))
     draw.add_title(figure, title, subtitle)
     return figure
 
@@ -85,12 +87,12 @@ def voxels_picture(points: int, size: int, include_self: bool) -> Picture:
     right = _ground(counts, size, "mean", f"y: {counted(len(used), 'mean')}", key)
     _dots(left, x, 2.2, palette.X)
     point = say(
-        "{points} points fill {count} of {product} voxels; ",
+        "{points} points fill {used} of {voxels} voxels; the fullest holds {most}",
         points=points,
-        count=len(used),
-        product=side * side,
+        used=len(used),
+        voxels=side * side,
+        most=counts.max(),
     )
-    point += say("the fullest holds {max}", max=counts.max())
     if include_self:
         moves = (np.hstack([means, y]) * PIXELS).tolist()
         trails = "".join("M{:.1f} {:.1f}L{:.1f} {:.1f}".format(*move) for move in moves)
@@ -123,7 +125,7 @@ def points_in_voxels() -> Explorer:
         voxels_picture,
         {
             "points": controls.slider(say("points"), 120, 20, 300, 20),
-            "size": controls.scale("voxel (m)", 2, (1, 2, 3, 4, 6)),
+            "size": controls.scale(say("voxel (m)"), 2, (1, 2, 3, 4, 6)),
             "include_self": controls.switch(say("count a starting 0")),
         },
     )
@@ -148,7 +150,7 @@ def axes_picture(rank: int, dim: int, buckets: int) -> Picture:
     bottom = len(tensors) * pitch
     figure.rect((dim * width, -3, width, bottom), stroke=palette.INK, weight=2)
     for axis in range(len(SHAPE)):
-        label = say("axis {axis}", axis=axis) + say(" = dim") * (axis == dim)
+        label = say("axis {axis}", axis=axis) + " = dim" * (axis == dim)
         figure.text(((axis + 0.5) * width, -15), label, "middle", 12, muted=True)
     edges = (0, dim, dim + 1, rank, len(SHAPE))
     for name, size, first, stop in zip(GROUPS, groups, edges, edges[1:], strict=False):
@@ -181,7 +183,7 @@ def head_body_tail() -> Explorer:
         axes_picture,
         {
             "rank": controls.slider(say("index axes"), 3, 1, len(SHAPE)),
-            "dim": controls.slider(say("dim"), 1, 0, 2),
+            "dim": controls.slider("dim", 1, 0, 2),
             "buckets": controls.slider(say("buckets"), 7, 1, 9),
         },
         limits={"dim": lambda rank: (0, rank - 1)},

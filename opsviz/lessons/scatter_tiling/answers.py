@@ -12,9 +12,9 @@ WHY_ORDER = say(
 
 def show_race(sums: np.ndarray, index: np.ndarray) -> draw.Picture:
     why = say(
-        "{sum:.0f} of {count}. Cores that add to one bucket in the same round all read the same "
+        "{kept:.0f} of {adds}. Cores that add to one bucket in the same round all read the same "
         "old sum, so only one of their adds is kept.",
-        sum=sums.sum(),
-        count=len(index),
+        kept=sums.sum(),
+        adds=len(index),
     )
     return draw.show(why, sums=sums, sums_wanted=np.bincount(index))

@@ -14,9 +14,14 @@ from opsviz.tiling.plan import Plan
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 OWNS = {"normal": "inputs", "no_tail": "outputs", "no_tail_multihead": "heads"}
+TITLES = {
+    "normal": say("Own the inputs"),
+    "no_tail": say("Own the outputs"),
+    "no_tail_multihead": say("Own the heads"),
+}
 INPUTS, WIDTH, LANE = 24, 672, 19
 PANEL = 216
 SKEW_INPUTS, SKEW_BUCKETS, SKEW_HEADS = 960, 16, 24
@@ -38,7 +43,7 @@ def _lanes(
     figure = Grid(cores, columns, cell, LANE)
     colour = palette.WEIGHT if name == "index" else palette.Y
     figure.place(draw.grid(top, colour=colour, shade=0.45, cell=(cell, 24), ticks=False), 0, -28)
-    figure.text((-10, -16), name, "end", bold=True)
+    figure.text((-10, -16), name if name == "index" else say("bucket"), "end", bold=True)
     figure.text((-10, bottom + 16), tally, "end", bold=True)
     marked, skipped = marks != "", marks == "○"
     for core in range(cores):
@@ -80,11 +85,24 @@ def _readers(plan: Plan) -> np.ndarray:
 
 def _cores(flags: np.ndarray) -> str:
     cores = np.flatnonzero(flags).tolist()
-    return (
-        say("core{value} {listed}", value="s" * (len(cores) > 1), listed=", ".join(map(str, cores)))
-        if cores
-        else say("no core")
+    if not cores:
+        return say("no core")
+    return say(
+        "cores {cores}" if len(cores) > 1 else "core {cores}", cores=", ".join(map(str, cores))
     )
+
+
+def _add_note(head: int, bucket: int, heads: int, adds: np.ndarray) -> str:
+    note = say(
+        "Bucket {bucket} of head {head} gets adds from {cores}."
+        if heads > 1
+        else "Bucket {bucket} gets adds from {cores}.",
+        bucket=bucket,
+        head=head,
+        cores=_cores(adds),
+    )
+    collide = np.count_nonzero(adds) > 1
+    return say("{note} They collide on one line of GM.", note=note) if collide else note
 
 
 def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
@@ -106,33 +124,32 @@ def modes_picture(tail: int, heads: int, buckets: int, cores: int) -> Picture:
         )
         for place, core in enumerate(adder.tolist())
     ]
-    add_notes = [
-        say(
-            "Bucket {remainder}{product} gets adds from {cores}{value}.",
-            remainder=target % buckets,
-            product=say(" of head {quotient}", quotient=target // buckets) * (heads > 1),
-            cores=_cores(totals[:, target]),
-            value=say(". They collide on one line of GM") * (count > 1),
-        )
-        for target, count in enumerate(meeting.tolist())
-    ]
+    add_notes = [_add_note(*divmod(at, buckets), heads, own) for at, own in enumerate(totals.T)]
     read_marks = np.where(adds, "+", np.where(reads, "○", ""))
-    upper = _lanes("index", index.ravel(), read_marks, heads, "readers", read_notes)
+    upper = _lanes("index", index.ravel(), read_marks, heads, say("readers"), read_notes)
     numbers = np.tile(np.arange(buckets), heads)
-    lower = _lanes("bucket", numbers, np.char.multiply("+", totals), heads, "writers", add_notes)
+    lower = _lanes(
+        "bucket", numbers, np.char.multiply("+", totals), heads, say("writers"), add_notes
+    )
     upper.links += [(("index", at), ("bucket", to)) for at, to in enumerate(targets.tolist())]
     atomic = plan.template == "normal"
     draw.add_title(upper, say("Who reads each input? + is read and added; ○ is read and skipped"))
-    add = say("atomic add in GM") if atomic else say("plain add in the core's own UB")
-    draw.add_title(lower, say("Who adds to each bucket? Each + is one {add}", add=add))
+    title = say(
+        "Who adds to each bucket? Each + is one atomic add in GM"
+        if atomic
+        else "Who adds to each bucket? Each + is one plain add in the core's own UB"
+    )
+    draw.add_title(lower, title)
     contested = int((meeting > 1).sum())
     point = say(
-        "Own the {owns} ({template}): {sum} reads of {inputs} indices; cores collide in {value}",
-        owns=OWNS[plan.template],
+        "{title} ({template}): {reads} reads of {inputs} indices; cores collide in {buckets}"
+        if contested
+        else "{title} ({template}): {reads} reads of {inputs} indices; cores collide in no bucket",
+        title=TITLES[plan.template],
         template=plan.template,
-        sum=seen.reads.sum(),
+        reads=seen.reads.sum(),
         inputs=INPUTS,
-        value=counted(contested, "bucket") if contested else say("no bucket"),
+        buckets=counted(contested, "bucket"),
     )
     figure = draw.column(draw.headline(point), draw.column(upper, lower, align="origin"), gap=12)
     return Picture(
@@ -182,8 +199,12 @@ def _queue(adders: np.ndarray, name: str) -> Figure:
         if cores > 1
         else say("{adds}, one owner", adds=counted(len(adders), "add"))
     )
-    title = say("head 0's hot bucket") if name == "heads" else say("the hot bucket")
-    figure.text((0, -11), say("adds to {title}, by core", title=title), size=12, muted=True)
+    title = say(
+        "adds to head 0's hot bucket, by core"
+        if name == "heads"
+        else "adds to the hot bucket, by core"
+    )
+    figure.text((0, -11), title, size=12, muted=True)
     figure.text((0, 35), verdict, bold=cores > 1)
     return figure
 
@@ -201,15 +222,14 @@ def _mode_panel(plan: Plan, seen: Contention, hot_adders: np.ndarray) -> Figure:
             top=SKEW_INPUTS,
             mean_load=False,
         )
-        for unit, loads in (("reads", seen.reads), ("adds", seen.adds))
+        for unit, loads in ((later("reads"), seen.reads), (later("adds"), seen.adds))
     ]
     panel = draw.column(*charts, _queue(hot_adders, name), gap=8, align="origin")
     for core in range(cores):
         panel.links += [
-            ((say("{name} adds", name=name), core), (other, core))
-            for other in (say("{name} reads", name=name), name)
+            ((f"{name} adds", core), (other, core)) for other in (f"{name} reads", name)
         ]
-    return draw.add_title(panel, say("Own the {name}", name=name), plan.template)
+    return draw.add_title(panel, TITLES[plan.template], plan.template)
 
 
 def skew_picture(skew: int, hot: int, cores: int) -> Picture:
@@ -220,10 +240,10 @@ def skew_picture(skew: int, hot: int, cores: int) -> Picture:
         seen = contention(plan, index)
         panels.append(_mode_panel(plan, seen, seen.adder[0, index[0] == hot]))
     point = say(
-        "The hot bucket gets {sum} of {skew_inputs} adds: they queue (left), or one core makes "
+        "The hot bucket gets {hot} of {inputs} adds: they queue (left), or one core makes "
         "them all (middle)",
-        sum=(flat == hot).sum(),
-        skew_inputs=SKEW_INPUTS,
+        hot=(flat == hot).sum(),
+        inputs=SKEW_INPUTS,
     )
     figure = draw.column(draw.headline(point), draw.row(*panels, gap=20), gap=12)
     return Picture(figure, point, prompt=say("Point at a core's bar to follow that core."))

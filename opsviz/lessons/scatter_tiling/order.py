@@ -12,14 +12,31 @@ from opsviz.lessons.scatter_tiling.explorers import plan_for
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 CORES = 4
 ORDERS = list(permutations(range(CORES)))
 VALUES = {
-    "decimals": (0.1, 0.7, 0.3, 0.2, 9.1, 8.3, 7.7, 9.6, 2.4, 1.1, 3.3, 1.9, 0.6, 4.8, 5.2, 0.9),
-    "whole": (1, 7, 3, 2, 91, 83, 77, 96, 24, 11, 33, 19, 6, 48, 52, 9),
-    "cancelling": (1e8, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1e8, 1, 1, 1, 1),
+    later("decimals"): (
+        0.1,
+        0.7,
+        0.3,
+        0.2,
+        9.1,
+        8.3,
+        7.7,
+        9.6,
+        2.4,
+        1.1,
+        3.3,
+        1.9,
+        0.6,
+        4.8,
+        5.2,
+        0.9,
+    ),
+    later("whole"): (1, 7, 3, 2, 91, 83, 77, 96, 24, 11, 33, 19, 6, 48, 52, 9),
+    later("cancelling"): (1e8, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1e8, 1, 1, 1, 1),
 }
 CELL, LABELS, CHIPS_A_ROW = 46, 176, 12
 
@@ -100,9 +117,9 @@ def order_picture(order: int, tail: int, values: str) -> Picture:
     adder, sequences, sums = arrivals(values, tail)
     x, sequence = np.array(VALUES[values], np.float32), sequences[order]
     point = say(
-        "The same {count} values, in {other_count} orders of the cores, give {sums}",
+        "The same {count} values, in {orders} orders of the cores, give {sums}",
         count=len(x),
-        other_count=len(ORDERS),
+        orders=len(ORDERS),
         sums=counted(len(set(sums)), "sum"),
     )
     figure = draw.column(
@@ -122,8 +139,10 @@ def atomic_order() -> Explorer:
         order_picture,
         {
             "order": controls.slider(say("order"), 9, 0, len(ORDERS) - 1),
-            "tail": controls.choice(say("own the"), 3, {"inputs": 3, "outputs": 1}),
-            "values": controls.choice(say("values"), "decimals", list(VALUES)),
+            "tail": controls.choice(say("own the"), 3, {say("inputs"): 3, say("outputs"): 1}),
+            "values": controls.choice(
+                say("values"), "decimals", {say(name): name for name in VALUES}
+            ),
         },
         play="order",
         picks={"order": "order"},

@@ -15,7 +15,7 @@ from opsviz.tiling.batch_norm.layout import fold_width
 from opsviz.widgets import controls
 from opsviz.widgets.explorer import Explorer
 from opsviz.widgets.registry import register
-from opsviz.words import counted, say
+from opsviz.words import counted, later, say
 
 CHUNK_SUMS = (3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3)
 COLUMN, LEVEL = 74, 58
@@ -67,23 +67,24 @@ def fold_picture(chunks: int, step: int) -> Picture:
     figure.text((x, LEVEL - 28), say("cache"), "middle", bold=True)
     for slot, value in enumerate(now.cache):
         live, y = slot in now.live, (slot + 1) * LEVEL
-        note = say("Slot {slot} ", slot=slot) + (
-            say("holds {value}.", value=value) if live else say("is free to be written.")
+        note = say(
+            "Slot {slot} holds {value}." if live else "Slot {slot} is free to be written.",
+            slot=slot,
+            value=value,
         )
         draw_sum(figure, ("slot", slot), (x, y), 44, value if live else None, palette.SCRATCH, note)
         figure.text((x + 28, y), say("slot {slot}", slot=slot), size=SMALL_SIZE, muted=True)
-    read = " + ".join(f"c{chunk}" for chunk in now.chunks)
-    taken = "".join(say(" + slot {slot}", slot=slot) for slot in range(now.slot))
+    terms = [f"c{chunk}" for chunk in now.chunks]
+    terms += [say("slot {slot}", slot=slot) for slot in range(now.slot)]
     point = say(
-        "Step {step}: {read}{taken} = {cache} goes into slot {slot}",
+        "Step {step}: {terms} = {total} goes into slot {slot}",
         step=step,
-        read=read,
-        taken=taken,
-        cache=now.cache[now.slot],
+        terms=" + ".join(terms),
+        total=now.cache[now.slot],
         slot=now.slot,
     )
     if now is steps[-1]:
-        point += say(". That is the total")
+        point = say("{step}. That is the total", step=point)
     summary = say(
         "The fold makes P = {values} from {chunks}. Thick lines are this step.",
         values=counted(len(steps), "value"),
@@ -92,7 +93,7 @@ def fold_picture(chunks: int, step: int) -> Picture:
     key = {
         say("read now or later"): palette.Y,
         say("waiting in the cache"): palette.SCRATCH,
-        "used": palette.NEUTRAL,
+        say("used"): palette.NEUTRAL,
     }
     whole = draw.column(
         draw.headline(point), draw.paragraph(summary, muted=True), figure, draw.legend(key), gap=10
@@ -116,10 +117,10 @@ def binary_fold() -> Explorer:
 LENGTHS = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000)
 TRIALS = 6
 DATA = {
-    say("0 to 1"): (0, 1),
-    say("−1 to 1"): (-1, 1),
-    say("all 0.1"): (0.1, 0.1),
-    say("all 1"): (1, 1),
+    later("0 to 1"): (0, 1),
+    later("−1 to 1"): (-1, 1),
+    later("all 0.1"): (0.1, 0.1),
+    later("all 1"): (1, 1),
 }
 ONE_ROUNDING = {"float16": 2**-11, "bfloat16": 2**-8, "float32": 2**-24}
 
@@ -154,7 +155,7 @@ def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) ->
     axes.text((x, y - 9), say("one rounding"), "end", SMALL_SIZE)
     key = Figure()
     for place, (name, errors, colour) in enumerate(
-        [(say("running sum"), running, palette.BAD), ("fold", folded, palette.SCRATCH)]
+        [(say("running sum"), running, palette.BAD), (say("fold"), folded, palette.SCRATCH)]
     ):
         axes.curve(zip(LENGTHS, errors, strict=True), colour, dashed=place == 1)
         key.line(
@@ -163,22 +164,22 @@ def error_picture(dtype: str, data: str, widened: bool, selected: Key | None) ->
         key.text((140 * place + 36, 0), name)
     for count, one, other in zip(LENGTHS, running, folded, strict=True):
         note = say(
-            "{count:,} values: running sum {error_text}, fold {other_error_text}.",
+            "{count:,} values: running sum {running}, fold {folded}.",
             count=count,
-            error_text=_error_text(one),
-            other_error_text=_error_text(other),
+            running=_error_text(one),
+            folded=_error_text(other),
         )
         axes.spot(("length", count), (axes.at(count, 0)[0] - 10, -8, 20, 310), note)
     here = LENGTHS.index(length)
-    how = say(" added in float32") if widened and dtype != "float32" else ""
     point = say(
-        "Relative error of {length:,} {dtype} values{how}: running sum {error_text}, fold "
-        "{other_error_text}",
+        "Relative error of {length:,} {dtype} values added in float32: running sum {running}, "
+        "fold {folded}"
+        if widened and dtype != "float32"
+        else "Relative error of {length:,} {dtype} values: running sum {running}, fold {folded}",
         length=length,
         dtype=dtype,
-        how=how,
-        error_text=_error_text(running[here]),
-        other_error_text=_error_text(folded[here]),
+        running=_error_text(running[here]),
+        folded=_error_text(folded[here]),
     )
     whole = draw.column(draw.headline(point), key, axes, gap=10)
     return Picture(whole, point, pinned=("length", length))
@@ -190,7 +191,7 @@ def summing_error() -> Explorer:
         error_picture,
         {
             "dtype": controls.choice("dtype", "float16", list(TYPES)),
-            "data": controls.choice(say("values"), say("0 to 1"), list(DATA)),
+            "data": controls.choice(say("values"), "0 to 1", {say(name): name for name in DATA}),
             "widened": controls.switch(say("add in float32, round once")),
         },
     )

@@ -34,8 +34,14 @@ def stall_picture() -> Picture:
         totals = running_sums(np.ones(ones), TYPES[dtype]).astype(float)
         points = (at(added, totals[added - 1]) for added in range(32, ones + 1, 32))
         figure.line(at(0, 0), *points, colour=colour, weight=3)
-        verb = "reaches" if totals[-1] == ones else say("stops at")
-        figure.text((width + 10, at(0, totals[-1])[1]), f"{dtype} {verb} {totals[-1]:,.0f}")
+        label = say(
+            "{dtype} reaches {total:,.0f}"
+            if totals[-1] == ones
+            else "{dtype} stops at {total:,.0f}",
+            dtype=dtype,
+            total=totals[-1],
+        )
+        figure.text((width + 10, at(0, totals[-1])[1]), label)
     point = say("total += 1, four thousand times. In 16 bits the total stops growing.")
     return Picture(draw.column(draw.headline(point), figure, gap=16), point)
 
@@ -82,9 +88,13 @@ def orders_picture(levels: Sequence[np.ndarray]) -> Picture:
             draw_sum(tree, ("sum", depth, place), (x, y), 34, int(total), colour, "")
             for side in (-span / 4, span / 4) if depth else ():
                 draw_edge(tree, (x + side, y - drop), (x, y), False)
-    draw.add_title(chain, say("Running sum: {last}", last=int(totals[-1])))
-    draw.add_title(tree, say("Tree: {first}", first=int(levels[-1][0])))
-    rounded_key = {"value": palette.Y, "sum": palette.SCRATCH, "rounded": palette.BAD}
+    draw.add_title(chain, say("Running sum: {total}", total=int(totals[-1])))
+    draw.add_title(tree, say("Tree: {total}", total=int(levels[-1][0])))
+    rounded_key = {
+        say("value"): palette.Y,
+        say("sum"): palette.SCRATCH,
+        say("rounded"): palette.BAD,
+    }
     whole = draw.column(draw.row(chain, tree, gap=50), draw.legend(rounded_key), gap=10)
     return Picture(whole, say("The same additions in two orders give two different totals."))
 
