@@ -39,6 +39,7 @@ class Progress:
     tasks: list[Assignment] = field(default_factory=list)
     marks: dict[str, Mark] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
+    titles: dict[str, str] = field(default_factory=dict)
 
     def mark(self, task: Assignment) -> Mark:
         return self.marks.get(task.name, Mark())
@@ -71,6 +72,8 @@ def read_notebooks(paths: Iterable[Path]) -> Progress:
             progress.unreadable[path.name] = str(error)
             continue
         if re.fullmatch(r"\d\d_\w+", path.stem):
+            if cells and cells[0]["source"].startswith("# "):
+                progress.titles[path.stem] = cells[0]["source"][2:].partition("\n")[0]
             for task in _tasks(path.stem, cells):
                 tasks.setdefault(task.name, task)
         for name, mark in (pair for cell in cells for pair in saved_marks(cell)):

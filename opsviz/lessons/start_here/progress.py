@@ -7,7 +7,7 @@ from opsviz import draw
 from opsviz.draw import palette
 from opsviz.exercises import progress
 from opsviz.exercises.progress import Assignment, Progress
-from opsviz.words import counted, say
+from opsviz.words import Spoken, counted, say
 
 LOOKS = {
     progress.PASSED: ("✓", palette.GOOD),
@@ -59,13 +59,19 @@ def _headline(saved: Progress) -> str:
     return say("{done} Next: lesson {lesson}.", done=done, lesson=task.lesson[:2]) if task else done
 
 
+def _title(saved: Progress, lesson: str) -> str:
+    """A file's name is shorter than its title, but always English."""
+    name = lesson.replace("_", " ")
+    return name if Spoken.language == "en" else saved.titles.get(lesson, name)[:24]
+
+
 def _rows(saved: Progress, lessons: list[tuple[str, list[Assignment]]]) -> draw.Figure:
     figure = draw.Figure()
-    titles = [draw.paragraph(lesson.replace("_", " ")) for lesson, _ in lessons]
-    left = max((title.width for title in titles), default=0) + 12
+    titles = {lesson: _title(saved, lesson) for lesson, _ in lessons}
+    left = max((draw.paragraph(title).width for title in titles.values()), default=0) + 12
     y = 0
     for lesson, tasks in lessons:
-        figure.text((0, y + BOX / 2), lesson.replace("_", " "))
+        figure.text((0, y + BOX / 2), titles[lesson])
         for place, task in enumerate(tasks):
             line, column = divmod(place, 7)
             x, top = left + column * PITCH, y + line * PITCH
