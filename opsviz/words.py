@@ -14,7 +14,9 @@ LANGUAGES = {"en": ("English",), "zh": ("中文", "简体中文", "Chinese")}
 PACKAGE = Path(__file__).parent
 
 # A hole may be filled with Chinese or with a name. Only a name is set off from Chinese by a space.
-_SEAM = re.compile("(?<=[一-鿿]) (?=[一-鿿])|(?<=[，。：；]) |(?<=`)(?=[一-鿿])|(?<=[一-鿿])(?=`)")
+_SEAM = re.compile(
+    "(?<=[一-鿿]) (?=[一-鿿])|(?<=[，。：；]) |(?<=[`\\])])(?=[一-鿿])|(?<=[一-鿿])(?=`)"
+)
 
 
 class Spoken:

@@ -24,7 +24,7 @@ def as_tuples(value: Any, depth: int = DEEPEST) -> Any:
 def wrong_parts(got: Any, right: Any, names: Sequence[str], tolerance: float) -> str:
     """Both values have been through `as_tuples`. `names` are those of the outermost parts."""
     if not isinstance(right, tuple) or not isinstance(got, tuple) or len(got) != len(right):
-        order = say(" In order: {listed}.", listed=", ".join(names)) if names else ""
+        order = say(" In order: {listed}.", listed=say(", ").join(names)) if names else ""
         return " ".join(_faults(got, right, say("your answer"), tolerance)) + order
     labels = names or [say("value [{index}]", index=index) for index in range(len(right))]
     faults, good = [], []
@@ -32,7 +32,7 @@ def wrong_parts(got: Any, right: Any, names: Sequence[str], tolerance: float) ->
         found = list(_faults(mine, wanted, label, tolerance))
         faults += found
         good += [] if found else [label]
-    return " ".join(faults + [say("Right: {listed}.", listed=", ".join(good))] * bool(good))
+    return " ".join(faults + [say("Right: {listed}.", listed=say(", ").join(good))] * bool(good))
 
 
 def _faults(got: Any, right: Any, label: str, tolerance: float) -> Iterator[str]:

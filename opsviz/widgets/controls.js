@@ -62,7 +62,12 @@ function mendSliders(listen, controlAt) {
   };
   listen("beforeinput", ".widget-readout", (event, readout) => (untouched ??= readout.textContent));
   listen("focusin", ".widget-readout", (event, readout) => getSelection().selectAllChildren(readout));
-  listen("click", ".widget-readout", (event, readout) => untouched ?? getSelection().selectAllChildren(readout));
+  listen("mousedown", ".widget-readout", (event, readout) => {
+    if (untouched !== undefined) return;
+    event.preventDefault(); // The browser would put a caret among the digits.
+    readout.focus();
+    getSelection().selectAllChildren(readout);
+  });
   listen("focusout", ".widget-readout", (event, readout) => commit(readout));
   listen("keydown", ".widget-readout", (event, readout) => {
     if (event.key === "Escape") [readout.textContent, untouched] = [untouched ?? readout.textContent, undefined];

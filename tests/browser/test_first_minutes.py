@@ -66,11 +66,12 @@ def test_after_a_restart_a_cell_runs_what_it_needs(lab):
     lab.open("00_start_here.ipynb")
     lab.page.evaluate(f"async () => {{ await {PANEL}.sessionContext.restartKernel(); }}")
     lab.wait_idle()
-    cell = lab.find(".jp-CodeCell").filter(has_text='first_gradient").hint()').first
+    cell = lab.find(".jp-CodeCell").filter(has_text='# exercise("first_gradient").hint()').first
     cell.locator(".cm-line").click()
+    cell = lab.find(".jp-CodeCell").filter(has_text="Hint 1 of 2")
     for key in ("Home", "Delete", "Shift+Enter"):
         lab.page.keyboard.press(key)
-    expect(cell).to_contain_text("Hint 1 of 2")
+    expect(cell).to_be_visible()
 
 
 def test_a_number_can_be_typed_twice_or_given_up(lab):
@@ -136,5 +137,5 @@ def test_a_chinese_folder_has_chinese_menus(browser, tmp_path):
     assert main(["update", str(tmp_path), "--language", "zh"]) == 0
     with Lab(browser, tmp_path) as lab:
         lab.open("00_start_here.ipynb")
-        expect(lab.page.locator(".lm-MenuBar")).to_contain_text("运行")
+        expect(lab.page.locator("#jp-MainMenu")).to_contain_text("运行")
         expect(lab.find(".ov-canvas svg")).to_have_attribute("lang", "zh")

@@ -197,18 +197,20 @@ def test_a_correction_arrives_with_the_work_kept(visit, site):
     expect(visit.page.locator(".jp-Notebook")).to_contain_text("Three will do.")
     assert_solved(visit)
     expect(visit.page.locator(LIVE)).to_be_attached()
-    backups = visit.page.evaluate(f"jupyterapp.serviceManager.contents.get('{source.BACKUPS}')")
+    backups = visit.page.evaluate(
+        "path => jupyterapp.serviceManager.contents.get(path, {content: true})", source.BACKUPS
+    )
     assert len(backups["content"]) == 1
 
 
 def test_one_site_speaks_both_languages(visit):
     visit.open(query="?language=zh")
-    expect(visit.page.locator(".lm-MenuBar")).to_contain_text("运行")
+    expect(visit.page.locator("#jp-MainMenu")).to_contain_text("运行")
     expect(visit.page.locator(LIVE)).to_have_attribute("lang", "zh")
     solve_the_first(visit)
     visit.page.get_by_role("button", name="English").click()
     expect(visit.page.locator(".jp-Notebook h1")).to_contain_text("Start here", timeout=90_000)
-    expect(visit.page.locator(".lm-MenuBar")).to_contain_text("Run")
+    expect(visit.page.locator("#jp-MainMenu")).to_contain_text("Run")
     assert_solved(visit)
 
 

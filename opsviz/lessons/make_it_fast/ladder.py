@@ -13,7 +13,7 @@ from opsviz.asc.kernel import Kernel
 from opsviz.exercises.slips import edited
 from opsviz.helpers import in_gm
 from opsviz.lessons.make_it_fast.solutions import fetch, send
-from opsviz.words import later
+from opsviz.words import later, say
 
 ELEMENTS = 8192**2
 MEASURED = {
@@ -25,6 +25,10 @@ MEASURED = {
     later("reading past L2"): 187.68,
     later("no bank conflicts"): 184.52,
 }
+
+
+def title(rung: str) -> str:
+    return say(rung)
 
 
 class Rung(NamedTuple):
