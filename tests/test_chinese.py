@@ -11,10 +11,13 @@ import pytest
 
 import opsviz
 from opsviz.course import refresh, source, translation
-from opsviz.exercises import EXERCISES
+from opsviz.course.cli import main
+from opsviz.exercises import EXERCISES, Result
+from opsviz.exercises.progress import PASSED, checked_names, read_progress
 from opsviz.widgets import EXPLORERS
 from opsviz.words import PACKAGE, speaking
 from tests import recorded
+from tests.course import folders
 from tests.extremes import extremes
 from tests.languages import spoken
 
@@ -206,3 +209,52 @@ def test_every_sentence_gets_the_holes_that_it_names():
                     assert named <= {keyword.arg for keyword in given}, text
                 case ast.Call(ast.Name("say"), [ast.JoinedStr()]):
                     pytest.fail(f"{path}, line {node.lineno}: an f-string cannot be translated")
+
+
+@pytest.mark.parametrize(
+    ("english", "chinese"),
+    [
+        ("README.md", "README.zh.md"),
+        ("docs/instructor.md", "docs/zh/instructor.md"),
+        ("docs/troubleshooting.md", "docs/zh/troubleshooting.md"),
+    ],
+)
+def test_a_page_follows_the_english(english, chinese):
+    theirs, ours = ((PACKAGE.parent / page).read_text("utf-8") for page in (english, chinese))
+    assert f"<!-- translates {translation.digest({'source': theirs})} -->" in ours
+    assert facts(ours)["blocks"] == facts(theirs)["blocks"]
+
+
+def test_a_folder_changes_its_language_with_all_work_kept(tmp_path):
+    name, answer = (
+        source.FIRST_LESSON,
+        'each_cell = 4\n\nexercise("first_gradient").check(each_cell)',
+    )
+    main(["update", str(tmp_path)])
+    notebook = folders.load(tmp_path / name)
+    cell = next(cell for cell in notebook["cells"] if checked_names(cell))
+    cell |= {"source": answer, "outputs": [folders.shown(Result("first_gradient", "passed", ""))]}
+    notebook["cells"].append(folders.text("My note.", "mine"))
+    folders.save(tmp_path / name, notebook)
+    for options, edition, backups in (
+        (["--language", "zh"], "zh", 1),
+        ([], "zh", 1),
+        (["--language", "en"], "", 2),
+    ):
+        assert main(["update", str(tmp_path), *options]) == 0
+        release = folders.load(source.NOTEBOOKS / edition / name)["cells"]
+        expected = [answer if checked_names(one) else one["source"] for one in release]
+        assert [c["source"] for c in folders.load(tmp_path / name)["cells"]] == [
+            *expected,
+            "My note.",
+        ]
+        assert read_progress(tmp_path).marks["first_gradient"].status == PASSED
+        assert len(list(tmp_path.glob(f"{source.BACKUPS}/*/{name}"))) == backups
+
+
+def test_the_export_is_in_chinese(tmp_path):
+    with spoken("zh"):
+        assert main(["export", str(tmp_path), "19", "--instructor", "--language", "zh"]) == 0
+    for page in (tmp_path / "index.html", tmp_path / "19_your_first_kernel.html"):
+        text = page.read_text("utf-8")
+        assert '<html lang="zh">' in text and not english_in(shown(text))
