@@ -75,7 +75,8 @@ class Lesson:
             if cell.cell_type == "code" and (call := EXPLORER.search(cell.source))
         }
         lab.open(path.name)
-        expect(lab.find(".ov-canvas svg").first).to_be_attached()  # It wakes by itself.
+        expect(lab.find(".jp-InputPrompt:text('[1]')")).to_be_attached()  # It wakes by itself.
+        lab.wait_idle()
         lab.run_all()
         expect(lab.find(".ov-canvas svg")).to_have_count(len(self.names))
 

@@ -45,7 +45,7 @@ class Visit:
         host = urlsplit(address).hostname
         context.route(lambda url: urlsplit(url).hostname not in (host, None), self._refuse)
         self.page.on("dialog", lambda dialog: dialog.accept())
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(60_000)
 
     def _refuse(self, route):
         self.refused.append(route.request.url)
@@ -55,7 +55,9 @@ class Visit:
         self.page.goto(
             self.address + (f"lab/index.html?path={notebook}" if notebook else "") + query
         )
-        self.page.wait_for_selector(LIVE, state="attached")
+        self.page.wait_for_selector(
+            LIVE if not notebook else ".jp-InputPrompt:text('[1]')", state="attached"
+        )
 
     def cell(self, text):
         return self.page.locator(

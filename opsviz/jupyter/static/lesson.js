@@ -64,7 +64,7 @@ export class Lesson {
       if (hasStill(cell)) observer.observe(cell.node);
     }
     this.#settle();
-    return this.#wake(this.#cells.find(hasStill));
+    return this.#wake(this.#cells.find(hasStill) ?? this.#cells[0]);
   }
 
   get #state() {
