@@ -19,7 +19,7 @@ enum pipe_t { PIPE_S = 1, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
 
 namespace AscendC {
 // An enumerator's number is its place in the model's own enumeration, counted from 1.
-enum class TPosition { VECIN, VECOUT, VECCALC };
+enum class TPosition { VECIN, VECOUT, VECCALC, GM };
 enum class HardEvent { MTE2_V = 1, V_MTE2, V_MTE3, MTE3_V, MTE2_MTE3, MTE3_MTE2, V_V, S_V, V_S, S_MTE2, MTE2_S, S_MTE3, MTE3_S };
 enum class RoundMode { CAST_NONE = 1, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
 enum class CacheLine { SINGLE_CACHE_LINE = 1, ENTIRE_DATA_CACHE };

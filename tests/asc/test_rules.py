@@ -159,7 +159,12 @@ REFUSALS = {
     "more than a TBuf holds": Rule("0 to 1,024", "t = room.get(x.dtype, «1025|1024»)  #"),
     "a stale mask": Rule("ignores", "asc.adds(b, a, 1.0, 8«, is_set_mask=False|»)  #"),
     "too many repeats": Rule(
-        "0 to 255", "asc.abs(b, a, 8, «256|255», asc.UnaryRepeatParams(1, 1, 0, 0))  #"
+        "0 to 255",
+        "asc.abs(b, a, 8, asc.number(«256|255», asc.int32), p)  #",
+        start=START + "p = asc.UnaryRepeatParams(1, 1, 0, 0)\n",
+    ),
+    "a constant that pyasc takes for negative": Rule(
+        "above 127", "asc.duplicate(b, 1, 8, «128|127», 1, 0)  #"
     ),
     "too wide a mask": Rule("has 64", "asc.abs(b, a, «65|64», 1, asc.UnaryRepeatParams())  #"),
     "too long a stride": Rule(

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 
 import nbformat
 import pytest
@@ -62,9 +63,11 @@ def test_every_kernel_that_a_lesson_runs(path, launches, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shell = InteractiveShell()
     for cell in nbformat.read(path, 4).cells:
-        if cell.cell_type == "code" and "check(" not in cell.source:
+        if cell.cell_type == "code":
             with contextlib.redirect_stdout(io.StringIO()):
-                shell.run_cell(cell.source).raise_error()
+                shell.run_cell(
+                    re.sub(r"(?m)^exercise\(.*\.check\(.*", "", cell.source)
+                ).raise_error()
     assert launches
     assert_same_calls(launches)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from opsviz.asc.adv import TCubeTiling
 from opsviz.asc.core.memory import View
 from opsviz.asc.core.records import Array
 from opsviz.asc.porting.script import script_of
@@ -47,18 +48,33 @@ def address_of(trace, name):
     return (list(trace.arrays).index(name) + 1) << 36
 
 
+def argument(trace, name, value):
+    if isinstance(value, TCubeTiling):
+        return "new TCubeTiling{}"  # Only the library reads it.
+    return address_of(trace, name) if name in trace.arrays else repr(float(value))
+
+
+def needless(before, line):
+    """pyasc drops a barrier that comes straight after one on all pipes."""
+    return before == ["pipe_barrier", 5] and line[0] == "pipe_barrier"
+
+
+def kept(lines):
+    return [n for n, line in enumerate(lines) if not (n and needless(lines[n - 1], line))]
+
+
 def program(number, trace, text):
     kernel = next(iter(trace.launched.globals))
     given = {n: v for n, v in trace.launched.given.items() if n not in kernel.constants}
     types = [part.rpartition(" ")[0] for part in SIGNATURE.search(text)[1].split(", ")]
     values = [
-        f"({kind}){address_of(trace, name) if name in trace.arrays else repr(float(value))}"
-        for kind, (name, value) in zip(types, given.items(), strict=False)
+        f"({kind}){argument(trace, *one)}" for kind, one in zip(types, given.items(), strict=False)
     ]
     return (
         SIGNATURE.sub(rf"void kernel{number}(\1) {{", text)
-        + f"void run{number}() {{ using namespace AscendC; uint64_t ffts; cores = {trace.cores};"
-        + f"for (core = 0; core < cores; core++) kernel{number}({', '.join(values)}, &ffts); }}"
+        + f"void run{number}() {{ using namespace AscendC; cores = {trace.launched.cores};"
+        + f"uint64_t ffts; for (core = 0; core < {trace.cores}; core++)"
+        + f"kernel{number}({', '.join(values)}, &ffts); }}"
     )
 
 
@@ -66,10 +82,11 @@ def compare(trace, command):
     steps = [s for core in range(trace.cores) for s in trace.steps(core) if s.call not in UNSEEN]
     answers = " ".join(repr(float(step.operands[-1])) for step in steps if step.call == "get_value")
     done = subprocess.run(command, input=answers, capture_output=True, text=True, timeout=60)
-    lines = [line.split() for line in done.stdout.splitlines()]
-    for step, (call, *numbers) in zip(steps, lines, strict=False):
-        ours = [as_number(trace, operand) for operand in step.operands]
-        if call != step.call or not np.array_equal(ours, list(map(float, numbers)), equal_nan=True):
+    lines = [[call, *map(float, rest)] for call, *rest in map(str.split, done.stdout.splitlines())]
+    own = [[step.call, *(as_number(trace, one) for one in step.operands)] for step in steps]
+    steps, lines = [(steps[n], own[n][1:]) for n in kept(own)], [lines[n] for n in kept(lines)]
+    for (step, ours), (call, *numbers) in zip(steps, lines, strict=False):
+        if call != step.call or not np.array_equal(ours, numbers, equal_nan=True):
             return f"core {step.core}, {step.place}: {step.call} {ours}, not {call} {numbers}"
     if len(steps) != len(lines) or done.returncode:
         return (

@@ -5,6 +5,7 @@ import contextlib
 import pytest
 from playwright.sync_api import expect
 
+from opsviz.widgets.explorer import SAVED
 from tests.browser import toys
 from tests.browser.lab import PANEL
 from tests.browser.lesson import LiveExplorer
@@ -234,7 +235,7 @@ def test_a_saved_notebook_reopens_with_its_stills(lab, main, trusted):
     lab.open("toys.ipynb")
     assert lab.page.evaluate(f"{PANEL}.model.cells.get(1).trusted") == trusted
     expect(lab.find(".ov-still img:visible")).to_have_count(len(toys.EXPLORERS))
-    expect(lab.find(".jp-Cell-outputArea").nth(1)).to_have_text("", use_inner_text=True)
+    expect(lab.find(".jp-Cell-outputArea").nth(1)).to_have_text(SAVED, use_inner_text=True)
     expect(lab.find(".ov-still img").first).not_to_have_css("min-width", "0px")
 
 

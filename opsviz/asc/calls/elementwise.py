@@ -17,6 +17,7 @@ from opsviz.asc.calls.forms import (
     form_of,
     masked_elements,
     repeated,
+    signed_byte,
 )
 from opsviz.asc.calls.rounding import RoundMode, check_cast, rounded
 from opsviz.asc.calls.tensors import LocalTensor as Local
@@ -119,8 +120,12 @@ def duplicate(dst: Local, scalar: Any, *args: Any, **kwargs: Any) -> None:
         elements = counted_elements(form["count"], size)
     else:
         block = blocks("dst_block_stride", form["dst_block_stride"], 127)  # pyasc gives it a sign.
-        repeat = blocks("dst_repeat_stride", form["dst_repeat_stride"])
-        elements = masked_elements(form["mask"], form["repeat_times"], size, (block, repeat))
+        repeat = blocks(
+            "dst_repeat_stride", signed_byte("dst_repeat_stride", form["dst_repeat_stride"])
+        )
+        elements = masked_elements(
+            form["mask"], signed_byte("repeat_times", form["repeat_times"]), size, (block, repeat)
+        )
         elements = elements._replace(given=(*elements.given, block, repeat))
         if block == 0:
             raise ValueError(say("dst_block_stride must not be 0, which is undefined on the chip"))

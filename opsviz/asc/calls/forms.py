@@ -106,6 +106,20 @@ def blocks(name: str, value: Any, most: int = BITS_8) -> int:
     return stride
 
 
+def signed_byte(name: str, value: Any) -> Any:
+    """pyasc passes it as an int8. At run time that wraps back, but a constant must fit."""
+    if isinstance(value, int) and 127 < value <= BITS_8:
+        raise ValueError(
+            say(
+                "pyasc cannot pass a constant above 127 as {name}: write asc.number({value}, "
+                "asc.int32)",
+                name=name,
+                value=value,
+            )
+        )
+    return value
+
+
 class RepeatParams(Value):
     def keep(self, most_block: int, most_repeat: int, **strides: Any) -> None:
         """Each operand's stride between blocks, and then each one's between repeats."""
@@ -202,7 +216,7 @@ def elements_of(
         return counted_elements(form["count"], size)
     return repeated(
         form["mask"],
-        form["repeat_times"],
+        signed_byte("repeat_times", form["repeat_times"]),
         size,
         require("repeat_params", form["repeat_params"], params),
     )

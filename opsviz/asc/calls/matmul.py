@@ -20,7 +20,7 @@ from opsviz.asc.core.spans import Span
 from opsviz.asc.core.state import Core, current
 from opsviz.asc.language.dtypes import FLOATS, DataType, float16, float32
 from opsviz.asc.language.loops import Turns
-from opsviz.asc.language.scalars import whole
+from opsviz.asc.language.scalars import plain, whole
 from opsviz.asc.language.values import Resource, Value, modelled, require
 from opsviz.chip import SYSTEM_WORKSPACE_BYTES
 from opsviz.words import say
@@ -84,7 +84,8 @@ class Matmul(Resource):
         self, org_m: Any, org_n: Any, org_ka: Any, org_kb: Any = None, org_kc: Any = None
     ) -> None:
         """The sides of the whole matrices, which say how far apart their rows lie."""
-        self._begin("set_org_shape")
+        given = (side for side in (org_m, org_n, org_ka, org_kb, org_kc) if side is not None)
+        self._begin("set_org_shape", "S", *map(plain, given))
         if self.operands:  # SetOrgShape.md
             raise ValueError(
                 say("call set_org_shape before set_tensor_a and set_tensor_b, or after end")
@@ -97,7 +98,7 @@ class Matmul(Resource):
 
     @modelled
     def set_single_shape(self, single_m: Any, single_n: Any, single_k: Any) -> None:
-        self._begin("set_single_shape")
+        self._begin("set_single_shape", "S", *map(plain, (single_m, single_n, single_k)))
         self.single = [_side(say("a side"), side) for side in (single_m, single_n, single_k)]
 
     @modelled
@@ -194,7 +195,7 @@ class Matmul(Resource):
 
     def _set(self, call: str, name: str, tensor: GlobalTensor, transpose: bool) -> None:
         view, declared = require("tensor", tensor, GlobalTensor).view, self.types[name]
-        self._begin(call, "S", view)
+        self._begin(call, "S", view, transpose)
         if view.dtype != declared.dtype:
             raise ValueError(
                 say(

@@ -13,7 +13,7 @@
       if (site) site.chooseMenus(app, jupyter);
       const open = async (panel) => {
         await panel.context.ready;
-        if (!panel.model.getMetadata("opsviz")) return;
+        if (!panel.model.getMetadata("opsviz")) return site && site.saveAtOnce({ panel, jupyter });
         const lesson = new Lesson(panel, jupyter);
         lesson.start(await (site ? site.adopt(lesson, app) : lesson.askForRelease()));
       };

@@ -18,7 +18,7 @@ class Drive {
 
   async read(folder = "") {
     const files = {};
-    for (const { path, type } of (await this.contents.get(folder)).content) {
+    for (const { path, type } of (await this.contents.get(folder, { content: true })).content) {
       Object.assign(files, type === "directory" ? await this.read(path) : { [path]: await this.file(path) });
     }
     return files;
@@ -46,12 +46,9 @@ class Drive {
 
 class Bar {
   constructor(panel) {
-    const widget = new (Object.getPrototypeOf(panel.contentHeader.constructor.prototype).constructor)();
-    this.node = widget.node;
-    widget.addClass("ov-bar");
+    this.node = Object.assign(document.createElement("div"), { className: "ov-bar" });
     this.text = this.node.appendChild(document.createElement("span"));
     this.text.role = "status";
-    this.node.style.cssText = "position: static; contain: none";
     panel.contentHeader.node.append(this.node);
     new ResizeObserver(() => {
       panel.contentHeader.node.style.minHeight = `${this.node.offsetHeight}px`;
@@ -104,7 +101,7 @@ async function correct(lesson, drive, release) {
   }
 }
 
-function saveAtOnce({ panel, jupyter }) {
+export function saveAtOnce({ panel, jupyter }) {
   let timer, saved = texts(panel.model.toJSON());
   const soon = (always) => {
     clearTimeout(timer);
