@@ -54,7 +54,7 @@ class Stage:
         return math.ceil(sum(self.loads.tolist()) / size * self.steps_a_job)
 
 
-class Tensor(NamedTuple):
+class Operand(NamedTuple):
     """`view` is the shape in which boxes see it, if that is another."""
 
     shape: Shape
@@ -92,7 +92,7 @@ class Tensor(NamedTuple):
 class Program:
     """A plan's tensors and stages. `load` names the caller's inputs, and `gives` the results."""
 
-    tensors: dict[str, Tensor]
+    tensors: dict[str, Operand]
     stages: Sequence[Stage]
     load: Callable[..., dict[str, Any]] = lambda dy: {"dy": dy}
     gives: tuple[str, ...] = ("dx",)

@@ -11,7 +11,7 @@ import numpy as np
 
 from opsviz import arguments
 from opsviz.kernels import batch_norm, bilinear, moved, nearest, pooling, scatter
-from opsviz.kernels.model import Program, Stage, Tensor
+from opsviz.kernels.model import Operand, Program, Stage
 from opsviz.ops.batch_norm import per_channel, reciprocal_std
 from opsviz.ops.scatter_arguments import in_range, read_index, resized
 from opsviz.tiling.batch_norm.layout import WholeChannels
@@ -43,8 +43,8 @@ def _pooling(plan: Plan) -> Program:
         view, cells = tuple(problem.shape), math.prod(map(min, layout.tile, problem.shape))
     terms = cells * math.prod(map(min, problem.phases, problem.dy_shape[1:3]))
     tensors = {
-        "dy": Tensor(args["grad_shape"], args["dtype"], "input", problem.dy_shape),
-        "dx": Tensor(args["orig_input_shape"], args["dtype"], "output", view),
+        "dy": Operand(args["grad_shape"], args["dtype"], "input", problem.dy_shape),
+        "dx": Operand(args["orig_input_shape"], args["dtype"], "output", view),
     }
     return Program(tensors, [Stage("dx", jobs, loads, steps_a_job=1 + terms / TERMS_A_STEP)])
 
@@ -56,8 +56,8 @@ def _nearest(plan: Plan) -> Program:
 
     layout, dtype = plan.layout, plan.args["dtype"]
     tensors = {
-        "dy": Tensor(layout.dy_shape, dtype, "input"),
-        "dx": Tensor(layout.dx_shape, dtype, "output", (layout.images, layout.items.items)),
+        "dy": Operand(layout.dy_shape, dtype, "input"),
+        "dx": Operand(layout.dx_shape, dtype, "output", (layout.images, layout.items.items)),
     }
     jobs, loads = partial(nearest.kernel, layout), layout.images * layout.items.loads()
     box = int(layout.rows.ceiling_edges(1)) * int(layout.columns.ceiling_edges(1))
@@ -70,10 +70,10 @@ def _bilinear(plan: Plan) -> Program:
     # Where a pass is skipped, the other takes dy or dx to have the intermediate's shape.
     dy_view = (layout.planes, *dy[2:]) if layout.width in layout.passes else between
     dx_view = (layout.planes, *dx[2:]) if layout.height in layout.passes else between
-    tensors = {"dy": Tensor(dy, dtype, "input", dy_view)}
+    tensors = {"dy": Operand(dy, dtype, "input", dy_view)}
     if len(layout.passes) == 2:
-        tensors["intermediate"] = Tensor(between, dtype, "workspace")
-    tensors["dx"] = Tensor(dx, dtype, "output", dx_view)
+        tensors["intermediate"] = Operand(between, dtype, "workspace")
+    tensors["dx"] = Operand(dx, dtype, "output", dx_view)
     stages = []
     for one, (source, target) in zip(layout.passes, pairwise(tensors), strict=True):
         kernel = bilinear.width_kernel if one is layout.width else bilinear.height_kernel
@@ -90,9 +90,9 @@ def _batch_norm(plan: Plan) -> Program:
         return {"dy": dy, "x": x, **vectors, "rstd": rstd}
 
     layout, problem = plan.layout, plan.layout.problem
-    data = partial(Tensor, plan.args["shape"], plan.args["dtype"], view=problem.shape)
-    weight = partial(Tensor, (problem.channels,), plan.args["weight_dtype"])
-    statistic = partial(Tensor, (problem.channels,), "float32")
+    data = partial(Operand, plan.args["shape"], plan.args["dtype"], view=problem.shape)
+    weight = partial(Operand, (problem.channels,), plan.args["weight_dtype"])
+    statistic = partial(Operand, (problem.channels,), "float32")
     tensors = {"dy": data("input"), "dx": data("output"), "weight": weight("input")}
     tensors |= {"rstd": statistic("input"), "x": data("input"), "mean": statistic("input")}
     sums = {"dweight": weight("output"), "dbias": weight("output")}
@@ -106,7 +106,7 @@ def _batch_norm(plan: Plan) -> Program:
         stages = [Stage("dx", jobs, layout.shares.loads() * problem.values_per_channel)]
     else:
         tables = 2, plan.block_dim, layout.table_width
-        tensors |= sums | {"workspace": Tensor(tables, "float32", "workspace")}
+        tensors |= sums | {"workspace": Operand(tables, "float32", "workspace")}
         loads = layout.shares.loads() * problem.channels * problem.run
         stages = [
             Stage("partial sums", partial(batch_norm.partial_sums, layout), loads, "dy"),
@@ -132,10 +132,10 @@ def _scatter_mean(plan: Plan) -> Program:
         stage = Stage("scatter", jobs, scans * layout.inputs, "src", steps_a_job=steps)
     role: Any = "added to" if plan.template == "normal" else "output"
     tensors = {
-        "src": Tensor(src_shape, "float32", "input", views[0]),
-        "index": Tensor(index_shape, "int32", "input", views[1]),
-        "sums": Tensor(sums, "float32", role, (math.prod(sums),)),
-        "counts": Tensor(counts, "float32", role, (math.prod(counts),)),
+        "src": Operand(src_shape, "float32", "input", views[0]),
+        "index": Operand(index_shape, "int32", "input", views[1]),
+        "sums": Operand(sums, "float32", role, (math.prod(sums),)),
+        "counts": Operand(counts, "float32", role, (math.prod(counts),)),
     }
 
     def load(src: Any, index: Any, out: Any = None) -> dict[str, Any]:
@@ -154,8 +154,8 @@ def _scatter_mean_div(plan: Plan) -> Program:
 
     layout, sums, counts = plan.layout, plan.args["src_shape"], plan.args["count_shape"]
     tensors = {
-        "sums": Tensor(sums, "float32", "in place", (math.prod(sums),)),
-        "counts": Tensor(counts, "float32", "input", (math.prod(counts),)),
+        "sums": Operand(sums, "float32", "in place", (math.prod(sums),)),
+        "counts": Operand(counts, "float32", "input", (math.prod(counts),)),
     }
     jobs, loads = partial(scatter.divide_lines, layout), layout.shares.loads() * layout.tail
     return Program(tensors, [Stage("divide", jobs, loads, "sums")], load, gives=("sums",))

@@ -1,3 +1,7 @@
+import contextlib
+import functools
+import itertools
+
 import pytest
 
 from opsviz.course.cli import main
@@ -19,17 +23,29 @@ def lab(browser, tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="package", params=LANGUAGES)
-def course(request, browser, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("course")
-    main(["update", str(folder), "--language", request.param])
-    with Lab(browser, folder) as running:
-        running.page.set_viewport_size(SCREEN)
-        running.language = request.param
-        yield running
+@pytest.fixture(scope="package")
+def course(browser, tmp_path_factory):
+    """A language -> JupyterLab on a folder in it. Each is started when it is first needed."""
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def started(language):
+            folder = tmp_path_factory.mktemp("course")
+            main(["update", str(folder), "--language", language])
+            running = stack.enter_context(Lab(browser, folder))
+            running.page.set_viewport_size(SCREEN)
+            running.language = language
+            return running
+
+        yield started
 
 
-@pytest.fixture(scope="package", params=WITH_PICTURES, ids=lambda path: path.stem)
+@pytest.fixture(
+    scope="package",
+    params=list(itertools.product(LANGUAGES, WITH_PICTURES)),
+    ids=lambda pair: f"{pair[0]}-{pair[1].stem}",
+)
 def lesson(request, course):
     """Each notebook is run once, for all the tests that look at it."""
-    return Lesson(course, course.folder / request.param.name)
+    language, path = request.param
+    return Lesson(course(language), course(language).folder / path.name)

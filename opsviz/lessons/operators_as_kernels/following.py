@@ -14,7 +14,7 @@ from opsviz.tiling.plan import Plan
 from opsviz.words import say
 
 
-class Touch(NamedTuple):
+class Claim(NamedTuple):
     """One array that a kernel reads or writes, and the tensor of the plan's tasks that it is."""
 
     place: int
@@ -73,7 +73,7 @@ def tasks_to_follow(plan: Plan[Any]) -> list[kernels.Task]:
     return [task for task in kernels.tasks(plan) if task.stage != left_out]
 
 
-def departure(trace: Trace, plan: Plan[Any], *touches: Touch) -> Miss | None:
+def departure(trace: Trace, plan: Plan[Any], *touches: Claim) -> Miss | None:
     """The first element at which a core does other than its tasks say."""
     for touch in touches:
         traced, name = touch.traced(trace), touch.name(trace)
@@ -137,15 +137,15 @@ def whole_buffers(trace: Trace) -> Miss | None:
     )
 
 
-DIVIDED = Touch(0, "sums", "writes", (say("line"), say("value")), exact=False)
-SCATTERED = Touch(0, "src", "reads", (say("line"), say("value")))
-BUCKET_SUMS = Touch(2, "sums", "writes", (say("bucket"), say("value")), exact=False)
-BUCKET_COUNTS = Touch(3, "counts", "writes", (say("head"), say("bucket")), exact=False)
-SUMMED = Touch(0, "dy", "reads", (say("row"), say("channel")))
+DIVIDED = Claim(0, "sums", "writes", (say("line"), say("value")), exact=False)
+SCATTERED = Claim(0, "src", "reads", (say("line"), say("value")))
+BUCKET_SUMS = Claim(2, "sums", "writes", (say("bucket"), say("value")), exact=False)
+BUCKET_COUNTS = Claim(3, "counts", "writes", (say("head"), say("bucket")), exact=False)
+SUMMED = Claim(0, "dy", "reads", (say("row"), say("channel")))
 NORM_WRITES = [
-    Touch(4, "workspace", "writes", (say("row of both tables"), say("channel"))),
-    Touch(5, "dbias", "writes", ("", say("channel"))),
-    Touch(6, "dweight", "writes", ("", say("channel"))),
+    Claim(4, "workspace", "writes", (say("row of both tables"), say("channel"))),
+    Claim(5, "dbias", "writes", ("", say("channel"))),
+    Claim(6, "dweight", "writes", ("", say("channel"))),
 ]
-POOLED = Touch(1, "dx", "writes", (say("row"), say("column × channel")), column_axes=2)
-RESIZED = Touch(1, "dx", "writes", (say("row, plane after plane"), say("column")))
+POOLED = Claim(1, "dx", "writes", (say("row"), say("column × channel")), column_axes=2)
+RESIZED = Claim(1, "dx", "writes", (say("row, plane after plane"), say("column")))
