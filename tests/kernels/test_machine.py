@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opsviz import Chip, kernels, tiling
-from opsviz.kernels.model import Job, Program, Stage, Tensor
+from opsviz.kernels.model import Job, Operand, Program, Stage
 from opsviz.kernels.programs import OPERATORS, Operator
 
 PLAN = tiling.avg_pool_grad((1, 5, 5, 1), 3, 2, "SAME", chip=Chip(4, 2, 8192))
@@ -46,7 +46,10 @@ def doubling(monkeypatch):
         def kernel(core):
             yield Job({"dy": (owned[core],)}, lambda dy: 2 * dy, {"dx": (owned[core],)})
 
-        tensors = {"dy": Tensor((6,), "float16", "input"), "dx": Tensor((6,), "float32", "output")}
+        tensors = {
+            "dy": Operand((6,), "float16", "input"),
+            "dx": Operand((6,), "float32", "output"),
+        }
         program = Program(tensors, [Stage("dx", kernel, np.array(list(map(len, owned))))])
         moved = SimpleNamespace(
             by_job=OPERATORS[PLAN.op].moved.by_job,

@@ -15,7 +15,7 @@ from opsviz import arguments
 from opsviz.chip import Chip
 from opsviz.exercises.attempt import Attempt, attempt
 from opsviz.kernels.machine import MAX_RUN_ELEMENTS
-from opsviz.kernels.model import Tensor
+from opsviz.kernels.model import Operand
 from opsviz.kernels.moved.pooling import axes_of, windows_read
 from opsviz.kernels.pooling import dy_box, scatter_tile
 from opsviz.tiling.pooling.layout import PoolProblem, Tile
@@ -146,7 +146,7 @@ class Schedule:
                     most=MAX_RUN_ELEMENTS,
                 )
             )
-        values = Tensor(problem.dy_shape, "float32", "input").rounded("dy", dy)
+        values = Operand(problem.dy_shape, "float32", "input").rounded("dy", dy)
         dx = np.full(problem.shape, np.nan, np.float32)
         for box in map(self.tiles.box, np.concatenate(self.shares).tolist()):
             dx[_slices(box)] = scatter_tile(problem, box, values[_slices(dy_box(problem, box))])
