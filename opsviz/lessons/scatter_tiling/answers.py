@@ -6,7 +6,7 @@ from opsviz import draw
 from opsviz.words import say
 
 WHY_ORDER = say(
-    "Near 100 million, float32 numbers are 8 apart, so a 1 that is added there is lost."
+    "Near 10⁸, float32 numbers are 8 apart, so a 1 that is added there is lost."
 )
 
 
