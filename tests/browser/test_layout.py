@@ -11,6 +11,8 @@ TALLEST = 590
 SIDEWAYS = """nodes => nodes.filter(node => node.scrollWidth > node.clientWidth + 2)
   .map(node => `${node.scrollWidth - node.clientWidth} px too wide: `
     + node.textContent.slice(0, 80))"""
+ABOVE_THE_PICTURE = """node => node.querySelector('.ov-canvas svg').getBoundingClientRect().top
+  - node.getBoundingClientRect().top"""
 SCALES = """nodes => nodes.map(node =>
   node.getBoundingClientRect().width / (node.naturalWidth ?? node.getAttribute('width')))"""
 ON_SCREEN = f"""() => {{
@@ -25,7 +27,7 @@ def test_explorers_fit(lesson):
     faults = []
     for name, explorer in lesson.explorers():
         explorer.node.scroll_into_view_if_needed()
-        controls = round(explorer.svg.bounding_box()["y"] - explorer.node.bounding_box()["y"])
+        controls = round(explorer.node.evaluate(ABOVE_THE_PICTURE))
         with spoken(lesson.lab.language):
             settings = extremes(name, mixtures=2) if name != "stepper" else ()
             picture, setting = max(
