@@ -6,7 +6,7 @@ import sys
 import zipfile
 from pathlib import Path, PurePosixPath
 
-UNUSED_FOLDERS = {"tests", "testing_files", "f2py", "include", "_examples", "_pyinstaller"}
+UNUSED_FOLDERS = {"tests", "f2py", "include", "_examples", "_pyinstaller"}
 UNUSED_SUFFIXES = {".pyi", ".pxd", ".a", ".h", ".c"}
 UNCHECKED = (1).to_bytes(4, "little")  # PEP 552: Python does not compare it with its source
 
@@ -22,11 +22,12 @@ def compile_archive(archive: Path) -> None:
         files = {PurePosixPath(name): old.read(name) for name in old.namelist() if name[-1] != "/"}
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as new:
         for path, content in files.items():
-            if path.suffix in UNUSED_SUFFIXES or UNUSED_FOLDERS.intersection(path.parts):
+            ours = path.parts[0] == "opsviz"
+            if not ours and (path.suffix in UNUSED_SUFFIXES or UNUSED_FOLDERS & {*path.parts}):
                 continue
             if path.suffix != ".py":
                 new.writestr(zipfile.ZipInfo(str(path)), content, zipfile.ZIP_DEFLATED)
-            elif path.parts[0] == "opsviz":
+            elif ours:
                 cached = f"{path.parent}/__pycache__/{path.stem}.{sys.implementation.cache_tag}.pyc"
                 new.writestr(str(path), content)
                 new.writestr(cached, bytecode(content, str(path)))
