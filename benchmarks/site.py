@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from benchmarks.redraw import key_moves
 from opsviz.course.site import build, runtime, serve
 from tests.browser.lab import PANEL, PROBE, Lab, chromium
 from tests.browser.site import LIVE, Visit, running
@@ -87,17 +88,17 @@ def in_use(visit: Visit) -> str:
     page, start = visit.page, time.monotonic()
     page.evaluate("path => void jupyterapp.commands.execute('docmanager:open', {path})", SECOND)
     page.wait_for_function(f"path => {PANEL}.context?.path === path", arg=SECOND)
-    page.wait_for_selector(LIVE, state="attached")
+    page.wait_for_function(f"{PANEL}.node.querySelector('.ov-canvas svg')")
     second, steps = time.monotonic() - start, []
-    handle = page.locator(".jp-NotebookPanel:not(.lm-mod-hidden) .noUi-handle").first
-    handle.evaluate("node => { probe.root = node.closest('.ov-live'); node.focus(); }")
-    for key in ["ArrowRight", "ArrowLeft"] * 4:
+    view = page.locator(".ov-live:visible").first
+    view.locator(".noUi-handle").first.wait_for()
+    view.evaluate("node => { node.scrollIntoView(); probe.root = node; }")
+    for move in key_moves(visit, view) * 4:
         page.wait_for_timeout(1000)
-        handle.press(key)
-        page.wait_for_timeout(500)
-        steps.append(
-            page.evaluate("probe.frames.find(f => f.dom > probe.input).paint - probe.input")
-        )
+        page.evaluate("probe.frames = []")
+        move()
+        page.wait_for_function("probe.frames[0]?.paint", polling=200)
+        steps.append(page.evaluate("probe.frames[0].paint - probe.input"))
     seconds, name = visit.python(SLOWEST_CHECK)
     step = statistics.median(steps)
     return f"a second lesson {second:.1f} s, a step {step:.0f} ms, {name}'s check {seconds:.1f} s"
