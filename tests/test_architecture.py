@@ -11,8 +11,8 @@ import opsviz
 
 PACKAGE = Path(opsviz.__file__).parent
 LEVELS = [
-    {"words", "frozen", "networks", "caches"},
-    {"arguments", "draw"},
+    {"words", "frozen", "caches"},
+    {"arguments", "draw", "networks"},
     {"chip", "catalogue", "typed"},
     {"ops", "dumps"},
     {"tiling"},
