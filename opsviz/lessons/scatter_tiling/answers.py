@@ -5,9 +5,7 @@ import numpy as np
 from opsviz import draw
 from opsviz.words import say
 
-WHY_ORDER = say(
-    "Near 10⁸, float32 numbers are 8 apart, so a 1 that is added there is lost."
-)
+WHY_ORDER = say("Near 10⁸, float32 numbers are 8 apart, so a 1 that is added there is lost.")
 
 
 def show_race(sums: np.ndarray, index: np.ndarray) -> draw.Picture:
