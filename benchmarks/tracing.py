@@ -19,7 +19,7 @@ import numpy as np
 from opsviz import asc, kernels
 
 CASES = ((16_384, 128), (2**20, 4096))
-TURNS, CORES = 7, 8
+TURNS, CORES = 21, 8
 
 
 @asc.jit
